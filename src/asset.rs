@@ -1,0 +1,71 @@
+//! What a character file holds, before it is compiled.
+
+use crate::error::{Result, ensure};
+use crate::{Curve, Mesh, RawClip, Skeleton, Skin, limits, names};
+
+/// A skeleton with its skins, meshes and clips: editable data, from a file or made in code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Asset {
+    /// The joints that everything else refers to by index.
+    pub skeleton: Skeleton,
+    /// In the file's order, which is also the order of skinning output.
+    pub skins: Vec<Skin>,
+    /// Geometry for a renderer; posing does not need it.
+    pub meshes: Vec<Mesh>,
+    /// In the file's order.
+    pub clips: Vec<RawClip>,
+    /// Curves with a default other than 0 must be listed; those that clips animate may be.
+    pub curves: Vec<Curve>,
+    /// What the importer left out or mended.
+    pub warnings: Vec<String>,
+}
+
+impl Asset {
+    /// A skeleton with nothing on it yet.
+    pub fn new(skeleton: Skeleton) -> Self {
+        Self { skeleton, skins: vec![], meshes: vec![], clips: vec![], curves: vec![], warnings: vec![] }
+    }
+
+    /// The index of the first clip of that name.
+    ///
+    /// # Errors
+    /// If there is none; the message lists the near names.
+    pub fn find_clip(&self, name: &str) -> Result<usize> {
+        names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str()))
+    }
+
+    /// For each joint, whether a skin or a clip names it. If none does, all count.
+    pub fn used_joints(&self) -> Vec<bool> {
+        let mut used = vec![false; self.skeleton.joints().len()];
+        let skinned = self.skins.iter().flat_map(|skin| skin.joints.iter().copied());
+        let animated = self.clips.iter().flat_map(|clip| &clip.tracks).filter_map(|track| track.target().joint());
+        for joint in skinned.chain(animated) {
+            if let Some(used) = used.get_mut(joint) {
+                *used = true;
+            }
+        }
+        if !used.contains(&true) {
+            used.fill(true);
+        }
+        used
+    }
+
+    pub(crate) fn check_skins(&self) -> Result<()> {
+        let joints = self.skeleton.joints().len();
+        let matrices: usize = self.skins.iter().map(|skin| skin.joints.len()).sum();
+        let most = limits::SKINNING_MATRICES;
+        ensure!(matrices <= most, Limit, at "skins", "{matrices} joints in all skins; the limit is {most}");
+        for (index, skin) in self.skins.iter().enumerate() {
+            let place = format!("skins[{index}]");
+            let (count, binds) = (skin.joints.len(), skin.inverse_binds.len());
+            ensure!(count == binds, Invalid, at place, "{count} joints but {binds} inverse bind matrices");
+            for (&joint, bind) in skin.joints.iter().zip(&skin.inverse_binds) {
+                ensure!(joint < joints, Invalid, at place, "joint {joint} is not among the skeleton's {joints}");
+                let finite = bind.rows.as_flattened().iter().all(|number| number.is_finite());
+                ensure!(finite, Invalid, at place, "the inverse bind matrix of joint {joint} is not finite");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Compiles all the clips of a rig together, as they share one layout.
+
+use rayon::prelude::*;
+
+use super::fit::{self, Fit};
+use super::keys::Keys;
+use super::layout::Layout;
+use super::source::{ExactPose, Source};
+use super::survey::{SCALE_NOISE, Survey};
+use crate::error::Result;
+
+/// Changes smaller than this share of the tolerance are taken for exporters' noise.
+const NOISE: f64 = 0.02;
+
+pub(crate) struct Compiled {
+    pub layout: Layout,
+    pub rest: Keys,
+    pub no_change: Keys,
+    /// For each source, its keys and its largest error as a share of the skeleton's size.
+    pub clips: Vec<(Keys, f64)>,
+    pub warnings: Vec<String>,
+}
+
+/// `used` marks the joints whose bounding box is the skeleton's size.
+pub(crate) fn compile(sources: &[Source], rest: &ExactPose, used: &[bool], tolerance: f64) -> Result<Compiled> {
+    let mut attempt = fit_all(sources, rest, used, tolerance, tolerance * NOISE)?;
+    let misses = |fits: &[Fit]| fits.iter().filter(|fit| fit.error > tolerance).count();
+    if misses(&attempt.1) > 0 {
+        // Down a long chain, what looked like noise can add up.
+        let careful = fit_all(sources, rest, used, tolerance, 0.0)?;
+        if misses(&careful.1) < misses(&attempt.1) {
+            attempt = careful;
+        }
+    }
+    let (layout, fits) = attempt;
+    let missed = sources.iter().zip(&fits).filter(|(_, fit)| fit.error > tolerance);
+    let warnings = missed.map(|(source, fit)| {
+        format!(
+            "clip {:?} is off by up to {:.1e} of the skeleton's size, over the tolerance of {tolerance:.1e}, \
+             with 32-bit keys at up to {} Hz",
+            source.name,
+            fit.error,
+            fit::HIGHEST_RATE
+        )
+    });
+    Ok(Compiled {
+        warnings: warnings.collect(),
+        rest: fit::still(rest, &layout),
+        no_change: fit::still(&rest.no_change(), &layout),
+        clips: fits.into_iter().map(|fit| (fit.keys, fit.error)).collect(),
+        layout,
+    })
+}
+
+fn fit_all(sources: &[Source], rest: &ExactPose, used: &[bool], tolerance: f64, noise: f64) -> Result<(Layout, Vec<Fit>)> {
+    let surveys = for_each(sources, |index| Survey::new(&sources[index], rest, used, noise))?;
+    let layout = Layout::new(rest, &surveys, noise * SCALE_NOISE);
+    let fits = for_each(sources, |index| fit::fit(&sources[index], &surveys[index], &layout, tolerance))?;
+    Ok((layout, fits))
+}
+
+/// Works in parallel, yet reports the first clip's error whichever thread finds one first.
+fn for_each<T: Send>(sources: &[Source], work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+    let results: Vec<Result<T>> = (0..sources.len()).into_par_iter().map(work).collect();
+    let named = results.into_iter().zip(sources);
+    named.map(|(result, source)| result.map_err(|error| error.about(format!("clip {:?}", source.name)))).collect()
+}

@@ -1,0 +1,18 @@
+//! Clips: the raw type, the compiler, and the compiled keys.
+
+mod compile;
+mod fit;
+pub(crate) mod keys;
+mod layout;
+mod raw;
+mod root;
+mod source;
+mod survey;
+
+pub(crate) use compile::compile;
+pub(crate) use layout::Layout;
+pub(crate) use raw::Side;
+pub use raw::{Curve, Interpolation, RawClip, Target, Track};
+pub use root::Motion;
+pub(crate) use root::{Extraction, RootTrack};
+pub(crate) use source::{ExactPose, Source};

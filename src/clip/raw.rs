@@ -1,0 +1,233 @@
+//! Clips as they are authored: tracks of keys at any times.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec4};
+
+use crate::error::{Result, ensure};
+use crate::{exact, limits};
+
+/// A named number that rides in clips and blends as joints do, such as a morph weight.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Curve {
+    /// glTF morph weights are named `node.target`.
+    pub name: String,
+    /// Its value in a clip that does not animate it.
+    pub default: f32,
+}
+
+impl Curve {
+    /// A curve and its default value.
+    pub fn new(name: impl Into<String>, default: f32) -> Self {
+        Self { name: name.into(), default }
+    }
+}
+
+/// What a [`Track`] animates. Joints are indices into the skeleton.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// Three numbers a key.
+    Translation(usize),
+    /// Four numbers a key: a quaternion's x, y, z and w, of any length but zero.
+    Rotation(usize),
+    /// Three numbers a key.
+    Scale(usize),
+    /// One number a key.
+    Curve(String),
+}
+
+impl Target {
+    /// The joint, unless this is a curve.
+    pub fn joint(&self) -> Option<usize> {
+        match *self {
+            Self::Translation(joint) | Self::Rotation(joint) | Self::Scale(joint) => Some(joint),
+            Self::Curve(_) => None,
+        }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        match self {
+            Self::Translation(_) | Self::Scale(_) => 3,
+            Self::Rotation(_) => 4,
+            Self::Curve(_) => 1,
+        }
+    }
+}
+
+/// How a [`Track`] goes from key to key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// Each key holds until the next.
+    Step,
+    /// At constant speed; rotations take the short way.
+    Linear,
+    /// A Hermite spline. Each key has three values, as in glTF: in-tangent, value, out-tangent.
+    CubicSpline,
+}
+
+/// The keys of one [`Target`]. Before the first key and after the last, the track holds still.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Track {
+    target: Target,
+    interpolation: Interpolation,
+    times: Arc<[f32]>,
+    values: Arc<[f32]>,
+}
+
+/// Which value to take where a track jumps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Before,
+    After,
+}
+
+impl Track {
+    /// `times` are seconds and never decrease; two keys at one time make a jump. `values` holds every
+    /// key's numbers in a row.
+    ///
+    /// # Errors
+    /// If there are no keys, the counts disagree, a number is not finite, times are out of order, or a
+    /// rotation is a zero quaternion.
+    pub fn new(
+        target: Target,
+        interpolation: Interpolation,
+        times: impl Into<Arc<[f32]>>,
+        values: impl Into<Arc<[f32]>>,
+    ) -> Result<Self> {
+        let track = Self { target, interpolation, times: times.into(), values: values.into() };
+        let (keys, numbers, stride) = (track.times.len(), track.values.len(), track.stride());
+        ensure!(keys > 0, Invalid, "the track has no keys");
+        let wanted = keys * stride;
+        ensure!(numbers == wanted, Invalid, "{keys} key times need {wanted} numbers, but there are {numbers}");
+        for (key, (&time, values)) in track.times.iter().zip(track.values.chunks(stride)).enumerate() {
+            ensure!(time.is_finite(), Invalid, "the time of key {key} is {time}");
+            let most = limits::SECONDS;
+            ensure!(f64::from(time) <= most, Limit, "key {key} is at {time} s; the limit is {most} s");
+            let before = track.times[key.saturating_sub(1)];
+            ensure!(before <= time, Invalid, "times are out of order: key {key} is at {time} s, after {before} s");
+            ensure!(values.iter().all(|value| value.is_finite()), Invalid, "key {key} is not finite: {values:?}");
+            let is_zero_rotation = track.is_rotation() && track.value(key) == DVec4::ZERO;
+            ensure!(!is_zero_rotation, Invalid, "key {key} is a zero quaternion");
+        }
+        Ok(track)
+    }
+
+    /// What it animates.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// How it goes from key to key.
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation
+    }
+
+    /// The keys' times, in seconds.
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// The keys' numbers, in a row.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The same keys on another joint.
+    pub(crate) fn on_joint(&self, joint: usize) -> Self {
+        let target = match &self.target {
+            Target::Translation(_) => Target::Translation(joint),
+            Target::Rotation(_) => Target::Rotation(joint),
+            Target::Scale(_) => Target::Scale(joint),
+            curve @ Target::Curve(_) => curve.clone(),
+        };
+        Self { target, ..self.clone() }
+    }
+
+    fn is_rotation(&self) -> bool {
+        matches!(self.target, Target::Rotation(_))
+    }
+
+    pub(crate) fn is_cubic(&self) -> bool {
+        self.interpolation == Interpolation::CubicSpline
+    }
+
+    fn stride(&self) -> usize {
+        self.target.width() * if self.is_cubic() { 3 } else { 1 }
+    }
+
+    fn element(&self, index: usize) -> DVec4 {
+        let width = self.target.width();
+        let mut numbers = [0.0; 4];
+        for (number, &value) in numbers.iter_mut().zip(&self.values[index * width..][..width]) {
+            *number = f64::from(value);
+        }
+        DVec4::from_array(numbers)
+    }
+
+    fn value(&self, key: usize) -> DVec4 {
+        self.element(if self.is_cubic() { 3 * key + 1 } else { key })
+    }
+
+    pub(crate) fn is_constant(&self) -> bool {
+        let is_flat = |key| self.element(3 * key) == DVec4::ZERO && self.element(3 * key + 2) == DVec4::ZERO;
+        (0..self.times.len()).all(|key| self.value(key) == self.value(0) && (!self.is_cubic() || is_flat(key)))
+    }
+
+    /// The times at which the value changes at once.
+    pub(crate) fn jumps(&self) -> impl Iterator<Item = f32> {
+        let is_abrupt = |key: usize| self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
+        (1..self.times.len())
+            .filter(move |&key| is_abrupt(key) && self.value(key - 1) != self.value(key))
+            .map(|key| self.times[key])
+    }
+
+    /// The value, in the first of four numbers; a rotation has unit length.
+    pub(crate) fn sample(&self, time: f32, side: Side) -> DVec4 {
+        let next = self.times.partition_point(|&key| key < time || (key == time && side == Side::After));
+        let value = if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            self.value(next.saturating_sub(1))
+        } else {
+            self.between(next - 1, time)
+        };
+        if self.is_rotation() { value.normalize_or(DVec4::W) } else { value }
+    }
+
+    fn between(&self, key: usize, time: f32) -> DVec4 {
+        let start = f64::from(self.times[key]);
+        let span = f64::from(self.times[key + 1]) - start;
+        let t = (f64::from(time) - start) / span;
+        let (from, to) = (self.value(key), self.value(key + 1));
+        if self.is_cubic() {
+            let (leaving, arriving) = (self.element(3 * key + 2) * span, self.element(3 * key + 3) * span);
+            from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
+        } else if self.is_rotation() && t > 0.0 {
+            let [from, to] = [from, to].map(|key| DQuat::from_vec4(key.normalize()));
+            exact::slerp(from, to, t).into()
+        } else {
+            from + (to - from) * t
+        }
+    }
+}
+
+/// A clip before it is compiled. What it does not animate holds the rest pose.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RawClip {
+    /// Empty if the file gives none.
+    pub name: String,
+    /// In seconds, from 0.
+    pub length: f32,
+    /// Of two tracks with one target, the later counts.
+    pub tracks: Vec<Track>,
+}
+
+impl RawClip {
+    /// A clip that runs from 0 to its last key.
+    pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
+        let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
+        Self { name: name.into(), length, tracks }
+    }
+}

@@ -1,0 +1,101 @@
+//! Double-precision transforms for import and compilation. Trigonometry comes from `libm`, so the
+//! results are the same bits on every platform.
+
+use glam::{DAffine3, DQuat, DVec3};
+
+use crate::{Matrix, Transform};
+
+/// A [`Transform`] in double precision.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Exact {
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Exact {
+    pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+
+    pub fn affine(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+
+    /// The additive delta that takes `reference` to `self`.
+    pub fn relative_to(&self, reference: &Self) -> Self {
+        Self {
+            translation: self.translation - reference.translation,
+            rotation: reference.rotation.conjugate() * self.rotation,
+            scale: DVec3::select(reference.scale.cmpeq(DVec3::ZERO), DVec3::ONE, self.scale / reference.scale),
+        }
+    }
+
+    pub fn plus(&self, delta: &Self) -> Self {
+        Self {
+            translation: self.translation + delta.translation,
+            rotation: self.rotation * delta.rotation,
+            scale: self.scale * delta.scale,
+        }
+    }
+}
+
+impl From<Transform> for Exact {
+    fn from(transform: Transform) -> Self {
+        Self {
+            translation: vector(transform.translation),
+            rotation: DQuat::from_array(transform.rotation.map(f64::from)).normalize(),
+            scale: vector(transform.scale),
+        }
+    }
+}
+
+impl From<Exact> for Transform {
+    fn from(exact: Exact) -> Self {
+        Self {
+            translation: narrow(exact.translation.to_array()),
+            rotation: narrow(exact.rotation.to_array()),
+            scale: narrow(exact.scale.to_array()),
+        }
+    }
+}
+
+pub(crate) fn vector(numbers: [f32; 3]) -> DVec3 {
+    DVec3::from_array(numbers.map(f64::from))
+}
+
+pub(crate) fn narrow<const N: usize>(numbers: [f64; N]) -> [f32; N] {
+    numbers.map(|number| number as f32)
+}
+
+pub(crate) fn affine(matrix: &Matrix) -> DAffine3 {
+    DAffine3::from_cols_array_2d(&[0, 1, 2, 3].map(|column| matrix.rows.map(|row| f64::from(row[column]))))
+}
+
+pub(crate) fn matrix(affine: &DAffine3) -> Matrix {
+    let columns = affine.to_cols_array_2d();
+    Matrix { rows: [0, 1, 2].map(|row| columns.map(|column| column[row] as f32)) }
+}
+
+pub(crate) fn axes(affine: &DAffine3) -> [DVec3; 3] {
+    [affine.matrix3.x_axis, affine.matrix3.y_axis, affine.matrix3.z_axis]
+}
+
+/// The length of the longest axis.
+pub(crate) fn largest_scale(affine: &DAffine3) -> f64 {
+    axes(affine).iter().map(|axis| axis.length_squared()).fold(0.0, f64::max).sqrt()
+}
+
+/// `rotation` or its negation, whichever is nearer to `other`.
+pub(crate) fn nearer_sign(rotation: DQuat, other: DQuat) -> DQuat {
+    if rotation.dot(other) < 0.0 { -rotation } else { rotation }
+}
+
+/// Interpolates unit quaternions at constant speed, by the short way.
+pub(crate) fn slerp(from: DQuat, to: DQuat, fraction: f64) -> DQuat {
+    let to = nearer_sign(to, from);
+    let cosine = from.dot(to);
+    if cosine > 1.0 - 1e-6 {
+        return (from * (1.0 - fraction) + to * fraction).normalize();
+    }
+    let angle = libm::acos(cosine);
+    (from * libm::sin((1.0 - fraction) * angle) + to * libm::sin(fraction * angle)).normalize()
+}

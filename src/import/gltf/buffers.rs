@@ -1,0 +1,104 @@
+//! Finds the bytes of buffers and their views, each only when something needs it.
+
+use std::borrow::Cow;
+use std::path::{Component, Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use super::document::Document;
+use super::item;
+use crate::error::{Result, ensure, error};
+use crate::files;
+use crate::import::ImportOptions;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+pub(super) struct Buffers<'a> {
+    document: &'a Document,
+    blob: Option<&'a [u8]>,
+    path: Option<&'a Path>,
+    options: &'a ImportOptions,
+    loaded: Vec<Option<Cow<'a, [u8]>>>,
+    /// Read from other files so far.
+    pub outside_bytes: usize,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn new(document: &'a Document, blob: Option<&'a [u8]>, path: Option<&'a Path>, options: &'a ImportOptions) -> Self {
+        Self { document, blob, path, options, loaded: vec![None; document.buffers.len()], outside_bytes: 0 }
+    }
+
+    pub fn view(&mut self, index: usize) -> Result<&[u8]> {
+        let view = item(&self.document.buffer_views, index, "buffer view")?;
+        let about = |error: crate::Error| error.about(format_args!("buffer view {index}"));
+        if view.extensions.meshopt.is_some() {
+            return Err(about(error!(Unsupported, "it is compressed with meshopt, which this build does not read")));
+        }
+        self.range(view.buffer, view.byte_offset, view.byte_length).map_err(about)
+    }
+
+    fn range(&mut self, index: usize, start: usize, len: usize) -> Result<&[u8]> {
+        item(&self.document.buffers, index, "buffer")?;
+        let bytes = match self.loaded[index].take() {
+            Some(bytes) => bytes,
+            None => self.load(index).map_err(|error| error.about(format_args!("buffer {index}")))?,
+        };
+        let bytes = self.loaded[index].insert(bytes);
+        let (end, has) = (start.saturating_add(len), bytes.len());
+        bytes.get(start..end).ok_or_else(|| error!(Invalid, "it ends at byte {end}, but buffer {index} has {has}"))
+    }
+
+    fn load(&mut self, index: usize) -> Result<Cow<'a, [u8]>> {
+        let buffer = &self.document.buffers[index];
+        let bytes: Cow<[u8]> = match (buffer.uri.as_deref(), self.blob) {
+            (None, Some(blob)) if index == 0 => blob.into(),
+            (None, _) => return Err(error!(Invalid, "it has no uri, and is not the binary chunk of a GLB")),
+            (Some(uri), _) if uri.starts_with("data:") => {
+                let (kind, data) = uri.split_once(',').unwrap_or_default();
+                ensure!(kind.ends_with(";base64"), Invalid, "its data uri is not base64");
+                BASE64.decode(data).map_err(|cause| error!(Invalid, "its base64 is damaged: {cause}"))?.into()
+            }
+            (Some(uri), _) => {
+                let bytes = files::read(&self.resolve(uri)?).map_err(|cause| crate::Error::new(cause.kind(), cause.to_string()))?;
+                self.outside_bytes += bytes.len();
+                let (read, most) = (self.outside_bytes as u64, crate::limits::FILE_BYTES);
+                ensure!(read <= most, Limit, "the buffers have {read} bytes; the limit is {most}");
+                bytes.into()
+            }
+        };
+        let (has, needs) = (bytes.len(), buffer.byte_length);
+        ensure!(has >= needs, Invalid, "it is truncated: it has {has} bytes of {needs}");
+        Ok(bytes)
+    }
+
+    fn resolve(&self, uri: &str) -> Result<PathBuf> {
+        let Some(asset) = self.path else {
+            return Err(error!(Unsupported, "{uri:?} is another file, which an asset in memory cannot name"));
+        };
+        let folder = asset.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let written = uri.replace('\\', "/");
+        let decoded: Vec<u8> = percent_encoding::percent_decode_str(&written).collect();
+        let decoded = files::text(&decoded).replace('\\', "/");
+        let is_remote = decoded.contains("://") || decoded.starts_with("//");
+        ensure!(!is_remote, Unsupported, "{uri:?} is not a local path, and nothing is fetched");
+        // Some exporters write a `%` in a name as it is.
+        let name = if folder.join(&decoded).exists() || !folder.join(&written).exists() { decoded } else { written };
+        let path = folder.join(&name);
+        let leaves = match (path.canonicalize(), folder.canonicalize()) {
+            (Ok(real), Ok(home)) => !real.starts_with(home),
+            _ => !is_plain(Path::new(&name)),
+        };
+        let hint = "move it beside the asset, or allow that with `allow_outside_folder` (--allow-outside-folder)";
+        ensure!(!leaves || self.options.allow_outside_folder, Invalid, "{uri:?} is outside the asset's folder; {hint}");
+        Ok(path)
+    }
+}
+
+/// Whether a path only goes down from where it starts.
+fn is_plain(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}

@@ -1,0 +1,91 @@
+//! glTF 2.0 and GLB.
+
+mod accessor;
+mod animation;
+mod buffers;
+mod document;
+mod mesh;
+mod nodes;
+
+use std::path::Path;
+
+use super::ImportOptions;
+use crate::error::{At, Result, ensure, error};
+use crate::{Asset, Matrix, Skin, files, limits};
+use accessor::Reader;
+use document::Document;
+use nodes::Nodes;
+
+pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
+    let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    let text = files::text(json);
+    let document: Document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
+    let version = &document.asset.version;
+    ensure!(version.starts_with('2'), Unsupported, at "asset.version", "glTF {version} is not read; only 2.0 is");
+
+    let mut reader = Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
+    let (nodes, skeleton) = Nodes::new(&document)?;
+    let mut asset = Asset::new(skeleton);
+    let unknown = document.extensions_required.iter().filter(|name| !is_understood(name));
+    asset.warnings.extend(unknown.map(|name| format!("the file requires {name}, which was ignored")));
+
+    let matrices: usize = document.skins.iter().map(|skin| skin.joints.len()).sum();
+    let most = limits::SKINNING_MATRICES;
+    ensure!(matrices <= most, Limit, at "skins", "{matrices} joints in all skins; the limit is {most}");
+    for (index, skin) in document.skins.iter().enumerate() {
+        asset.skins.push(read_skin(skin, &nodes, &mut reader).at(format_args!("skins[{index}]"))?);
+    }
+    asset.check_skins()?;
+    animation::read_all(&document, &nodes, &mut reader, &mut asset)?;
+    mesh::read_all(&document, &nodes, &mut reader, &mut asset)?;
+    Ok(asset)
+}
+
+/// Whether an extension is read here, or bears only on how things look.
+fn is_understood(extension: &str) -> bool {
+    ["texture", "materials", "lights", "draco", "mesh_quantization", "animation_pointer", "meshopt"]
+        .iter()
+        .any(|part| extension.contains(part))
+}
+
+/// The JSON chunk and the binary chunk.
+fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    let truncated = |needs: u64| error!(Invalid, "the file is truncated: it has {} bytes of {needs}", bytes.len());
+    let part = |start: usize, len: usize| {
+        bytes.get(start..start.saturating_add(len)).ok_or_else(|| truncated(start as u64 + len as u64))
+    };
+    let word = |start: usize| part(start, 4).map(|word| u32::from_le(bytemuck::pod_read_unaligned(word)) as usize);
+    let (version, total) = (word(4)?, word(8)?);
+    ensure!(version == 2, Unsupported, "GLB version {version} is not read; only 2 is");
+    part(0, total)?;
+    ensure!(part(16, 4)? == b"JSON", Invalid, "the first chunk of the GLB, at byte 12, is not JSON");
+    let json = part(20, word(12)?)?;
+    let mut start = 20 + json.len();
+    while start + 8 <= total {
+        let chunk = part(start + 8, word(start)?)?;
+        if part(start + 4, 4)? == b"BIN\0" {
+            return Ok((json, Some(chunk)));
+        }
+        start += 8 + chunk.len();
+    }
+    Ok((json, None))
+}
+
+fn read_skin(skin: &document::Skin, nodes: &Nodes, reader: &mut Reader) -> Result<Skin> {
+    let count = skin.joints.len();
+    ensure!(count > 0, Invalid, at "joints", "the skin has no joints");
+    let joints = skin.joints.iter().map(|&node| nodes.joint(node));
+    let Some(accessor) = skin.inverse_bind_matrices else {
+        return Ok(Skin::new(joints.zip(std::iter::repeat(Matrix::IDENTITY))));
+    };
+    let numbers = reader.floats(accessor, &[16]).at("inverseBindMatrices")?;
+    let matrices = numbers.as_chunks().0;
+    let found = matrices.len();
+    ensure!(found >= count, Invalid, at "inverseBindMatrices", "{found} matrices for {count} joints");
+    Ok(Skin::new(joints.zip(matrices.iter().map(|columns| glam::Mat4::from_cols_array(columns).into()))))
+}
+
+/// `items[index]`, or an error that says how many there are.
+fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
+    items.get(index).ok_or_else(|| error!(Invalid, "there is no {what} {index}; the file has {}", items.len()))
+}

@@ -1,0 +1,166 @@
+//! Chooses the nodes that become joints, and puts them in parent-first order.
+
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
+
+use super::document::{Document, Node};
+use super::item;
+use crate::error::{At, Result, ensure, error};
+use crate::exact::Exact;
+use crate::{Joint, Skeleton, Transform};
+
+/// The joint of each node that has one.
+pub(super) struct Nodes(Vec<Option<usize>>);
+
+impl Nodes {
+    /// Joints are the nodes that a skin or an animation names, all beneath those, and all above. In a
+    /// file with neither, every node is one.
+    pub fn new(document: &Document) -> Result<(Self, Skeleton)> {
+        let nodes = &document.nodes;
+        ensure!(!nodes.is_empty(), Invalid, "the file has no nodes, so nothing to animate");
+        let parents = parents(nodes)?;
+        let order = depth_first(nodes, &parents)?;
+        let (mut kept, moved) = named_nodes(document)?;
+        if !kept.contains(&true) {
+            kept.fill(true);
+        }
+        for &node in &order {
+            kept[node] |= parents[node].is_some_and(|parent| kept[parent]);
+        }
+        for &node in order.iter().rev() {
+            if let Some(parent) = parents[node].filter(|_| kept[node]) {
+                kept[parent] = true;
+            }
+        }
+
+        let mut joints = Vec::new();
+        let mut joint_of = vec![None; nodes.len()];
+        for node in order.into_iter().filter(|&node| kept[node]) {
+            let name = nodes[node].name.clone().unwrap_or_default();
+            let mut parent = parents[node].and_then(|parent| joint_of[parent]);
+            let (shear, rest) = rest_transform(&nodes[node]);
+            if let Some(shear) = shear {
+                let cause = "it is animated, but its matrix has shear, which no rotation and scale can stand for";
+                ensure!(!moved[node], Invalid, at format!("nodes[{node}].matrix"), "{cause}");
+                joints.push(Joint::new(format!("{name} (shear)"), parent, shear));
+                parent = Some(joints.len() - 1);
+            }
+            joint_of[node] = Some(joints.len());
+            joints.push(Joint { name, parent, rest, node: Some(node) });
+        }
+        Ok((Self(joint_of), Skeleton::new(joints)?))
+    }
+
+    pub fn find(&self, node: usize) -> Option<usize> {
+        self.0[node]
+    }
+
+    /// The joint of a node that a skin or an animation names.
+    pub fn joint(&self, node: usize) -> usize {
+        self.0[node].expect("every node that a skin or an animation names is a joint")
+    }
+}
+
+fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
+    let mut parents = vec![None; nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        for &child in &node.children {
+            let place = format_args!("nodes[{index}].children");
+            item(nodes, child, "node").at(place)?;
+            if let Some(other) = parents[child].replace(index) {
+                let cause = error!(Invalid, "node {child} is a child of node {other} too: nodes must form trees, with no cycle");
+                return Err(cause.at(place));
+            }
+        }
+    }
+    Ok(parents)
+}
+
+fn depth_first(nodes: &[Node], parents: &[Option<usize>]) -> Result<Vec<usize>> {
+    let mut order = Vec::with_capacity(nodes.len());
+    let mut reached = vec![false; nodes.len()];
+    let mut stack: Vec<usize> = (0..nodes.len()).rev().filter(|&node| parents[node].is_none()).collect();
+    while let Some(node) = stack.pop() {
+        order.push(node);
+        reached[node] = true;
+        stack.extend(nodes[node].children.iter().rev());
+    }
+    // What no root reaches hangs from a cycle, and enough steps up from it land in the cycle.
+    let stray = reached.iter().position(|&reached| !reached);
+    match std::iter::successors(stray, |&node| parents[node]).nth(nodes.len()) {
+        Some(node) => Err(error!(Invalid, "a cycle of nodes: this one is its own ancestor").at(format_args!("nodes[{node}]"))),
+        None => Ok(order),
+    }
+}
+
+/// For each node: whether a skin or an animation names it, and whether an animation moves it.
+fn named_nodes(document: &Document) -> Result<(Vec<bool>, Vec<bool>)> {
+    let (mut named, mut moved) = (vec![false; document.nodes.len()], vec![false; document.nodes.len()]);
+    for (index, skin) in document.skins.iter().enumerate() {
+        for (place, &node) in skin.joints.iter().enumerate() {
+            item(&document.nodes, node, "node").at(format_args!("skins[{index}].joints[{place}]"))?;
+            named[node] = true;
+        }
+    }
+    for (index, animation) in document.animations.iter().enumerate() {
+        for (place, channel) in animation.channels.iter().enumerate() {
+            if let Some((node, property)) = channel.target.property() {
+                item(&document.nodes, node, "node").at(format_args!("animations[{index}].channels[{place}].target"))?;
+                named[node] = true;
+                moved[node] |= property != "weights";
+            }
+        }
+    }
+    Ok((named, moved))
+}
+
+/// A node's transform. A matrix with shear needs two: the first is for a joint above the node's own.
+fn rest_transform(node: &Node) -> (Option<Transform>, Transform) {
+    let identity = Transform::IDENTITY;
+    let Some(matrix) = node.matrix.map(|columns| DMat4::from_cols_array(&columns)).filter(|&m| m != DMat4::IDENTITY) else {
+        let translation = node.translation.unwrap_or(identity.translation);
+        let (rotation, scale) = (node.rotation.unwrap_or(identity.rotation), node.scale.unwrap_or(identity.scale));
+        return (None, Transform { translation, rotation, scale });
+    };
+    let DAffine3 { matrix3, translation } = DAffine3::from_mat4(matrix);
+    let inner = principal_axes(matrix3);
+    let (rotation, scale) = rotation_and_scale(matrix3 * DMat3::from_quat(inner));
+    let outer = Exact { translation, rotation, scale }.into();
+    if inner == DQuat::IDENTITY {
+        return (None, outer);
+    }
+    (Some(outer), Exact { rotation: inner.conjugate(), ..Exact::IDENTITY }.into())
+}
+
+/// A rotation that, applied first, leaves the matrix with perpendicular columns (Jacobi's method). It is
+/// the identity if they are so already, but for the rounding of a file.
+fn principal_axes(matrix: DMat3) -> DQuat {
+    const PAIRS: [(usize, usize, DVec3); 3] = [(0, 1, DVec3::Z), (1, 2, DVec3::X), (2, 0, DVec3::Y)];
+    let skew = |m: DMat3, a: usize, b: usize| m.col(a).normalize_or_zero().dot(m.col(b).normalize_or_zero()).abs();
+    let mut rotation = DQuat::IDENTITY;
+    if PAIRS.iter().any(|&(a, b, _)| skew(matrix, a, b) > 2e-4) {
+        for &(a, b, axis) in PAIRS.iter().cycle().take(36) {
+            let turned = matrix * DMat3::from_quat(rotation);
+            let (a, b) = (turned.col(a), turned.col(b));
+            let angle = 0.5 * libm::atan2(2.0 * a.dot(b), a.length_squared() - b.length_squared());
+            rotation *= DQuat::from_axis_angle(axis, angle);
+        }
+    }
+    rotation
+}
+
+/// Splits a matrix with perpendicular columns, of which any may be zero.
+fn rotation_and_scale(matrix: DMat3) -> (DQuat, DVec3) {
+    let mut order = [0, 1, 2];
+    order.sort_by(|&a, &b| matrix.col(b).length_squared().total_cmp(&matrix.col(a).length_squared()));
+    let mut axes = [DVec3::X, DVec3::Y, DVec3::Z];
+    let first = matrix.col(order[0]).normalize_or(axes[order[0]]);
+    let second = matrix.col(order[1]).reject_from_normalized(first).normalize_or(first.any_orthonormal_vector());
+    (axes[order[0]], axes[order[1]]) = (first, second);
+    axes[order[2]] = axes[(order[2] + 1) % 3].cross(axes[(order[2] + 2) % 3]);
+    // A mirror goes to x, as other tools have it, so that tracks made with them still fit.
+    if order[2] != 0 && axes[order[2]].dot(matrix.col(order[2])) < 0.0 {
+        (axes[0], axes[order[2]]) = (-axes[0], -axes[order[2]]);
+    }
+    let scale = DVec3::from_array([0, 1, 2].map(|axis| axes[axis].dot(matrix.col(axis))));
+    (DQuat::from_mat3(&DMat3::from_cols(axes[0], axes[1], axes[2])).normalize(), scale)
+}

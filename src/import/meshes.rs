@@ -1,0 +1,69 @@
+//! Makes imported geometry uniform: four weights that sum to 1, and a skin for everything.
+
+use glam::DAffine3;
+
+use crate::exact::{self, Exact, narrow};
+use crate::{Asset, Matrix, Mesh, Skin, Vertex};
+
+/// Keeps the four heaviest of (joint, weight) pairs and scales them to sum to 1. A vertex with no weight
+/// follows its first joint.
+pub(super) fn set_influences(vertex: &mut Vertex, influences: &mut [(u16, f32)]) {
+    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let heaviest = || influences.iter().take(4).filter(|(_, weight)| *weight > 0.0);
+    let total: f64 = heaviest().map(|(_, weight)| f64::from(*weight)).sum();
+    (vertex.joints, vertex.weights) = ([influences.first().map_or(0, |first| first.0), 0, 0, 0], [1.0, 0.0, 0.0, 0.0]);
+    for (index, &(joint, weight)) in heaviest().enumerate() {
+        (vertex.joints[index], vertex.weights[index]) = (joint, (f64::from(weight) / total) as f32);
+    }
+}
+
+/// Adds meshes that are each fixed to one joint. A prop that sits still under a joint of a skin joins
+/// that skin and costs no matrix; the others get a skin of their own, after the file's.
+pub(super) fn attach_props(asset: &mut Asset, props: Vec<(usize, Mesh)>) {
+    let joints = asset.skeleton.joints();
+    let mut animated = vec![false; joints.len()];
+    for joint in asset.clips.iter().flat_map(|clip| &clip.tracks).filter_map(|track| track.target().joint()) {
+        animated[joint] = true;
+    }
+    // For each joint: a skin, a place in it, and the matrix from the joint's space to that skin's.
+    let mut carriers: Vec<Option<(usize, usize, DAffine3)>> = vec![None; joints.len()];
+    for (skin, Skin { joints, inverse_binds, .. }) in asset.skins.iter().enumerate().rev() {
+        for (place, (&joint, inverse_bind)) in joints.iter().zip(inverse_binds).enumerate() {
+            let bind = exact::affine(inverse_bind).inverse();
+            carriers[joint] = bind.is_finite().then_some((skin, place, bind));
+        }
+    }
+    for (index, joint) in joints.iter().enumerate() {
+        if let (None, false, Some(parent)) = (carriers[index], animated[index], joint.parent) {
+            let local = Exact::from(joint.rest).affine();
+            carriers[index] = carriers[parent].map(|(skin, place, to_skin)| (skin, place, to_skin * local));
+        }
+    }
+
+    let mut own = Skin { is_for_props: true, ..Skin::default() };
+    for (joint, mut mesh) in props {
+        let (skin, place, to_skin) = *carriers[joint].get_or_insert_with(|| {
+            own.joints.push(joint);
+            own.inverse_binds.push(Matrix::IDENTITY);
+            (asset.skins.len(), own.joints.len() - 1, DAffine3::IDENTITY)
+        });
+        transform(&mut mesh, &to_skin);
+        mesh.skin = skin;
+        mesh.vertices.iter_mut().for_each(|vertex| set_influences(vertex, &mut [(place as u16, 1.0)]));
+        asset.meshes.push(mesh);
+    }
+    if !own.joints.is_empty() {
+        asset.skins.push(own);
+    }
+}
+
+fn transform(mesh: &mut Mesh, by: &DAffine3) {
+    let for_normals = by.matrix3.inverse().transpose();
+    for vertex in &mut mesh.vertices {
+        vertex.position = narrow(by.transform_point3(exact::vector(vertex.position)).to_array());
+        vertex.normal = narrow((for_normals * exact::vector(vertex.normal)).normalize_or(glam::DVec3::Y).to_array());
+    }
+    if by.matrix3.determinant() < 0.0 {
+        mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    }
+}

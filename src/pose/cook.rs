@@ -1,0 +1,166 @@
+//! Runs a batch of recipes through sampling, blending and the hierarchy.
+
+use std::ops::Range;
+
+use super::blend::Blending;
+use super::hierarchy::{HierarchyScratch, Hierarchy};
+use super::sample::Sampling;
+use super::{PoseTables, Portion, Space};
+use crate::profile::{Phase, Stopwatch, phase};
+use crate::recipe::RecipeList;
+use crate::simd::{F32x8, LANES};
+use crate::{Operation, Simd, Task, Transform};
+
+/// Characters in one job.
+pub(crate) const BATCH: usize = 64;
+
+/// What is known of one pose of a recipe before it is sampled.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Run {
+    /// The sum of its samples' and merges' weights.
+    pub total: f32,
+    pub is_delta: bool,
+    /// Whether an `Apply` later makes it one.
+    pub ends_as_delta: bool,
+    pub is_started: bool,
+    /// The pose that it combines into.
+    pub beneath: usize,
+}
+
+/// The pose buffers of some recipes: one for each pose that they begin.
+pub(super) struct LocalPoses {
+    pub recipes: Range<usize>,
+    /// Each recipe's first pose, where its result ends up; then the count of all poses.
+    pub firsts: Vec<usize>,
+    pub runs: Vec<Run>,
+    pub poses: Vec<F32x8>,
+}
+
+impl LocalPoses {
+    #[inline(always)]
+    pub fn pose(&self, recipe: usize, len: usize) -> &[F32x8] {
+        &self.poses[self.firsts[recipe] * len..][..len]
+    }
+
+    /// Takes blocks of eight from the front of `wanted` for as long as the longest recipes would fit.
+    /// Returns the number of samples.
+    fn lay_out(&mut self, tables: &PoseTables, recipes: &RecipeList, wanted: Range<usize>, most_poses: usize) -> usize {
+        self.firsts.clear();
+        self.runs.clear();
+        self.recipes = wanted.start..wanted.start;
+        let room = self.poses.len() / tables.layout.len;
+        let mut samples = 0;
+        while self.recipes.end < wanted.end && self.runs.len() + LANES * most_poses <= room {
+            let block = self.recipes.end..wanted.end.min(self.recipes.end + LANES);
+            self.recipes.end = block.end;
+            for index in block {
+                samples += self.add_runs(tables, recipes.get(index));
+            }
+        }
+        self.firsts.push(self.runs.len());
+        samples
+    }
+
+    #[inline(always)]
+    fn add_runs(&mut self, tables: &PoseTables, recipe: &[Task]) -> usize {
+        let mut top = self.runs.len();
+        self.firsts.push(top);
+        self.runs.push(Run::default());
+        let mut samples = 0;
+        for task in recipe {
+            let run = &mut self.runs[top];
+            match *task {
+                Task::Sample { clip, weight, .. } => {
+                    run.total += weight;
+                    run.is_delta = tables.clips[clip.index()].is_delta;
+                    samples += usize::from(weight > 0.0);
+                }
+                Task::Begin => {
+                    self.runs.push(Run { beneath: top, ..Run::default() });
+                    top = self.runs.len() - 1;
+                }
+                Task::Merge { weight } => {
+                    let is_delta = run.is_delta || run.ends_as_delta;
+                    top = run.beneath;
+                    self.runs[top].total += weight;
+                    self.runs[top].is_delta = is_delta;
+                }
+                Task::Apply { operation, .. } => {
+                    top = run.beneath;
+                    self.runs[top].ends_as_delta |= operation == Operation::Difference;
+                }
+            }
+        }
+        samples
+    }
+}
+
+/// One thread's working memory for poses.
+pub(crate) struct PoseScratch {
+    locals: LocalPoses,
+    hierarchy: HierarchyScratch,
+    most_poses: usize,
+}
+
+impl PoseScratch {
+    /// For recipes that begin at most `most_poses` poses each.
+    pub fn new(tables: &PoseTables, most_poses: usize) -> Self {
+        let poses = BATCH - LANES + LANES * most_poses;
+        let locals = LocalPoses {
+            recipes: 0..0,
+            firsts: Vec::with_capacity(BATCH + 1),
+            runs: Vec::with_capacity(poses),
+            poses: vec![F32x8::default(); poses * tables.layout.len],
+        };
+        Self { locals, hierarchy: HierarchyScratch::new(tables.layout.len, [&tables.model, &tables.skinning]), most_poses }
+    }
+
+    /// Cooks `batch` of `recipes` into `out`, and returns how many clips it sampled.
+    pub fn cook(
+        &mut self,
+        tables: &PoseTables,
+        simd: Simd,
+        recipes: &RecipeList,
+        batch: Range<usize>,
+        out: Portion,
+        stopwatch: &mut Stopwatch,
+    ) -> usize {
+        let Self { locals, hierarchy, most_poses } = self;
+        let (layout, stride) = (&tables.layout, tables.stride(out.space));
+        let (mut next, mut samples) = (batch.start, 0);
+        while next < batch.end {
+            phase!(stopwatch, Sampling, {
+                samples += locals.lay_out(tables, recipes, next..batch.end, *most_poses);
+                simd.run(Sampling { tables, recipes, locals });
+            });
+            phase!(stopwatch, Blending, simd.run(Blending { tables, recipes, locals }));
+            phase!(stopwatch, Hierarchy, {
+                let (skipped, count) = (next - batch.start, locals.recipes.len());
+                let joints = &mut out.joints[skipped * stride..][..count * stride];
+                let stream = out.stream;
+                match out.space {
+                    Space::Local => write_locals(tables, locals, joints),
+                    Space::Model => simd.run(Hierarchy { plan: &tables.model, locals, hierarchy, out: joints, stream }),
+                    Space::Skinning => simd.run(Hierarchy { plan: &tables.skinning, locals, hierarchy, out: joints, stream }),
+                }
+                let curves = out.curves.chunks_mut(layout.curves.len().max(1)).skip(skipped).take(count);
+                for (index, curves) in curves.enumerate() {
+                    curves.copy_from_slice(layout.curves(locals.pose(index, layout.len)));
+                }
+            });
+            next = locals.recipes.end;
+        }
+        samples
+    }
+}
+
+fn write_locals(tables: &PoseTables, locals: &LocalPoses, out: &mut [f32]) {
+    let layout = &tables.layout;
+    let transforms: &mut [Transform] = bytemuck::cast_slice_mut(out);
+    for (index, transforms) in transforms.chunks_mut(layout.base.len()).enumerate() {
+        let pose = locals.pose(index, layout.len);
+        for (joint, (transform, base)) in transforms.iter_mut().zip(&layout.base).enumerate() {
+            *transform = layout.unpack(pose, joint, base);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Recipes: what logic writes and the kernels cook.
+
+use std::num::NonZeroU16;
+
+use crate::error::{Result, ensure};
+use crate::limits;
+
+/// A clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClipId(pub(crate) u16);
+
+impl ClipId {
+    /// The rest pose, which every rig has.
+    pub const REST: Self = Self(0);
+    /// The additive clip that changes nothing, which every rig has.
+    pub const NO_CHANGE: Self = Self(1);
+    pub(crate) const BUILT_IN: usize = 2;
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MaskId(NonZeroU16);
+
+impl MaskId {
+    pub(crate) fn new(index: usize) -> Self {
+        Self(NonZeroU16::MIN.saturating_add(index as u16))
+    }
+
+    /// Its position among the rig's masks.
+    pub fn index(self) -> usize {
+        usize::from(self.0.get() - 1)
+    }
+}
+
+/// One clip at one time, with its share of a pose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    /// The clip to read.
+    pub clip: ClipId,
+    /// In seconds; clamped to the clip.
+    pub time: f32,
+    /// Not negative. Weights are relative: those of one pose are scaled to sum to 1.
+    pub weight: f32,
+}
+
+/// How [`Task::Apply`] combines a pose with the one beneath it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Moves towards the upper pose. Both are whole poses, or both deltas.
+    Blend,
+    /// Applies a delta: rotations multiply on the right, scales multiply, the rest adds.
+    Add,
+    /// Undoes [`Operation::Add`].
+    Subtract,
+    /// Gives the delta that takes the upper pose to the lower. Both are whole poses.
+    Difference,
+}
+
+/// One step of a recipe: a postfix program over a stack of poses, which starts with one empty pose and
+/// must end with one. A pose to which nothing gave weight is the rest pose.
+///
+/// Walking and running evenly, with a wave at 0.8 over the arm:
+///
+/// ```
+/// # use throng::{Operation, Sample, Task, mannequin};
+/// # let rig = mannequin::rig()?;
+/// # let [walk, run, wave] = ["walk", "run", "wave"].map(|name| rig.find_clip(name).unwrap());
+/// # let arm = rig.find_mask("upper_body")?;
+/// let recipe = [
+///     Task::Sample { clip: walk, time: 0.5, weight: 1.0 },
+///     Task::Sample { clip: run, time: 0.35, weight: 1.0 },
+///     Task::Begin,
+///     Task::Sample { clip: wave, time: 0.2, weight: 1.0 },
+///     Task::Apply { operation: Operation::Blend, weight: 0.8, mask: Some(arm) },
+/// ];
+/// throng::Recipes::new(&rig).push(&recipe)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Task {
+    /// Adds a clip to the top pose; the fields are those of [`Sample`].
+    Sample {
+        /// The clip to read.
+        clip: ClipId,
+        /// In seconds.
+        time: f32,
+        /// Its share of the top pose.
+        weight: f32,
+    },
+    /// Puts a new, empty pose on top.
+    Begin,
+    /// Takes the top pose and adds it to the one beneath, as if it were a sample.
+    Merge {
+        /// Its share of the pose beneath.
+        weight: f32,
+    },
+    /// Takes the top pose and combines it with the one beneath, which then takes no more samples or merges.
+    Apply {
+        /// How they combine.
+        operation: Operation,
+        /// From 0, no effect, to 1.
+        weight: f32,
+        /// Scales the weight joint by joint.
+        mask: Option<MaskId>,
+    },
+}
+
+impl From<Sample> for Task {
+    fn from(Sample { clip, time, weight }: Sample) -> Self {
+        Self::Sample { clip, time, weight }
+    }
+}
+
+impl Operation {
+    /// Whether the result is a delta, or why these two poses cannot combine.
+    pub(crate) fn gives_delta(self, lower_is_delta: bool, upper_is_delta: bool) -> Result<bool> {
+        match self {
+            Self::Blend => same_kind(lower_is_delta, upper_is_delta),
+            Self::Add | Self::Subtract => {
+                ensure!(upper_is_delta, Invalid, "only an additive pose can be added or taken away; {MAKE_ADDITIVE}");
+                Ok(lower_is_delta)
+            }
+            Self::Difference => {
+                ensure!(!lower_is_delta && !upper_is_delta, Invalid, "a difference needs two whole poses");
+                Ok(true)
+            }
+        }
+    }
+}
+
+const MAKE_ADDITIVE: &str = "give the clip an `additive` reference, or subtract another pose from it";
+
+pub(crate) fn same_kind(is_delta: bool, other_is_delta: bool) -> Result<bool> {
+    ensure!(is_delta == other_is_delta, Invalid, "an additive pose cannot be blended with a whole pose");
+    Ok(is_delta)
+}
+
+/// What validation knows of a pose on the stack.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    is_delta: Option<bool>,
+    is_closed: bool,
+}
+
+impl Open {
+    fn accumulate(&mut self, is_delta: bool, weight: f32) -> Result<()> {
+        ensure!((0.0..=1e30).contains(&weight), Invalid, "the weight is {weight}; it must be from 0 to 1e30");
+        ensure!(!self.is_closed, Invalid, "nothing can be sampled or merged into a pose after an `Apply` to it");
+        self.is_delta = Some(same_kind(self.is_delta.unwrap_or(is_delta), is_delta)?);
+        Ok(())
+    }
+}
+
+/// Checks a recipe against a rig that has `masks` masks, and whose clips `is_delta` knows.
+pub(crate) fn validate(recipe: &[Task], is_delta: impl Fn(ClipId) -> Option<bool>, masks: usize) -> Result<()> {
+    ensure!(recipe.len() <= limits::TASKS, Limit, "{} tasks; the limit is {}", recipe.len(), limits::TASKS);
+    let mut stack = [Open::default(); limits::RECIPE_POSES];
+    let (mut top, mut poses) = (0, 1);
+    let mut step = |task: Task| {
+        let upper = stack[top].is_delta.unwrap_or(false);
+        if matches!(task, Task::Merge { .. } | Task::Apply { .. }) {
+            ensure!(top > 0, Invalid, "there is no pose beneath; a `Begin` must come first");
+            top -= 1;
+        }
+        match task {
+            Task::Sample { clip, time, weight } => {
+                ensure!(time.is_finite(), Invalid, "the time is {time}");
+                let is_delta = is_delta(clip);
+                ensure!(is_delta.is_some(), Stale, "{clip:?} is not a clip of this rig");
+                stack[top].accumulate(is_delta == Some(true), weight)?;
+            }
+            Task::Begin => {
+                ensure!(poses < stack.len(), Limit, "a recipe may begin {} poses at most", stack.len());
+                (top, poses) = (top + 1, poses + 1);
+                stack[top] = Open::default();
+            }
+            Task::Merge { weight } => stack[top].accumulate(upper, weight)?,
+            Task::Apply { operation, weight, mask } => {
+                ensure!((0.0..=1.0).contains(&weight), Invalid, "the weight is {weight}; it must be from 0 to 1");
+                ensure!(mask.is_none_or(|mask| mask.index() < masks), Stale, "the mask is not one of this rig's");
+                let is_delta = operation.gives_delta(stack[top].is_delta.unwrap_or(false), upper)?;
+                stack[top] = Open { is_delta: Some(is_delta), is_closed: true };
+            }
+        }
+        Ok(())
+    };
+    for (index, &task) in recipe.iter().enumerate() {
+        step(task).map_err(|error: crate::Error| error.at(format_args!("tasks[{index}]")))?;
+    }
+    ensure!(top == 0, Invalid, "the recipe ends with {} poses, not one", top + 1);
+    ensure!(stack[0].is_delta != Some(true), Invalid, "the recipe gives an additive pose; add it to a whole one");
+    Ok(())
+}
+
+/// Valid recipes, end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RecipeList {
+    pub tasks: Vec<Task>,
+    ends: Vec<usize>,
+}
+
+impl RecipeList {
+    pub fn with_capacity(recipes: usize, tasks_each: usize) -> Self {
+        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends: Vec::with_capacity(recipes) }
+    }
+
+    /// Ends the recipe whose tasks were just pushed.
+    #[inline]
+    pub fn end_recipe(&mut self) {
+        self.ends.push(self.tasks.len());
+    }
+
+    pub fn clear(&mut self) {
+        self.tasks.clear();
+        self.ends.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[Task] {
+        &self.tasks[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+}

@@ -1,0 +1,221 @@
+//! Vectors, quaternions and matrices, eight at a time.
+
+use std::ops::{Add, Mul, Sub};
+
+use super::{F32x8, Lanes};
+use crate::Matrix;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Vec3<L>(pub [L; 3]);
+
+impl<L: Lanes> Vec3<L> {
+    #[inline(always)]
+    pub fn splat(&[x, y, z]: &[f32; 3]) -> Self {
+        Self([L::splat(x), L::splat(y), L::splat(z)])
+    }
+
+    #[inline(always)]
+    pub fn load([x, y, z]: &[F32x8; 3]) -> Self {
+        Self([L::load(x), L::load(y), L::load(z)])
+    }
+
+    #[inline(always)]
+    pub fn store(self) -> [F32x8; 3] {
+        [self.0[0].store(), self.0[1].store(), self.0[2].store()]
+    }
+}
+
+impl<L: Lanes> Add for Vec3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, Self([x, y, z]): Self) -> Self {
+        Self([self.0[0] + x, self.0[1] + y, self.0[2] + z])
+    }
+}
+
+impl<L: Lanes> Sub for Vec3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, Self([x, y, z]): Self) -> Self {
+        Self([self.0[0] - x, self.0[1] - y, self.0[2] - z])
+    }
+}
+
+impl<L: Lanes> Mul<L> for Vec3<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: L) -> Self {
+        Self([self.0[0] * factor, self.0[1] * factor, self.0[2] * factor])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Quat<L> {
+    pub x: L,
+    pub y: L,
+    pub z: L,
+    pub w: L,
+}
+
+impl<L: Lanes> Quat<L> {
+    #[inline(always)]
+    pub fn identity() -> Self {
+        Self::splat(&[0.0, 0.0, 0.0, 1.0])
+    }
+
+    #[inline(always)]
+    pub fn splat(&[x, y, z, w]: &[f32; 4]) -> Self {
+        Self { x: L::splat(x), y: L::splat(y), z: L::splat(z), w: L::splat(w) }
+    }
+
+    #[inline(always)]
+    pub fn load([x, y, z, w]: &[F32x8; 4]) -> Self {
+        Self { x: L::load(x), y: L::load(y), z: L::load(z), w: L::load(w) }
+    }
+
+    #[inline(always)]
+    pub fn store(self) -> [F32x8; 4] {
+        [self.x.store(), self.y.store(), self.z.store(), self.w.store()]
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> L {
+        (self.x * other.x + self.y * other.y) + (self.z * other.z + self.w * other.w)
+    }
+
+    #[inline(always)]
+    pub fn normalize(self) -> Self {
+        self * (L::splat(1.0) / self.dot(self).sqrt())
+    }
+
+    #[inline(always)]
+    pub fn conjugate(self) -> Self {
+        let sign = L::splat(-0.0);
+        Self { x: self.x ^ sign, y: self.y ^ sign, z: self.z ^ sign, w: self.w }
+    }
+
+    /// `self + other * weight`, with `other` negated where that is the short way.
+    #[inline(always)]
+    pub fn accumulate(self, other: Self, weight: L) -> Self {
+        self + other * (weight ^ (self.dot(other) & L::splat(-0.0)))
+    }
+
+    /// [`Quat::accumulate`] for an `other` that carries its weight already.
+    #[inline(always)]
+    pub fn plus_nearer(self, other: Self) -> Self {
+        let sign = self.dot(other) & L::splat(-0.0);
+        self + Self { x: other.x ^ sign, y: other.y ^ sign, z: other.z ^ sign, w: other.w ^ sign }
+    }
+
+    /// Blends two unit quaternions by the short way.
+    #[inline(always)]
+    pub fn blend(self, other: Self, weight: L) -> Self {
+        let signed = weight ^ (self.dot(other) & L::splat(-0.0));
+        (self * (L::splat(1.0) - weight) + other * signed).normalize()
+    }
+
+    /// The columns of a unit quaternion's matrix, times a uniform scale.
+    #[inline(always)]
+    pub fn axes(self, scale: L) -> [Vec3<L>; 3] {
+        let Self { x, y, z, w } = self;
+        let twice = scale + scale;
+        let (x2, y2, z2) = (x * twice, y * twice, z * twice);
+        let (xx, yy, zz) = (x * x2, y * y2, z * z2);
+        let (xy, xz, yz) = (x * y2, x * z2, y * z2);
+        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        let rest = scale - zz;
+        [
+            Vec3([rest - yy, xy + wz, xz - wy]),
+            Vec3([xy - wz, rest - xx, yz + wx]),
+            Vec3([xz + wy, yz - wx, scale - (xx + yy)]),
+        ]
+    }
+}
+
+impl<L: Lanes> Add for Quat<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z, w: self.w + other.w }
+    }
+}
+
+impl<L: Lanes> Mul<L> for Quat<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: L) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor, w: self.w * factor }
+    }
+}
+
+impl<L: Lanes> Mul for Quat<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, b: Self) -> Self {
+        let a = self;
+        Self {
+            x: (a.w * b.x + a.x * b.w) + (a.y * b.z - a.z * b.y),
+            y: (a.w * b.y + a.y * b.w) + (a.z * b.x - a.x * b.z),
+            z: (a.w * b.z + a.z * b.w) + (a.x * b.y - a.y * b.x),
+            w: (a.w * b.w - a.x * b.x) - (a.y * b.y + a.z * b.z),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Affine<L> {
+    pub axes: [Vec3<L>; 3],
+    pub origin: Vec3<L>,
+}
+
+impl<L: Lanes> Affine<L> {
+    #[inline(always)]
+    pub fn splat(Matrix { rows: [x, y, z] }: &Matrix) -> Self {
+        Self {
+            axes: [Vec3::splat(&[x[0], y[0], z[0]]), Vec3::splat(&[x[1], y[1], z[1]]), Vec3::splat(&[x[2], y[2], z[2]])],
+            origin: Vec3::splat(&[x[3], y[3], z[3]]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn load([x, y, z, origin]: &[[F32x8; 3]; 4]) -> Self {
+        Self { axes: [Vec3::load(x), Vec3::load(y), Vec3::load(z)], origin: Vec3::load(origin) }
+    }
+
+    #[inline(always)]
+    pub fn store(self) -> [[F32x8; 3]; 4] {
+        [self.axes[0].store(), self.axes[1].store(), self.axes[2].store(), self.origin.store()]
+    }
+
+    /// In the order of [`Matrix::rows`].
+    #[inline(always)]
+    pub fn rows(self) -> [L; 12] {
+        let ([Vec3(x), Vec3(y), Vec3(z)], Vec3(t)) = (self.axes, self.origin);
+        [x[0], y[0], z[0], t[0], x[1], y[1], z[1], t[1], x[2], y[2], z[2], t[2]]
+    }
+
+    #[inline(always)]
+    pub fn vector(&self, Vec3([x, y, z]): Vec3<L>) -> Vec3<L> {
+        self.axes[0] * x + self.axes[1] * y + self.axes[2] * z
+    }
+
+    #[inline(always)]
+    pub fn point(&self, Vec3([x, y, z]): Vec3<L>) -> Vec3<L> {
+        (self.axes[0] * x + self.axes[1] * y) + (self.axes[2] * z + self.origin)
+    }
+}
+
+impl<L: Lanes> Mul for Affine<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, Self { axes: [x, y, z], origin }: Self) -> Self {
+        Self { axes: [self.vector(x), self.vector(y), self.vector(z)], origin: self.point(origin) }
+    }
+}

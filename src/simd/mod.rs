@@ -1,0 +1,122 @@
+//! Eight `f32` lanes, their back ends, and the choice between those at run time.
+//!
+//! Every operation is correctly rounded IEEE arithmetic, with no fused or approximate forms, so all
+//! back ends give the same bits.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod math;
+mod portable;
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
+
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) use math::{Affine, Quat, Vec3};
+
+pub(crate) const LANES: usize = 8;
+
+/// Eight floats in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct F32x8(pub [f32; LANES]);
+
+/// Eight pairs of 16-bit integers in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Pairs(pub [i32; LANES]);
+
+/// One cache line of floats.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub [f32; 16]);
+
+/// Eight floats in registers. Comparisons give all ones or all zeros in each lane.
+pub(crate) trait Lanes:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+{
+    /// Whether [`Lanes::stream`] goes round the cache.
+    const STREAMS: bool;
+
+    fn splat(value: f32) -> Self;
+    fn load(from: &F32x8) -> Self;
+    fn store(self) -> F32x8;
+    /// Each whole word, and its low half moved to the top, as floats.
+    fn unpack(from: &Pairs) -> [Self; 2];
+    fn sqrt(self) -> Self;
+    fn less_than(self, other: Self) -> Self;
+    fn equals(self, other: Self) -> Self;
+    /// `yes` where `self` is all ones, otherwise `no`.
+    fn select(self, yes: Self, no: Self) -> Self;
+    /// One bit a lane, from a comparison.
+    fn bits(self) -> u8;
+    /// Lane `j` of result `i` is lane `i` of `rows[j]`.
+    fn transpose(rows: [&F32x8; LANES]) -> [Self; LANES];
+    /// Writes the twelve numbers of lane `i` to `out[i * stride..]`.
+    fn scatter(numbers: [Self; 12], out: &mut [f32], stride: usize);
+    /// Copies a line that will not be read soon. It is settled when [`Simd::run`] returns.
+    fn stream(from: &[f32; 16], to: &mut Line);
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        other.less_than(self).select(other, self)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.less_than(other).select(other, self)
+    }
+
+    #[inline(always)]
+    fn clamp(self, low: f32, high: f32) -> Self {
+        self.max(Self::splat(low)).min(Self::splat(high))
+    }
+}
+
+/// Work written once for every back end.
+///
+/// `run` and all that it calls with lanes must be `#[inline(always)]`, and must not put lanes in
+/// closures: only inlined code is compiled with the back end's instructions.
+pub(crate) trait Kernel {
+    fn run<L: Lanes>(self);
+}
+
+/// Which instructions the kernels use. The results are the same bits either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Simd {
+    /// The fastest that this processor has: AVX2 where it is found, otherwise the portable back end.
+    #[default]
+    Auto,
+    /// What the build's target always has: SSE2, NEON or wasm SIMD.
+    Portable,
+}
+
+impl Simd {
+    /// The back end that this choice gives here: `"avx2"` or `"portable"`.
+    pub fn name(self) -> &'static str {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Auto && avx2::detected() {
+            return "avx2";
+        }
+        "portable"
+    }
+
+    pub(crate) fn run(self, kernel: impl Kernel) {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Auto && avx2::detected() {
+            // SAFETY: the processor has AVX2, as just checked.
+            return unsafe { avx2::run(kernel) };
+        }
+        kernel.run::<wide::f32x8>();
+    }
+}

@@ -1,0 +1,77 @@
+//! The back end for every target, on `wide`.
+
+use wide::{f32x8, i32x8};
+
+use super::{F32x8, LANES, Lanes, Line, Pairs};
+
+impl Lanes for f32x8 {
+    const STREAMS: bool = false;
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        f32x8::splat(value)
+    }
+
+    #[inline(always)]
+    fn load(from: &F32x8) -> Self {
+        f32x8::new(from.0)
+    }
+
+    #[inline(always)]
+    fn store(self) -> F32x8 {
+        F32x8(self.to_array())
+    }
+
+    #[inline(always)]
+    fn unpack(from: &Pairs) -> [Self; 2] {
+        let words = i32x8::new(from.0);
+        [words.round_float(), (words << 16_i32).round_float()]
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        f32x8::sqrt(self)
+    }
+
+    #[inline(always)]
+    fn less_than(self, other: Self) -> Self {
+        self.simd_lt(other)
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self {
+        self.simd_eq(other)
+    }
+
+    #[inline(always)]
+    fn select(self, yes: Self, no: Self) -> Self {
+        (self & yes) | (!self & no)
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u8 {
+        self.to_bitmask() as u8
+    }
+
+    #[inline(always)]
+    fn transpose(rows: [&F32x8; LANES]) -> [Self; LANES] {
+        f32x8::transpose(rows.map(Self::load))
+    }
+
+    #[inline(always)]
+    fn scatter(numbers: [Self; 12], out: &mut [f32], stride: usize) {
+        let halves: [[wide::f32x4; 2]; 12] = bytemuck::cast(numbers);
+        for (row, four) in halves.as_chunks::<4>().0.iter().enumerate() {
+            for half in 0..2 {
+                for (lane, numbers) in wide::f32x4::transpose(four.map(|pair| pair[half])).iter().enumerate() {
+                    out[(4 * half + lane) * stride + 4 * row..][..4].copy_from_slice(numbers.as_array());
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn stream(from: &[f32; 16], to: &mut Line) {
+        to.0 = *from;
+    }
+}
