@@ -27,19 +27,23 @@ impl Asset {
         Self { skeleton, skins: vec![], meshes: vec![], clips: vec![], curves: vec![], warnings: vec![] }
     }
 
-    /// The index of the first clip of that name.
+    /// The index of the first clip of that name; `#3` names the clip of that index.
     ///
     /// # Errors
     /// If there is none; the message lists the near names.
     pub fn find_clip(&self, name: &str) -> Result<usize> {
-        names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str()))
+        let numbered =
+            name.strip_prefix('#').and_then(|index| index.parse().ok()).filter(|&i| i < self.clips.len());
+        numbered
+            .map_or_else(|| names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str())), Ok)
     }
 
     /// For each joint, whether a skin or a clip names it. If none does, all count.
     pub fn used_joints(&self) -> Vec<bool> {
         let mut used = vec![false; self.skeleton.joints().len()];
         let skinned = self.skins.iter().flat_map(|skin| skin.joints.iter().copied());
-        let animated = self.clips.iter().flat_map(|clip| &clip.tracks).filter_map(|track| track.target().joint());
+        let animated =
+            self.clips.iter().flat_map(|clip| &clip.tracks).filter_map(|track| track.target().joint());
         for joint in skinned.chain(animated) {
             if let Some(used) = used.get_mut(joint) {
                 *used = true;

@@ -84,6 +84,16 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_place(mut self, place: String) -> Self {
+        self.0.place = place;
+        self
+    }
+
+    /// Folds the file and place into the cause, for a fault in one file that is reported in another.
+    pub(crate) fn quoted(self) -> Self {
+        Self::new(self.kind(), self.to_string())
+    }
+
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         self.0.file.get_or_insert_with(|| file.to_owned());
         self
@@ -91,6 +101,18 @@ impl Error {
 
     pub(crate) fn on_line(mut self, line: usize, column: usize) -> Self {
         self.0.line_and_column = Some((line, column));
+        self
+    }
+}
+
+#[cfg(feature = "rig-file")]
+impl Error {
+    pub(crate) fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    pub(crate) fn with_cause(mut self, cause: String) -> Self {
+        self.0.cause = cause;
         self
     }
 }

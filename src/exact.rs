@@ -14,7 +14,8 @@ pub(crate) struct Exact {
 }
 
 impl Exact {
-    pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+    pub const IDENTITY: Self =
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
 
     pub fn affine(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
@@ -25,7 +26,11 @@ impl Exact {
         Self {
             translation: self.translation - reference.translation,
             rotation: reference.rotation.conjugate() * self.rotation,
-            scale: DVec3::select(reference.scale.cmpeq(DVec3::ZERO), DVec3::ONE, self.scale / reference.scale),
+            scale: DVec3::select(
+                reference.scale.cmpeq(DVec3::ZERO),
+                DVec3::ONE,
+                self.scale / reference.scale,
+            ),
         }
     }
 

@@ -19,6 +19,18 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read().map_err(|error| error.in_file(path))
 }
 
+/// Writes a file whole or not at all.
+#[cfg(feature = "rig-file")]
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::io::Write;
+    let write = || {
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write().map_err(|cause| error!(Io, "cannot be written: {cause}").in_file(path))
+}
+
 /// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {

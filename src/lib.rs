@@ -1,4 +1,69 @@
-//! x
-#![allow(dead_code, unused)]
-mod asset; mod clip; mod error; mod exact; mod files; mod import; pub mod limits; mod mesh; mod names; mod pose; mod profile; mod recipe; mod simd; mod skeleton; mod transform; mod workers;
-pub use asset::*; pub use clip::*; pub use error::*; pub use import::*; pub use mesh::*; pub use pose::*; pub use recipe::*; pub use simd::*; pub use skeleton::*; pub use transform::*;
+//! A data-oriented, job-parallel crowd animation engine.
+//!
+//! An [`Asset`] and a [definition](def) compile to a [`Rig`]. A [`Crowd`] of that rig gives each character
+//! parameters, mixers, state machines, events and root motion, and writes skinning matrices for them all:
+//!
+//! ```
+//! use throng::{Crowd, Space, mannequin};
+//!
+//! let rig = mannequin::rig()?; // or Rig::load("knight.ron")?
+//! let mut crowd = Crowd::new(&rig);
+//! let characters = crowd.spawn_many(1_000)?;
+//! let speed = crowd.parameter::<f32>("speed")?;
+//! let mut poses = rig.pose_buffer(Space::Skinning, crowd.pose_count())?;
+//!
+//! crowd.set(characters[0], speed, 1.4)?;
+//! crowd.update(1.0 / 60.0, &mut poses)?;
+//! let matrices = poses.matrices(0); // 3x4, ready to upload
+//! # Ok::<(), throng::Error>(())
+//! ```
+//!
+//! Logic writes a *recipe*, a short list of [`Task`]s, and kernels cook it. So a host with logic of its own
+//! can hand recipes to an [`Evaluator`], and a server can send them to a client that runs no graph.
+
+mod asset;
+mod clip;
+mod crowd;
+pub mod def;
+mod error;
+mod evaluator;
+mod exact;
+mod files;
+mod graph;
+mod import;
+pub mod limits;
+pub mod mannequin;
+mod mesh;
+mod names;
+mod parameter;
+mod pose;
+mod profile;
+mod recipe;
+mod rig;
+mod simd;
+mod skeleton;
+mod time;
+mod transform;
+mod workers;
+
+pub use asset::Asset;
+pub use clip::{ClipInfo, Curve, Interpolation, Motion, RawClip, Target, Track};
+pub use crowd::{
+    Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, SlotId,
+    SlotInfo,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use evaluator::{Evaluator, JointSet, Recipes};
+pub use graph::{EventKey, LayerId, NodeId, NodeInfo, StateId};
+pub use import::{ImportOptions, UpAxis};
+pub use mesh::{Mesh, Skin, Vertex};
+pub use parameter::{Custom, Parameter, ParameterValue, Trigger};
+pub use pose::{Output, PoseBuffer, Space};
+pub use profile::Phase;
+pub use recipe::{ClipId, MaskId, Operation, Sample, Task};
+pub use rig::Rig;
+pub use simd::Simd;
+pub use skeleton::{Joint, Skeleton};
+pub use time::{Looping, TimeInfo};
+pub use transform::{Matrix, Transform};
+pub use workers::Execution;

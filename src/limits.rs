@@ -22,3 +22,41 @@ pub const DECODED_NUMBERS: usize = 1 << 28;
 pub const TASKS: usize = 1_024;
 /// Poses that one recipe begins, its first included.
 pub const RECIPE_POSES: usize = 128;
+/// Nodes in a rig's graph.
+pub const NODES: usize = 8_192;
+/// Nodes nested in one another, machines included.
+pub const DEPTH: usize = 24;
+/// Timelines and synchronised mixers nested in one another.
+pub const CLOCK_DEPTH: usize = 4;
+/// Children of one mixer.
+pub const CHILDREN: usize = 256;
+/// Layers in a rig.
+pub const LAYERS: usize = 32;
+/// Slots in a layer.
+pub const SLOTS: usize = 8;
+/// Edges in a rig.
+pub const EDGES: usize = 8_192;
+/// Markers and regions in one clip.
+pub const MARKERS: usize = 4_096;
+/// Intervals between markers in one cycle of synchronised clips.
+pub const SYNC_INTERVALS: usize = 256;
+/// Named sync groups in a rig.
+pub const SYNC_GROUPS: usize = 16;
+/// Parameters in a crowd.
+pub const PARAMETERS: usize = 4_096;
+/// The size of a [`Custom`](crate::Custom) parameter, in bytes.
+pub const CUSTOM_BYTES: usize = 256;
+/// The magnitude of a float parameter, a mixer's point or a world position.
+pub const MAGNITUDE: f32 = 1e15;
+/// Characters in a crowd.
+pub const CHARACTERS: usize = 1 << 26;
+/// The magnitude of one step or seek, in seconds: over 100 days.
+pub const STEP_SECONDS: f64 = 1e7;
+/// Laps of a loop that one step plays singly. The rest raise each event once, with a count.
+pub const LAPS: u32 = 16;
+/// Edges that one layer takes in one step. The rest of the step is played in the state reached.
+pub const EDGES_A_STEP: usize = 256;
+/// Edges that one layer takes with no time passing between them.
+pub const INSTANT_EDGES: usize = 16;
+/// Where a length is divided by a speed, a slower speed counts as this.
+pub const SLOWEST_SPEED: f64 = 1e-4;

@@ -20,6 +20,11 @@ impl Skin {
         let (joints, inverse_binds) = joints.into_iter().unzip();
         Self { joints, inverse_binds, is_for_props: false }
     }
+
+    /// Every skin's joints and inverse binds, in the order of output.
+    pub(crate) fn binds(skins: &[Self]) -> impl Iterator<Item = (usize, Matrix)> {
+        skins.iter().flat_map(|skin| skin.joints.iter().copied().zip(skin.inverse_binds.iter().copied()))
+    }
 }
 
 /// Skinned triangles of one colour.

@@ -8,7 +8,11 @@ const MOST_LISTED: usize = 8;
 const LONGEST_COMPARED: usize = 200;
 
 /// The position of `name` among `known`, or an error that lists the near ones.
-pub(crate) fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {
+pub(crate) fn find<'a>(
+    what: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize> {
     known.clone().position(|candidate| candidate == name).ok_or_else(|| unknown(what, name, known))
 }
 
@@ -19,7 +23,9 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
         (false, _) => format!("did you mean {}?", quoted(&near, " or ")),
         (true, 0) => "there are none".to_owned(),
         (true, 1..=MOST_LISTED) => format!("there are {}", quoted(&known, ", ")),
-        (true, all) => format!("there are {} and {} more", quoted(&known[..MOST_LISTED], ", "), all - MOST_LISTED),
+        (true, all) => {
+            format!("there are {} and {} more", quoted(&known[..MOST_LISTED], ", "), all - MOST_LISTED)
+        }
     };
     error!(UnknownName, "unknown {what} {name:?}; {hint}")
 }

@@ -60,17 +60,28 @@ impl Stopwatch {
 macro_rules! zone {
     ($name:literal) => {
         #[cfg(feature = "tracy")]
-        let _zone = tracy_client::Client::running().map(|client| client.span(tracy_client::span_location!($name), 0));
+        let _zone =
+            tracy_client::Client::running().map(|client| client.span(tracy_client::span_location!($name), 0));
     };
 }
 
 /// Runs `$work` as a phase: in a zone of its name, and counted on the stopwatch.
 macro_rules! phase {
-    ($stopwatch:expr, Parameters, $work:expr) => { phase!($stopwatch, Phase::Parameters, "parameters", $work) };
-    ($stopwatch:expr, Time, $work:expr) => { phase!($stopwatch, Phase::Time, "time", $work) };
-    ($stopwatch:expr, Sampling, $work:expr) => { phase!($stopwatch, Phase::Sampling, "sampling", $work) };
-    ($stopwatch:expr, Blending, $work:expr) => { phase!($stopwatch, Phase::Blending, "blending", $work) };
-    ($stopwatch:expr, Hierarchy, $work:expr) => { phase!($stopwatch, Phase::Hierarchy, "hierarchy", $work) };
+    ($stopwatch:expr, Parameters, $work:expr) => {
+        phase!($stopwatch, Phase::Parameters, "parameters", $work)
+    };
+    ($stopwatch:expr, Time, $work:expr) => {
+        phase!($stopwatch, Phase::Time, "time", $work)
+    };
+    ($stopwatch:expr, Sampling, $work:expr) => {
+        phase!($stopwatch, Phase::Sampling, "sampling", $work)
+    };
+    ($stopwatch:expr, Blending, $work:expr) => {
+        phase!($stopwatch, Phase::Blending, "blending", $work)
+    };
+    ($stopwatch:expr, Hierarchy, $work:expr) => {
+        phase!($stopwatch, Phase::Hierarchy, "hierarchy", $work)
+    };
     ($stopwatch:expr, $phase:expr, $name:literal, $work:expr) => {{
         $crate::profile::zone!($name);
         $work;

@@ -70,15 +70,6 @@ impl Skeleton {
         names::find("joint", name, self.joints.iter().map(|joint| joint.name.as_str()))
     }
 
-    /// For each joint, whether it is `root` or lies beneath it.
-    pub(crate) fn subtree(&self, root: usize) -> Vec<bool> {
-        let mut inside = vec![false; self.joints.len()];
-        for (index, joint) in self.joints.iter().enumerate() {
-            inside[index] = index == root || joint.parent.is_some_and(|parent| inside[parent]);
-        }
-        inside
-    }
-
     pub(crate) fn rest_pose(&self) -> Vec<Exact> {
         self.joints.iter().map(|joint| joint.rest.into()).collect()
     }

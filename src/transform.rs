@@ -16,7 +16,8 @@ pub struct Transform {
 
 impl Transform {
     /// No change.
-    pub const IDENTITY: Self = Self { translation: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] };
+    pub const IDENTITY: Self =
+        Self { translation: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] };
 
     /// A translation alone.
     pub const fn from_translation(translation: [f32; 3]) -> Self {
@@ -40,7 +41,8 @@ pub struct Matrix {
 
 impl Matrix {
     /// No change.
-    pub const IDENTITY: Self = Self { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
+    pub const IDENTITY: Self =
+        Self { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
 
     /// Where the origin goes.
     pub fn translation(&self) -> [f32; 3] {

@@ -1,5 +1,6 @@
 //! The threads that run batches, and each one's working memory.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam::atomic::AtomicCell;
@@ -33,6 +34,72 @@ impl Execution {
     fn threads(&self) -> usize {
         self.pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
     }
+
+    /// Calls `work` where rayon uses the right pool. It is told whether that many jobs are worth sharing out.
+    pub(crate) fn install<T: Send>(&self, jobs: usize, work: impl FnOnce(bool) -> T + Send) -> T {
+        match &self.pool {
+            _ if jobs <= 1 || self.threads() == 1 => work(false),
+            Some(pool) => pool.install(|| work(true)),
+            None => work(true),
+        }
+    }
+}
+
+/// Work that can be cut between batches.
+pub(crate) trait Divisible: Sized + Send {
+    /// Of a pair, the first counts.
+    fn batches(&self) -> usize;
+    fn divide(self, batches: usize) -> (Self, Self);
+
+    /// Calls `work` for each batch in turn.
+    fn each(mut self, mut work: impl FnMut(Self)) {
+        while self.batches() > 0 {
+            let first;
+            (first, self) = self.divide(1);
+            work(first);
+        }
+    }
+}
+
+impl<T: Send> Divisible for &mut [T] {
+    fn batches(&self) -> usize {
+        self.len()
+    }
+
+    fn divide(self, batches: usize) -> (Self, Self) {
+        self.split_at_mut(batches)
+    }
+}
+
+impl Divisible for Range<usize> {
+    fn batches(&self) -> usize {
+        self.len()
+    }
+
+    fn divide(self, batches: usize) -> (Self, Self) {
+        (self.start..self.start + batches, self.start + batches..self.end)
+    }
+}
+
+impl<A: Divisible, B: Divisible> Divisible for (A, B) {
+    fn batches(&self) -> usize {
+        self.0.batches()
+    }
+
+    fn divide(self, batches: usize) -> (Self, Self) {
+        let ((a, rest_of_a), (b, rest_of_b)) = (self.0.divide(batches), self.1.divide(batches));
+        ((a, b), (rest_of_a, rest_of_b))
+    }
+}
+
+impl<T: Divisible> Divisible for Option<T> {
+    fn batches(&self) -> usize {
+        self.as_ref().map_or(0, T::batches)
+    }
+
+    fn divide(self, batches: usize) -> (Self, Self) {
+        self.map(|work| work.divide(batches)).unzip()
+    }
 }
 
 /// A scratch `S` for each thread, handed over by an atomic swap.
@@ -46,33 +113,70 @@ impl<S: Send> Workers<S> {
         Self { execution, scratch: Vec::new() }
     }
 
-    /// Calls `work` where rayon's iterators use the right pool. It is told whether to use them at all.
-    pub fn run(&mut self, batches: usize, new_scratch: impl Fn() -> S, work: impl FnOnce(&Self, bool) + Send) {
-        let threads = if batches > 1 { self.execution.threads() } else { 1 };
-        while self.scratch.len() < threads {
+    /// Makes sure of that many scratches.
+    pub fn provide(&mut self, count: usize, new_scratch: impl Fn() -> S) {
+        while self.scratch.len() < count {
             self.scratch.push(AtomicCell::new(Some(Box::new(new_scratch()))).into());
-        }
-        match &self.execution.pool {
-            Some(pool) if threads > 1 => pool.install(|| work(self, true)),
-            _ => work(self, threads > 1),
         }
     }
 
-    /// Lends the calling thread its scratch. `parallel` is what [`Workers::run`] said.
-    pub fn with_scratch(&self, parallel: bool, work: impl FnOnce(&mut S)) {
-        let own = if parallel { rayon::current_thread_index().unwrap_or(0) } else { 0 };
-        let mut scratch = self.scratch[own].take().expect("a thread runs one batch at a time");
+    pub fn discard_scratch(&mut self) {
+        self.scratch.clear();
+    }
+
+    pub fn run(&mut self, batches: usize, new_scratch: impl Fn() -> S, work: impl FnOnce(Team<S>) + Send) {
+        self.provide(if batches > 1 { self.execution.threads() } else { 1 }, new_scratch);
+        let workers = &*self;
+        self.execution.install(batches, |is_parallel| match is_parallel {
+            // From outside any pool, this is the one entry into the global one.
+            true if rayon::current_thread_index().is_none() => {
+                rayon::join(|| work(Team { workers, is_parallel }), || ()).0
+            }
+            _ => work(Team { workers, is_parallel }),
+        });
+    }
+
+    pub fn with_scratch(&self, index: usize, work: impl FnOnce(&mut S)) {
+        let mut scratch = self.scratch[index].take().expect("a thread runs one job at a time");
         work(&mut scratch);
-        self.scratch[own].store(Some(scratch));
+        self.scratch[index].store(Some(scratch));
     }
 
     /// Visits every scratch between runs.
     pub fn for_each_scratch(&mut self, mut visit: impl FnMut(&mut S)) {
-        for cell in &self.scratch {
-            if let Some(mut scratch) = cell.take() {
-                visit(&mut scratch);
-                cell.store(Some(scratch));
+        (0..self.scratch.len()).for_each(|index| self.with_scratch(index, &mut visit));
+    }
+}
+
+/// The threads of one run.
+pub(crate) struct Team<'a, S> {
+    workers: &'a Workers<S>,
+    is_parallel: bool,
+}
+
+impl<S: Send> Team<'_, S> {
+    /// Cuts work into jobs of at most `grain` batches. They are small, so that a thread that is held up does
+    /// not hold up the frame.
+    pub fn spread<W: Divisible>(&self, work: W, grain: usize, job: &(impl Fn(W, &mut S) + Sync)) {
+        match work.batches() {
+            0 => {}
+            batches if self.is_parallel && batches > grain => {
+                let (first, second) = work.divide(batches / 2);
+                rayon::join(|| self.spread(first, grain, job), || self.spread(second, grain, job));
             }
+            _ => {
+                let own = if self.is_parallel { rayon::current_thread_index().unwrap_or(0) } else { 0 };
+                self.workers.with_scratch(own, |scratch| job(work, scratch));
+            }
+        }
+    }
+
+    pub fn join(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+        if self.is_parallel {
+            rayon::join(first, second);
+        } else {
+            first();
+            second();
         }
     }
 }

@@ -18,6 +18,7 @@
 #include "ozz/animation/runtime/local_to_model_job.h"
 #include "ozz/animation/runtime/sampling_job.h"
 #include "ozz/animation/runtime/skeleton.h"
+#include "ozz/animation/runtime/skeleton_utils.h"
 #include "ozz/base/io/archive.h"
 #include "ozz/base/io/stream.h"
 #include "ozz/base/maths/simd_math.h"
@@ -65,9 +66,14 @@ class Evaluator {
     // Archives hold no skin, so the rest pose stands in as the bind pose: the work is the same.
     ToModel(skeleton_.joint_rest_poses());
     for (const Matrix& model : models_) inverse_binds_.push_back(ozz::math::Invert(model));
+    const int root = std::max(0, anim::FindJoint(skeleton_, "root"));
+    anim::IterateJointsDF(skeleton_, [this](int joint, int) { skinned_.push_back(joint); }, root);
   }
 
   int joints() const { return skeleton_.num_joints(); }
+
+  // gltf2ozz keeps the scene's other nodes too; only the skin's joints are output.
+  int outputs() const { return static_cast<int>(skinned_.size()); }
 
   void Step(Character& character, float* out) {
     const int low = character.speed < 1.0f ? 0 : 1;
@@ -95,11 +101,12 @@ class Evaluator {
     if (!blending.Run()) Fail("blending", "failed");
     ToModel(ozz::make_span(blended_));
 
-    for (int joint = 0; joint < joints(); ++joint) {
+    for (const int joint : skinned_) {
       const Matrix skinning = models_[joint] * inverse_binds_[joint];
       ozz::math::SimdFloat4 rows[3];
       ozz::math::Transpose4x3(skinning.cols, rows);
-      for (int row = 0; row < 3; ++row) ozz::math::StorePtrU(rows[row], out + 12 * joint + 4 * row);
+      for (int row = 0; row < 3; ++row) ozz::math::StorePtrU(rows[row], out + 4 * row);
+      out += 12;
     }
   }
 
@@ -118,6 +125,7 @@ class Evaluator {
   Pose blended_;
   std::vector<Matrix> models_;
   std::vector<Matrix> inverse_binds_;
+  std::vector<int> skinned_;
 };
 
 }  // namespace
@@ -129,7 +137,7 @@ int main(int argc, char** argv) {
   if (count < 1 || frames < 1) Fail("CHARACTERS and FRAMES", "must be at least 1");
 
   Evaluator evaluator(argv + 1);
-  const size_t stride = 12 * static_cast<size_t>(evaluator.joints());
+  const size_t stride = 12 * static_cast<size_t>(evaluator.outputs());
   std::vector<float> output(stride * count);
   const auto crowd = std::make_unique<Character[]>(count);
   std::mt19937 random(1);
@@ -158,5 +166,5 @@ int main(int argc, char** argv) {
   double sum = 0;
   for (const float value : output) sum += value;
   std::printf("{\"characters\":%d,\"joints\":%d,\"ns_per_character\":{\"min\":%.1f,\"median\":%.1f},\"sum\":%.3f}\n",
-              count, evaluator.joints(), times.front(), times[times.size() / 2], sum);
+              count, evaluator.outputs(), times.front(), times[times.size() / 2], sum);
 }

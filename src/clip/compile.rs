@@ -22,7 +22,12 @@ pub(crate) struct Compiled {
 }
 
 /// `used` marks the joints whose bounding box is the skeleton's size.
-pub(crate) fn compile(sources: &[Source], rest: &ExactPose, used: &[bool], tolerance: f64) -> Result<Compiled> {
+pub(crate) fn compile(
+    sources: &[Source],
+    rest: &ExactPose,
+    used: &[bool],
+    tolerance: f64,
+) -> Result<Compiled> {
     let mut attempt = fit_all(sources, rest, used, tolerance, tolerance * NOISE)?;
     let misses = |fits: &[Fit]| fits.iter().filter(|fit| fit.error > tolerance).count();
     if misses(&attempt.1) > 0 {
@@ -52,7 +57,13 @@ pub(crate) fn compile(sources: &[Source], rest: &ExactPose, used: &[bool], toler
     })
 }
 
-fn fit_all(sources: &[Source], rest: &ExactPose, used: &[bool], tolerance: f64, noise: f64) -> Result<(Layout, Vec<Fit>)> {
+fn fit_all(
+    sources: &[Source],
+    rest: &ExactPose,
+    used: &[bool],
+    tolerance: f64,
+    noise: f64,
+) -> Result<(Layout, Vec<Fit>)> {
     let surveys = for_each(sources, |index| Survey::new(&sources[index], rest, used, noise))?;
     let layout = Layout::new(rest, &surveys, noise * SCALE_NOISE);
     let fits = for_each(sources, |index| fit::fit(&sources[index], &surveys[index], &layout, tolerance))?;
@@ -63,5 +74,7 @@ fn fit_all(sources: &[Source], rest: &ExactPose, used: &[bool], tolerance: f64, 
 fn for_each<T: Send>(sources: &[Source], work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
     let results: Vec<Result<T>> = (0..sources.len()).into_par_iter().map(work).collect();
     let named = results.into_iter().zip(sources);
-    named.map(|(result, source)| result.map_err(|error| error.about(format!("clip {:?}", source.name)))).collect()
+    named
+        .map(|(result, source)| result.map_err(|error| error.about(format!("clip {:?}", source.name))))
+        .collect()
 }

@@ -84,7 +84,10 @@ impl<'a> Fitter<'a> {
         for (places, changes) in layout.places.iter().zip(&survey.joints) {
             let channels = [(places.translation, 3), (places.rotation, 1), (places.scale, 3)];
             for ((place, width), _) in channels.into_iter().zip(changes).filter(|(_, change)| change.moves) {
-                place.into_iter().flat_map(|place| place..place + width).for_each(|i| moves[i / LANES] = true);
+                place
+                    .into_iter()
+                    .flat_map(|place| place..place + width)
+                    .for_each(|i| moves[i / LANES] = true);
             }
         }
         for (place, &curve_moves) in layout.curves.clone().zip(&survey.curves_move) {
@@ -145,7 +148,8 @@ impl<'a> Fitter<'a> {
         let misses = error > (self.tolerance * MARGIN).max(1.5 * from.error.max(to.error));
         let turns_far = self.cosines(&from.pose, &to.pose).any(|(_, cosine)| cosine < keys::SMALLEST_COSINE);
         let middle = skipped.get(skipped.len() / 2).copied().unwrap_or(between[1]);
-        let can_split = !skipped.is_empty() || (span * HIGHEST_RATE > 2.0 && from.time < middle && middle < time);
+        let can_split =
+            !skipped.is_empty() || (span * HIGHEST_RATE > 2.0 && from.time < middle && middle < time);
         if (misses || turns_far) && can_split {
             let middle = self.reach(from, middle, Side::After)?;
             return self.reach(middle, time, side);
@@ -156,7 +160,11 @@ impl<'a> Fitter<'a> {
     }
 
     /// The dot product of each moving rotation of two poses, with its place.
-    fn cosines<'b>(&'b self, a: &'b [F32x8], b: &'b [F32x8]) -> impl Iterator<Item = ((usize, usize), f32)> + 'b {
+    fn cosines<'b>(
+        &'b self,
+        a: &'b [F32x8],
+        b: &'b [F32x8],
+    ) -> impl Iterator<Item = ((usize, usize), f32)> + 'b {
         let groups = self.fit.keys.moving_rotations.iter().map(|&group| 4 * group as usize);
         groups.flat_map(|start| (0..LANES).map(move |lane| (start, lane))).map(|(start, lane)| {
             ((start, lane), (start..start + 4).map(|index| a[index].0[lane] * b[index].0[lane]).sum())
@@ -170,7 +178,8 @@ impl<'a> Fitter<'a> {
         let mut pose = self.first.clone();
         for ((start, lane), cosine) in self.cosines(&sampled, previous) {
             for index in start..start + 4 {
-                pose[index].0[lane] = if cosine < 0.0 { -sampled[index].0[lane] } else { sampled[index].0[lane] };
+                pose[index].0[lane] =
+                    if cosine < 0.0 { -sampled[index].0[lane] } else { sampled[index].0[lane] };
             }
         }
         for &index in &keys.moving_numbers {
@@ -213,11 +222,13 @@ impl<'a> Fitter<'a> {
         let joints = self.layout.base.iter().enumerate().map(|(joint, base)| {
             self.layout.unpack(stored, joint, if is_delta { &Transform::IDENTITY } else { base }).into()
         });
-        let (got, wanted) = (self.source.to_model(joints), self.source.to_model(truth.joints.iter().copied()));
+        let (got, wanted) =
+            (self.source.to_model(joints), self.source.to_model(truth.joints.iter().copied()));
         let joints = got.iter().zip(&wanted).zip(&self.survey.scales).map(|((got, wanted), scale)| {
             let axes = exact::axes(got).into_iter().zip(exact::axes(wanted));
             let turn = axes.map(|(a, b)| a.distance_squared(b)).fold(0.0, f64::max).sqrt();
-            got.translation.distance(wanted.translation) / self.survey.size + PROBE_DISTANCE * turn / scale.max(1e-30)
+            got.translation.distance(wanted.translation) / self.survey.size
+                + PROBE_DISTANCE * turn / scale.max(1e-30)
         });
         let curves = self.layout.curves(stored).iter().zip(&truth.curves);
         let curves = curves.map(|(&got, wanted)| (f64::from(got) - wanted).abs() / wanted.abs().max(1.0));
@@ -232,7 +243,9 @@ impl<'a> Fitter<'a> {
         match &mut keys.rotations {
             Rotations::Packed(groups) => groups.extend(&frame.packed),
             Rotations::Float(groups) => {
-                groups.extend(keys.moving_rotations.iter().map(|&group| frame.pose.as_chunks().0[group as usize]));
+                groups.extend(
+                    keys.moving_rotations.iter().map(|&group| frame.pose.as_chunks().0[group as usize]),
+                );
             }
         }
         keys.numbers.extend(keys.moving_numbers.iter().map(|&index| frame.pose[index as usize]));

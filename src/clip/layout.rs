@@ -8,9 +8,9 @@ use glam::DVec3;
 
 use super::source::ExactPose;
 use super::survey::Survey;
+use crate::Transform;
 use crate::exact::{Exact, narrow};
 use crate::simd::{F32x8, LANES};
-use crate::Transform;
 
 /// The places of one joint's numbers, as indices of floats in a pose buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,7 +108,9 @@ impl Layout {
         let places = self.places[joint];
         Transform {
             translation: places.translation.map_or(base.translation, three),
-            rotation: places.rotation.map_or(base.rotation, |place| [0, 1, 2, 3].map(|i| floats[place + i * LANES])),
+            rotation: places
+                .rotation
+                .map_or(base.rotation, |place| [0, 1, 2, 3].map(|i| floats[place + i * LANES])),
             scale: places.scale.map_or(base.scale, three),
         }
     }
@@ -123,7 +125,10 @@ impl Layout {
             let all = DVec3::splat(weight.into());
             Exact { translation: all, rotation: glam::DQuat::from_array([weight.into(); 4]), scale: all }
         });
-        self.pack(&ExactPose { joints: joints.collect(), curves: curves.iter().map(|&weight| weight.into()).collect() })
+        self.pack(&ExactPose {
+            joints: joints.collect(),
+            curves: curves.iter().map(|&weight| weight.into()).collect(),
+        })
     }
 }
 

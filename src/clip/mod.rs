@@ -2,15 +2,19 @@
 
 mod compile;
 mod fit;
+mod info;
 pub(crate) mod keys;
 mod layout;
+mod plants;
 mod raw;
 mod root;
 mod source;
 mod survey;
 
 pub(crate) use compile::compile;
+pub use info::ClipInfo;
 pub(crate) use layout::Layout;
+pub(crate) use plants::foot_plants;
 pub(crate) use raw::Side;
 pub use raw::{Curve, Interpolation, RawClip, Target, Track};
 pub use root::Motion;

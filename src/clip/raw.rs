@@ -101,14 +101,26 @@ impl Track {
         let (keys, numbers, stride) = (track.times.len(), track.values.len(), track.stride());
         ensure!(keys > 0, Invalid, "the track has no keys");
         let wanted = keys * stride;
-        ensure!(numbers == wanted, Invalid, "{keys} key times need {wanted} numbers, but there are {numbers}");
+        ensure!(
+            numbers == wanted,
+            Invalid,
+            "{keys} key times need {wanted} numbers, but there are {numbers}"
+        );
         for (key, (&time, values)) in track.times.iter().zip(track.values.chunks(stride)).enumerate() {
             ensure!(time.is_finite(), Invalid, "the time of key {key} is {time}");
             let most = limits::SECONDS;
             ensure!(f64::from(time) <= most, Limit, "key {key} is at {time} s; the limit is {most} s");
             let before = track.times[key.saturating_sub(1)];
-            ensure!(before <= time, Invalid, "times are out of order: key {key} is at {time} s, after {before} s");
-            ensure!(values.iter().all(|value| value.is_finite()), Invalid, "key {key} is not finite: {values:?}");
+            ensure!(
+                before <= time,
+                Invalid,
+                "times are out of order: key {key} is at {time} s, after {before} s"
+            );
+            ensure!(
+                values.iter().all(|value| value.is_finite()),
+                Invalid,
+                "key {key} is not finite: {values:?}"
+            );
             let is_zero_rotation = track.is_rotation() && track.value(key) == DVec4::ZERO;
             ensure!(!is_zero_rotation, Invalid, "key {key} is a zero quaternion");
         }
@@ -146,6 +158,11 @@ impl Track {
         Self { target, ..self.clone() }
     }
 
+    /// Changes the numbers of every value and tangent, so `change` must be linear.
+    pub(crate) fn change_values(&mut self, change: impl Fn(&mut [f32])) {
+        Arc::make_mut(&mut self.values).chunks_mut(self.target.width()).for_each(change);
+    }
+
     fn is_rotation(&self) -> bool {
         matches!(self.target, Target::Rotation(_))
     }
@@ -173,12 +190,14 @@ impl Track {
 
     pub(crate) fn is_constant(&self) -> bool {
         let is_flat = |key| self.element(3 * key) == DVec4::ZERO && self.element(3 * key + 2) == DVec4::ZERO;
-        (0..self.times.len()).all(|key| self.value(key) == self.value(0) && (!self.is_cubic() || is_flat(key)))
+        (0..self.times.len())
+            .all(|key| self.value(key) == self.value(0) && (!self.is_cubic() || is_flat(key)))
     }
 
     /// The times at which the value changes at once.
     pub(crate) fn jumps(&self) -> impl Iterator<Item = f32> {
-        let is_abrupt = |key: usize| self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
+        let is_abrupt =
+            |key: usize| self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
         (1..self.times.len())
             .filter(move |&key| is_abrupt(key) && self.value(key - 1) != self.value(key))
             .map(|key| self.times[key])
@@ -202,7 +221,8 @@ impl Track {
         let (from, to) = (self.value(key), self.value(key + 1));
         if self.is_cubic() {
             let (leaving, arriving) = (self.element(3 * key + 2) * span, self.element(3 * key + 3) * span);
-            from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
+            from + (to - from) * (t * t * (3.0 - 2.0 * t))
+                + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
         } else if self.is_rotation() && t > 0.0 {
             let [from, to] = [from, to].map(|key| DQuat::from_vec4(key.normalize()));
             exact::slerp(from, to, t).into()
@@ -229,5 +249,18 @@ impl RawClip {
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
         Self { name: name.into(), length, tracks }
+    }
+
+    /// The part from `start` to `end`. Keys outside it stay, as they shape the values at its ends.
+    pub(crate) fn trimmed(&self, [start, end]: [f64; 2]) -> Result<Self> {
+        let length = f64::from(self.length);
+        let fits = 0.0 <= start && start < end && end <= length + 1e-3;
+        ensure!(fits, Invalid, "{start} s to {end} s is not a part of the clip, which lasts {length} s");
+        let shift = |track: &Track| Track {
+            times: track.times.iter().map(|&time| (f64::from(time) - start) as f32).collect(),
+            ..track.clone()
+        };
+        let tracks = self.tracks.iter().map(shift).collect();
+        Ok(Self { name: self.name.clone(), length: (end.min(length) - start) as f32, tracks })
     }
 }

@@ -79,14 +79,22 @@ fn turned([x, y, z]: [f32; 3], yaw: f32) -> [f32; 3] {
 /// Where the character stands over a clip, linear between keys. Yaw is not wrapped.
 #[derive(Clone, Debug)]
 pub(crate) struct RootTrack {
-    times: Vec<f32>,
+    pub times: Vec<f32>,
+    pub places: Vec<Motion>,
     rate: f32,
-    places: Vec<Motion>,
+    /// The travel in a second, if the track is one straight line with no turn.
+    pub velocity: Option<Motion>,
 }
 
 impl RootTrack {
-    fn new(times: Vec<f32>, places: Vec<Motion>) -> Self {
-        Self { rate: keys::mean_rate(&times), times, places }
+    /// There are as many times as places, and at least two.
+    pub fn new(times: Vec<f32>, places: Vec<Motion>) -> Self {
+        let rate = keys::mean_rate(&times);
+        let velocity = match places[..] {
+            [start, end] if start.yaw == end.yaw => Some(Motion::NONE.plus(start.towards(end), rate)),
+            _ => None,
+        };
+        Self { times, places, rate, velocity }
     }
 
     /// Steady travel, for a clip that was authored in place.
@@ -95,14 +103,16 @@ impl RootTrack {
         Self::new(vec![0.0, length], vec![Motion::NONE, end])
     }
 
-    /// The travel in a second, if the track is one straight line with no turn.
-    pub fn velocity(&self) -> Option<Motion> {
-        let &[start, end] = &self.places[..] else { return None };
-        (start.yaw == end.yaw).then(|| Motion::NONE.plus(start.towards(end), self.rate))
+    #[inline]
+    pub fn between(&self, from: f64, to: f64) -> Motion {
+        match self.velocity {
+            Some(velocity) => Motion::NONE.plus(velocity, (to - from) as f32),
+            None => self.at(from as f32).towards(self.at(to as f32)),
+        }
     }
 
     #[inline]
-    pub fn at(&self, time: f32) -> Motion {
+    fn at(&self, time: f32) -> Motion {
         let (key, fraction) = keys::locate(&self.times, self.rate, time);
         let from = self.places[key];
         from.plus(self.places[key + 1].plus(from, -1.0), fraction)
@@ -110,14 +120,19 @@ impl RootTrack {
 
     fn on_side(&self, time: f32, side: Side) -> Motion {
         let key = self.times.partition_point(|&key| key < time);
-        if side == Side::Before && self.times.get(key) == Some(&time) { self.places[key] } else { self.at(time) }
+        if side == Side::Before && self.times.get(key) == Some(&time) {
+            self.places[key]
+        } else {
+            self.at(time)
+        }
     }
 
     /// Drops every key but the ends if the track is a straight line at steady speed.
     fn straightened(self) -> Self {
         let last = self.times.len() - 1;
         let line = Self::new(vec![0.0, self.times[last]], vec![self.places[0], self.places[last]]);
-        let distance = |a: Motion, b: Motion| exact::vector(a.translation).distance(exact::vector(b.translation));
+        let distance =
+            |a: Motion, b: Motion| exact::vector(a.translation).distance(exact::vector(b.translation));
         let allowed = 1e-6 * distance(self.places[0], self.places[last]);
         let on_line = |(&time, &place): (&f32, &Motion)| {
             distance(line.at(time), place) <= allowed && (line.at(time).yaw - place.yaw).abs() <= 1e-6
@@ -164,7 +179,8 @@ impl Extraction {
         let place = self.track.on_side(time, side);
         let turn = DQuat::from_rotation_y(place.yaw.into());
         let undo = DAffine3::from_rotation_translation(turn, exact::vector(place.translation)).inverse();
-        let ancestors = std::iter::successors(skeleton.joints()[self.joint].parent, |&i| skeleton.joints()[i].parent);
+        let ancestors =
+            std::iter::successors(skeleton.joints()[self.joint].parent, |&i| skeleton.joints()[i].parent);
         let parent = ancestors.fold(DAffine3::IDENTITY, |below, ancestor| joints[ancestor].affine() * below);
         let in_parent = parent.inverse() * undo * parent;
         // Beneath a parent scaled to nothing there is nothing to see, and no inverse.

@@ -1,11 +1,11 @@
 //! A raw clip as a function of time, in double precision: what the compiled clip must match.
 
-use glam::{DAffine3, DQuat, DVec4};
+use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use super::raw::{RawClip, Side, Target, Track};
 use super::root::Extraction;
 use crate::error::{Result, ensure};
-use crate::exact::Exact;
+use crate::exact::{self, Exact};
 use crate::{Curve, Skeleton, limits};
 
 #[derive(Clone, Debug)]
@@ -16,12 +16,38 @@ pub(crate) struct ExactPose {
 
 impl ExactPose {
     pub fn rest(skeleton: &Skeleton, curves: &[Curve]) -> Self {
-        Self { joints: skeleton.rest_pose(), curves: curves.iter().map(|curve| curve.default.into()).collect() }
+        Self {
+            joints: skeleton.rest_pose(),
+            curves: curves.iter().map(|curve| curve.default.into()).collect(),
+        }
     }
 
     /// The delta that changes nothing.
     pub fn no_change(&self) -> Self {
         Self { joints: vec![Exact::IDENTITY; self.joints.len()], curves: vec![0.0; self.curves.len()] }
+    }
+
+    /// Makes it the delta from `reference`.
+    fn subtract(&mut self, reference: &Self) {
+        for (joint, reference) in self.joints.iter_mut().zip(&reference.joints) {
+            *joint = joint.relative_to(reference);
+        }
+        for (curve, reference) in self.curves.iter_mut().zip(&reference.curves) {
+            *curve -= reference;
+        }
+    }
+
+    fn add(&mut self, delta: &Self, share: f64) {
+        for (joint, delta) in self.joints.iter_mut().zip(&delta.joints) {
+            *joint = joint.plus(&Exact {
+                translation: delta.translation * share,
+                rotation: exact::slerp(DQuat::IDENTITY, delta.rotation, share),
+                scale: DVec3::ONE + (delta.scale - 1.0) * share,
+            });
+        }
+        for (curve, delta) in self.curves.iter_mut().zip(&delta.curves) {
+            *curve += delta * share;
+        }
     }
 
     fn write(&mut self, track: &Track, index: usize, value: DVec4) {
@@ -49,6 +75,8 @@ pub(crate) struct Source<'a> {
     pub extraction: Option<Extraction>,
     /// Makes the clip a delta from this pose.
     pub reference: Option<ExactPose>,
+    /// When the closing of the loop starts, and the delta from the last pose to the first.
+    seam: Option<(f32, ExactPose)>,
 }
 
 impl<'a> Source<'a> {
@@ -56,15 +84,26 @@ impl<'a> Source<'a> {
     pub fn new(clip: &'a RawClip, skeleton: &'a Skeleton, curves: &[Curve]) -> Result<Self> {
         let (length, joints) = (clip.length, skeleton.joints().len());
         ensure!(length >= 0.0, Invalid, "its length is {length} s");
-        ensure!(f64::from(length) <= limits::SECONDS, Limit, "it lasts {length} s; the limit is {} s", limits::SECONDS);
+        ensure!(
+            f64::from(length) <= limits::SECONDS,
+            Limit,
+            "it lasts {length} s; the limit is {} s",
+            limits::SECONDS
+        );
         let mut still = ExactPose::rest(skeleton, curves);
         let mut tracks = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for track in clip.tracks.iter().rev().filter(|track| seen.insert(track.target())) {
             let index = match track.target() {
-                Target::Curve(name) => crate::names::find("curve", name, curves.iter().map(|curve| &*curve.name))?,
+                Target::Curve(name) => {
+                    crate::names::find("curve", name, curves.iter().map(|curve| &*curve.name))?
+                }
                 &(Target::Translation(joint) | Target::Rotation(joint) | Target::Scale(joint)) => {
-                    ensure!(joint < joints, Invalid, "a track moves joint {joint}, but the skeleton has {joints}");
+                    ensure!(
+                        joint < joints,
+                        Invalid,
+                        "a track moves joint {joint}, but the skeleton has {joints}"
+                    );
                     joint
                 }
             };
@@ -80,7 +119,29 @@ impl<'a> Source<'a> {
         let key_times = sorted(times.chain([0.0, length]).collect());
         check_frames(key_times.len(), joints)?;
         let name = &clip.name;
-        Ok(Self { skeleton, name, length, tracks, still, key_times, jumps, extraction: None, reference: None })
+        Ok(Self {
+            skeleton,
+            name,
+            length,
+            tracks,
+            still,
+            key_times,
+            jumps,
+            extraction: None,
+            reference: None,
+            seam: None,
+        })
+    }
+
+    /// Eases the last `seconds` towards the first pose. Any extraction must be set first.
+    pub fn close_loop(&mut self, seconds: f32) {
+        let start = (self.length - seconds).max(0.0);
+        if start < self.length {
+            let mut gap = self.whole_pose(0.0, Side::After);
+            gap.subtract(&self.whole_pose(self.length, Side::After));
+            self.key_times = sorted(self.key_times.iter().copied().chain([start]).collect());
+            self.seam = Some((start, gap));
+        }
     }
 
     pub fn has_splines(&self) -> bool {
@@ -96,6 +157,9 @@ impl<'a> Source<'a> {
         if let Some(extraction) = &self.extraction {
             extraction.remove_travel(self.skeleton, &mut pose.joints, time, side);
         }
+        if let Some((start, gap)) = self.seam.as_ref().filter(|(start, _)| time > *start) {
+            pose.add(gap, f64::from((time - start) / (self.length - start)));
+        }
         pose
     }
 
@@ -103,12 +167,7 @@ impl<'a> Source<'a> {
     pub fn sample(&self, time: f32, side: Side) -> ExactPose {
         let mut pose = self.whole_pose(time, side);
         if let Some(reference) = &self.reference {
-            for (joint, reference) in pose.joints.iter_mut().zip(&reference.joints) {
-                *joint = joint.relative_to(reference);
-            }
-            for (curve, reference) in pose.curves.iter_mut().zip(&reference.curves) {
-                *curve -= reference;
-            }
+            pose.subtract(reference);
         }
         pose
     }
@@ -116,7 +175,9 @@ impl<'a> Source<'a> {
     /// The model matrices of stored joints. A delta is shown on its own reference.
     pub fn to_model(&self, joints: impl Iterator<Item = Exact>) -> Vec<DAffine3> {
         match &self.reference {
-            Some(base) => self.skeleton.to_model(base.joints.iter().zip(joints).map(|(base, delta)| base.plus(&delta))),
+            Some(base) => {
+                self.skeleton.to_model(base.joints.iter().zip(joints).map(|(base, delta)| base.plus(&delta)))
+            }
             None => self.skeleton.to_model(joints),
         }
     }
@@ -125,7 +186,8 @@ impl<'a> Source<'a> {
     pub fn telling_times(&self) -> Vec<f32> {
         let mut times = self.key_times.clone();
         if self.has_splines() {
-            let between = |pair: &[f32]| [0.25, 0.5, 0.75].map(|fraction| pair[0] + (pair[1] - pair[0]) * fraction);
+            let between =
+                |pair: &[f32]| [0.25, 0.5, 0.75].map(|fraction| pair[0] + (pair[1] - pair[0]) * fraction);
             times.extend(self.key_times.windows(2).flat_map(between));
         }
         sorted(times)

@@ -50,7 +50,11 @@ impl Survey {
             for (index, model) in source.to_model(pose.joints.iter().copied()).iter().enumerate() {
                 let name = &source.skeleton.joints()[index].name;
                 let fits = model.to_cols_array().iter().all(|number| number.abs() < LARGEST_NUMBER);
-                ensure!(fits, Limit, "at {time} s, joint {name:?} is moved or scaled beyond {LARGEST_NUMBER:e}");
+                ensure!(
+                    fits,
+                    Limit,
+                    "at {time} s, joint {name:?} is moved or scaled beyond {LARGEST_NUMBER:e}"
+                );
                 scales[index] = exact::largest_scale(model).max(scales[index]);
                 if used[index] {
                     (low, high) = (low.min(model.translation), high.max(model.translation));
@@ -69,7 +73,8 @@ impl Survey {
         let joints = source.skeleton.joints().iter().zip(gaps).map(|(joint, [from_neutral, from_first])| {
             let parent_scale = joint.parent.map_or(1.0, |parent| scales[parent]);
             let allowed = [noise * size / parent_scale.max(f64::MIN_POSITIVE), noise, noise * SCALE_NOISE];
-            [0, 1, 2].map(|i| Change { differs: from_neutral[i] > allowed[i], moves: from_first[i] > allowed[i] })
+            [0, 1, 2]
+                .map(|i| Change { differs: from_neutral[i] > allowed[i], moves: from_first[i] > allowed[i] })
         });
         Ok(Self { joints: joints.collect(), curves_move, frames: source.key_times.len(), size, scales })
     }

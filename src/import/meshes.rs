@@ -11,7 +11,8 @@ pub(super) fn set_influences(vertex: &mut Vertex, influences: &mut [(u16, f32)])
     influences.sort_by(|a, b| b.1.total_cmp(&a.1));
     let heaviest = || influences.iter().take(4).filter(|(_, weight)| *weight > 0.0);
     let total: f64 = heaviest().map(|(_, weight)| f64::from(*weight)).sum();
-    (vertex.joints, vertex.weights) = ([influences.first().map_or(0, |first| first.0), 0, 0, 0], [1.0, 0.0, 0.0, 0.0]);
+    (vertex.joints, vertex.weights) =
+        ([influences.first().map_or(0, |first| first.0), 0, 0, 0], [1.0, 0.0, 0.0, 0.0]);
     for (index, &(joint, weight)) in heaviest().enumerate() {
         (vertex.joints[index], vertex.weights[index]) = (joint, (f64::from(weight) / total) as f32);
     }
@@ -61,7 +62,8 @@ fn transform(mesh: &mut Mesh, by: &DAffine3) {
     let for_normals = by.matrix3.inverse().transpose();
     for vertex in &mut mesh.vertices {
         vertex.position = narrow(by.transform_point3(exact::vector(vertex.position)).to_array());
-        vertex.normal = narrow((for_normals * exact::vector(vertex.normal)).normalize_or(glam::DVec3::Y).to_array());
+        vertex.normal =
+            narrow((for_normals * exact::vector(vertex.normal)).normalize_or(glam::DVec3::Y).to_array());
     }
     if by.matrix3.determinant() < 0.0 {
         mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));

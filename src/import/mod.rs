@@ -1,22 +1,44 @@
 //! Files to [`Asset`]s.
 
+mod convert;
 #[cfg(feature = "gltf")]
 mod gltf;
 #[cfg(feature = "gltf")]
 mod meshes;
+mod retarget;
 
 use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, error};
 use crate::{Asset, files};
 
 /// How to read an asset.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ImportOptions {
+    /// Multiplies every distance, such as 0.01 for centimetres to metres.
+    pub scale: Option<f64>,
+    /// The file's up axis, which is turned to +Y.
+    pub up: UpAxis,
     /// Lets a glTF buffer's path leave the folder of the file that names it. Off by default, as a
     /// stranger's file could otherwise read any other.
     pub allow_outside_folder: bool,
+}
+
+/// The direction that is up in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum UpAxis {
+    /// +X.
+    X,
+    /// +Y, so nothing is turned.
+    #[default]
+    Y,
+    /// +Z.
+    Z,
 }
 
 impl Asset {
@@ -46,8 +68,14 @@ impl Asset {
     }
 }
 
-#[allow(unused_variables, reason = "a build may have no importer")]
 fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
+    let mut asset = parse_by_content(bytes, path, options)?;
+    convert::convert(&mut asset, options)?;
+    Ok(asset)
+}
+
+#[allow(unused_variables, reason = "a build may have no importer")]
+fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     ensure!(!bytes.is_empty(), Invalid, "the file is empty");
     let opening = files::text(&bytes[..bytes.len().min(4096)]);
     let opening = opening.trim_start();

@@ -40,7 +40,9 @@ impl Kernel for Blending<'_> {
                         let mask = mask.map(|mask| &tables.masks[mask.index()][..]);
                         apply::<L>(layout, operation, Weights { weight, mask }, lower, upper);
                     }
-                    None if weight > 0.0 => merge::<L>(layout, weight / locals.runs[beneath].total, lower, upper),
+                    None if weight > 0.0 => {
+                        merge::<L>(layout, weight / locals.runs[beneath].total, lower, upper)
+                    }
                     None => {}
                 }
                 top = beneath;
@@ -81,7 +83,13 @@ impl Weights<'_> {
 }
 
 #[inline(always)]
-fn apply<L: Lanes>(layout: &Layout, operation: Operation, weights: Weights, lower: &mut [F32x8], upper: &[F32x8]) {
+fn apply<L: Lanes>(
+    layout: &Layout,
+    operation: Operation,
+    weights: Weights,
+    lower: &mut [F32x8],
+    upper: &[F32x8],
+) {
     let rotations = lower[..layout.numbers_start()].as_chunks_mut().0;
     for (group, (result, upper)) in rotations.iter_mut().zip(upper.as_chunks().0).enumerate() {
         let (base, upper) = (Quat::<L>::load(result).normalize(), Quat::load(upper).normalize());

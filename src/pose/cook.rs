@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::blend::Blending;
-use super::hierarchy::{HierarchyScratch, Hierarchy};
+use super::hierarchy::{Hierarchy, HierarchyScratch};
 use super::sample::Sampling;
-use super::{PoseTables, Portion, Space};
+use super::{Plan, Portion, PoseTables, Space};
 use crate::profile::{Phase, Stopwatch, phase};
 use crate::recipe::RecipeList;
 use crate::simd::{F32x8, LANES};
@@ -44,7 +44,13 @@ impl LocalPoses {
 
     /// Takes blocks of eight from the front of `wanted` for as long as the longest recipes would fit.
     /// Returns the number of samples.
-    fn lay_out(&mut self, tables: &PoseTables, recipes: &RecipeList, wanted: Range<usize>, most_poses: usize) -> usize {
+    fn lay_out(
+        &mut self,
+        tables: &PoseTables,
+        recipes: &RecipeList,
+        wanted: Range<usize>,
+        most_poses: usize,
+    ) -> usize {
         self.firsts.clear();
         self.runs.clear();
         self.recipes = wanted.start..wanted.start;
@@ -112,21 +118,26 @@ impl PoseScratch {
             runs: Vec::with_capacity(poses),
             poses: vec![F32x8::default(); poses * tables.layout.len],
         };
-        Self { locals, hierarchy: HierarchyScratch::new(tables.layout.len, [&tables.model, &tables.skinning]), most_poses }
+        Self {
+            locals,
+            hierarchy: HierarchyScratch::new(tables.layout.len, [&tables.model, &tables.skinning]),
+            most_poses,
+        }
     }
 
-    /// Cooks `batch` of `recipes` into `out`, and returns how many clips it sampled.
+    /// Cooks `batch` of `recipes` into `out`, by `plan` if it is not the whole skeleton's. Returns how many clips it sampled.
     pub fn cook(
         &mut self,
         tables: &PoseTables,
+        plan: Option<&Plan>,
         simd: Simd,
-        recipes: &RecipeList,
-        batch: Range<usize>,
+        (recipes, batch): (&RecipeList, Range<usize>),
         out: Portion,
         stopwatch: &mut Stopwatch,
     ) -> usize {
         let Self { locals, hierarchy, most_poses } = self;
-        let (layout, stride) = (&tables.layout, tables.stride(out.space));
+        let (layout, stride) = (&tables.layout, out.strides[0]);
+        let plan = plan.unwrap_or(if out.space == Space::Model { &tables.model } else { &tables.skinning });
         let (mut next, mut samples) = (batch.start, 0);
         while next < batch.end {
             phase!(stopwatch, Sampling, {
@@ -140,8 +151,7 @@ impl PoseScratch {
                 let stream = out.stream;
                 match out.space {
                     Space::Local => write_locals(tables, locals, joints),
-                    Space::Model => simd.run(Hierarchy { plan: &tables.model, locals, hierarchy, out: joints, stream }),
-                    Space::Skinning => simd.run(Hierarchy { plan: &tables.skinning, locals, hierarchy, out: joints, stream }),
+                    _ => simd.run(Hierarchy { plan, locals, hierarchy, out: joints, stream }),
                 }
                 let curves = out.curves.chunks_mut(layout.curves.len().max(1)).skip(skipped).take(count);
                 for (index, curves) in curves.enumerate() {

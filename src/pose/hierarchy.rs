@@ -24,7 +24,8 @@ pub(super) struct HierarchyScratch {
 
 impl HierarchyScratch {
     pub fn new(pose_len: usize, plans: [&Plan; 2]) -> Self {
-        let [registers, outputs] = [plans.map(|plan| plan.registers), plans.map(|plan| plan.outputs)].map(|[a, b]| a.max(b));
+        let [registers, outputs] =
+            [plans.map(|plan| plan.registers), plans.map(|plan| plan.outputs)].map(|[a, b]| a.max(b));
         Self {
             columns: vec![F32x8::default(); pose_len * LANES],
             registers: vec![Register::default(); registers],
@@ -48,10 +49,17 @@ pub(super) struct Hierarchy<'a> {
 impl Kernel for Hierarchy<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { plan, locals, hierarchy: HierarchyScratch { columns, registers, staging }, out, stream } = self;
+        let Self { plan, locals, hierarchy: HierarchyScratch { columns, registers, staging }, out, stream } =
+            self;
         let stride = 12 * plan.outputs;
-        registers[0] =
-            Register { rotation: Quat::<L>::identity().store(), matrix: Affine::<L>::splat(&Matrix::IDENTITY).store() };
+        registers.resize(registers.len().max(plan.registers), Register::default());
+        registers[0] = Register {
+            rotation: Quat::<L>::identity().store(),
+            matrix: Affine::<L>::splat(&Matrix::IDENTITY).store(),
+        };
+        for lines in staging.iter_mut().filter(|lines| lines.len() < plan.outputs * LINES_A_MATRIX) {
+            lines.resize(plan.outputs * LINES_A_MATRIX, Line::default());
+        }
         let [filling, draining] = staging;
         let (mut filling, mut draining): (&mut [f32], &mut [f32]) =
             (bytemuck::cast_slice_mut(filling), bytemuck::cast_slice_mut(draining));
@@ -85,7 +93,9 @@ fn gather<L: Lanes>(locals: &LocalPoses, first: usize, columns: &mut [F32x8]) {
     let len = columns.len();
     let [a, b, c, d, e, f, g, h] = std::array::from_fn(|lane| locals.pose((first + lane).min(last), len));
     for (i, columns) in columns.iter_mut().enumerate() {
-        for (column, lanes) in columns.iter_mut().zip(L::transpose([&a[i], &b[i], &c[i], &d[i], &e[i], &f[i], &g[i], &h[i]])) {
+        for (column, lanes) in
+            columns.iter_mut().zip(L::transpose([&a[i], &b[i], &c[i], &d[i], &e[i], &f[i], &g[i], &h[i]]))
+        {
             *column = lanes.store();
         }
     }
@@ -97,7 +107,13 @@ fn vector_at<L: Lanes>(columns: &[F32x8], place: usize) -> Vec3<L> {
 }
 
 #[inline(always)]
-fn walk<L: Lanes>(step: &Step, columns: &[F32x8], registers: &mut [Register], out: &mut [f32], stride: usize) {
+fn walk<L: Lanes>(
+    step: &Step,
+    columns: &[F32x8],
+    registers: &mut [Register],
+    out: &mut [f32],
+    stride: usize,
+) {
     let local: Quat<L> = match &step.rotation {
         Local::Place(place) => {
             let group = &columns[*place..][..3 * LANES + 1];
@@ -132,7 +148,8 @@ fn walk<L: Lanes>(step: &Step, columns: &[F32x8], registers: &mut [Register], ou
                 Local::Constant(scale) => Vec3::splat(scale),
             };
             let axes = local.axes(L::splat(1.0));
-            Affine::load(&parent.matrix) * Affine { axes: [axes[0] * x, axes[1] * y, axes[2] * z], origin: offset }
+            Affine::load(&parent.matrix)
+                * Affine { axes: [axes[0] * x, axes[1] * y, axes[2] * z], origin: offset }
         }
     };
     if let Some(register) = step.register {

@@ -13,7 +13,7 @@ mod sample;
 pub(crate) use cook::{BATCH, PoseScratch};
 pub(crate) use output::Portion;
 pub use output::{Output, PoseBuffer, Space};
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Plan, Reduced};
 
 use crate::clip::Layout;
 use crate::clip::keys::Keys;

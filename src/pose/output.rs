@@ -2,11 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rayon::prelude::*;
-
 use super::{BATCH, PoseTables};
 use crate::error::{Result, ensure};
 use crate::simd::Line;
+use crate::workers::Divisible;
 use crate::{Matrix, Transform};
 
 /// Outputs of more floats than this would only push everything else out of the cache.
@@ -31,12 +30,22 @@ pub struct Output<'a> {
     space: Space,
     joints: &'a mut [f32],
     curves: Option<&'a mut [f32]>,
+    /// The matrices in a pose, if they are not the whole skeleton's.
+    selected: Option<usize>,
 }
 
 impl<'a> Output<'a> {
     /// Writes joints to any `f32` buffer. What lies past the last pose is left alone.
     pub fn new(space: Space, joints: &'a mut [f32]) -> Self {
-        Self { space, joints, curves: None }
+        Self { space, joints, curves: None, selected: None }
+    }
+
+    pub(crate) fn of_joints(selected: usize, matrices: &'a mut [Matrix]) -> Self {
+        Self { selected: Some(selected), ..Self::new(Space::Model, bytemuck::cast_slice_mut(matrices)) }
+    }
+
+    fn stride(&self, tables: &PoseTables) -> usize {
+        self.selected.map_or_else(|| tables.stride(self.space), |matrices| 12 * matrices)
     }
 
     /// Also writes each pose's curves, in the order of [`Rig::curves`](crate::Rig::curves).
@@ -45,21 +54,50 @@ impl<'a> Output<'a> {
         Self { curves: Some(curves), ..self }
     }
 
-    /// Checks the buffers' sizes and cuts them into one portion a batch.
-    pub(crate) fn portions(
-        self,
-        tables: &PoseTables,
-        poses: usize,
-    ) -> Result<Portions<'a>> {
-        let (stride, curve_stride) = (tables.stride(self.space), tables.layout.curves.len());
-        let fit = |buffer: &'a mut [f32], stride: usize, what: &str| {
-            let (has, needs) = (buffer.len(), poses * stride);
-            ensure!(has >= needs, BufferSize, "{poses} poses need {needs} floats of {what}, but the buffer has {has}");
-            Ok(&mut buffer[..needs])
-        };
-        let joints = fit(self.joints, stride, "joints")?;
-        let curves = self.curves.map(|curves| fit(curves, curve_stride, "curves")).transpose()?;
-        Ok(Portions { space: self.space, joints, curves: curves.unwrap_or_default(), stride, curve_stride })
+    pub(crate) fn reborrow(&mut self) -> Output<'_> {
+        Output {
+            space: self.space,
+            joints: self.joints,
+            curves: self.curves.as_deref_mut(),
+            selected: self.selected,
+        }
+    }
+
+    /// What tells it from another buffer.
+    pub(crate) fn identity(&self) -> (Space, [usize; 2]) {
+        (
+            self.space,
+            [self.joints.as_ptr().addr(), self.curves.as_ref().map_or(0, |curves| curves.as_ptr().addr())],
+        )
+    }
+
+    /// How many poses it holds.
+    pub(crate) fn room(&self, tables: &PoseTables) -> usize {
+        let for_curves =
+            self.curves.as_ref().and_then(|curves| curves.len().checked_div(tables.layout.curves.len()));
+        (self.joints.len() / self.stride(tables)).min(for_curves.unwrap_or(usize::MAX))
+    }
+
+    pub(crate) fn check(&self, tables: &PoseTables, poses: usize) -> Result<()> {
+        let curves = self.curves.as_ref().map(|curves| (curves.len(), tables.layout.curves.len(), "curves"));
+        for (has, stride, what) in
+            [(self.joints.len(), self.stride(tables), "joints")].into_iter().chain(curves)
+        {
+            let needs = poses.saturating_mul(stride);
+            ensure!(
+                has >= needs,
+                BufferSize,
+                "{poses} poses need {needs} floats of {what}, but the buffer has {has}"
+            );
+        }
+        Ok(())
+    }
+
+    /// The room for that many poses, which [`Output::check`] has found to be there.
+    pub(crate) fn portion(self, tables: &PoseTables, poses: usize) -> Portion<'a> {
+        let strides = [self.stride(tables), tables.layout.curves.len()];
+        let (stream, curves) = (poses * strides[0] > STREAMED_FLOATS, self.curves.unwrap_or_default());
+        Portion { space: self.space, joints: self.joints, curves, strides, stream }.split_at(poses).0
     }
 }
 
@@ -70,43 +108,39 @@ impl<'a> From<&'a mut PoseBuffer> for Output<'a> {
     }
 }
 
-/// An [`Output`] of the right size.
-pub(crate) struct Portions<'a> {
-    space: Space,
-    joints: &'a mut [f32],
-    curves: &'a mut [f32],
-    stride: usize,
-    curve_stride: usize,
-}
-
-/// One batch's part of an [`Output`].
+/// A part of an [`Output`].
 pub(crate) struct Portion<'a> {
     pub space: Space,
     pub joints: &'a mut [f32],
     /// Empty if curves are not wanted.
     pub curves: &'a mut [f32],
+    pub strides: [usize; 2],
     pub stream: bool,
 }
 
-impl<'a> Portions<'a> {
-    /// Calls `work` with each item and its portion, on rayon's current pool or else in order on this thread.
-    pub fn zip<T: Send>(self, items: &mut [T], parallel: bool, work: impl Fn(&mut T, Portion) + Sync) {
-        let Self { space, joints, curves, stride, curve_stride } = self;
-        let stream = joints.len() > STREAMED_FLOATS;
-        let work = |(item, joints), curves| work(item, Portion { space, joints, curves, stream });
-        let (size, curves_size) = (BATCH * stride, BATCH * curve_stride.max(1));
-        if !parallel {
-            let mut curves = curves.chunks_mut(curves_size);
-            let pairs = items.iter_mut().zip(joints.chunks_mut(size));
-            return pairs.for_each(|pair| work(pair, curves.next().unwrap_or_default()));
-        }
-        // Small jobs, so that a thread that is held up does not hold up the frame.
-        let pairs = items.par_iter_mut().zip(joints.par_chunks_mut(size)).with_max_len(4);
-        if curves.is_empty() {
-            pairs.for_each(|pair| work(pair, &mut []));
-        } else {
-            pairs.zip(curves.par_chunks_mut(curves_size)).for_each(|(pair, curves)| work(pair, curves));
-        }
+impl Portion<'_> {
+    fn split_at(self, poses: usize) -> (Self, Self) {
+        let Self { space, joints, curves, strides, stream } = self;
+        let (joints, more_joints) = joints.split_at_mut(joints.len().min(poses * strides[0]));
+        let (curves, more_curves) = curves.split_at_mut(curves.len().min(poses * strides[1]));
+        (
+            Self { space, joints, curves, strides, stream },
+            Self { space, joints: more_joints, curves: more_curves, strides, stream },
+        )
+    }
+
+    pub fn skip(self, poses: usize) -> Self {
+        self.split_at(poses).1
+    }
+}
+
+impl Divisible for Portion<'_> {
+    fn batches(&self) -> usize {
+        self.joints.len().div_ceil(BATCH * self.strides[0])
+    }
+
+    fn divide(self, batches: usize) -> (Self, Self) {
+        self.split_at(batches * BATCH)
     }
 }
 

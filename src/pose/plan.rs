@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::clip::Layout;
 use crate::exact::{self, narrow};
-use crate::{Matrix, Skeleton};
+use crate::{Matrix, Skeleton, Skin};
 
 /// How far an inverse bind matrix may be from a rotation and a uniform scale, and still fold.
 const BIND_NOISE: f64 = 5e-5;
@@ -79,7 +79,9 @@ impl Plan {
         let mut children_left = vec![0; joints.len()];
         let mut may_fold = vec![true; joints.len()];
         for (index, joint) in joints.iter().enumerate().rev() {
-            if let Some(parent) = joint.parent.filter(|_| !wanted[index].is_empty() || children_left[index] > 0) {
+            if let Some(parent) =
+                joint.parent.filter(|_| !wanted[index].is_empty() || children_left[index] > 0)
+            {
                 children_left[parent] += 1;
                 may_fold[parent] &= scales[index].is_some();
             }
@@ -93,7 +95,8 @@ impl Plan {
             if wanted[index].is_empty() && children_left[index] == 0 {
                 continue;
             }
-            let (parent, to_parent, depth) = joint.parent.map_or((0, DAffine3::IDENTITY, 0), |parent| done[parent]);
+            let (parent, to_parent, depth) =
+                joint.parent.map_or((0, DAffine3::IDENTITY, 0), |parent| done[parent]);
             if let Some(above) = joint.parent {
                 children_left[above] -= 1;
                 free.extend((children_left[above] == 0).then_some(parent));
@@ -110,7 +113,8 @@ impl Plan {
             let bind = folded.map_or(Bind::NONE, |(_, bind)| bind);
             let unbind = bind.affine().inverse();
             let is_plain = |(_, bind): &&(usize, DAffine3)| *bind == DAffine3::IDENTITY;
-            let output = folded.map(|(output, _)| output).or(wanted[index].iter().find(is_plain).map(|pair| pair.0));
+            let output =
+                folded.map(|(output, _)| output).or(wanted[index].iter().find(is_plain).map(|pair| pair.0));
             let others = wanted[index].iter().filter(|(other, _)| Some(*other) != output);
 
             let (places, base) = (layout.places[index], layout.base[index]);
@@ -120,11 +124,14 @@ impl Plan {
                 rotation: Local::new(places.rotation, base.rotation),
                 offset: match places.translation {
                     Some(place) => Offset::Moving { place, to_parent: exact::matrix(&to_parent) },
-                    None => Offset::Constant(narrow(to_parent.transform_point3(exact::vector(base.translation)).into())),
+                    None => Offset::Constant(narrow(
+                        to_parent.transform_point3(exact::vector(base.translation)).into(),
+                    )),
                 },
                 form: match scales[index] {
                     Some(scale) => Form::Rigid {
-                        bind_rotation: (bind.rotation != DQuat::IDENTITY).then(|| narrow(bind.rotation.to_array())),
+                        bind_rotation: (bind.rotation != DQuat::IDENTITY)
+                            .then(|| narrow(bind.rotation.to_array())),
                         scale: (scale * bind.scale) as f32,
                         pivot: narrow(bind.pivot.to_array()),
                         renormalise: (depth + 1) % RENORMALISE_DEPTH == 0,
@@ -132,11 +139,48 @@ impl Plan {
                     None => Form::General { scale: Local::new(places.scale, base.scale) },
                 },
                 output,
-                more_outputs: others.map(|(other, bind)| (*other, exact::matrix(&(unbind * *bind)))).collect(),
+                more_outputs: others
+                    .map(|(other, bind)| (*other, exact::matrix(&(unbind * *bind))))
+                    .collect(),
             });
             done[index] = (register.unwrap_or(0), unbind, depth + 1);
         }
         plan
+    }
+}
+
+/// The plans for a skeleton with only some of its joints moving.
+#[derive(Debug)]
+pub(crate) struct Reduced {
+    pub model: Plan,
+    pub skinning: Plan,
+}
+
+impl Reduced {
+    /// Roots and the ancestors of `kept` joints move too. The others ride on the nearest joint that does.
+    pub fn new(skeleton: &Skeleton, skins: &[Skin], layout: &Layout, mut kept: Vec<bool>) -> Self {
+        let joints = skeleton.joints();
+        for (index, joint) in joints.iter().enumerate().rev() {
+            let spread = joint.parent.unwrap_or(index);
+            kept[spread] |= kept[index] || joint.parent.is_none();
+        }
+        let mut riders: Vec<(usize, DAffine3)> = Vec::new();
+        for (index, joint) in joints.iter().enumerate() {
+            let above = joint.parent.filter(|_| !kept[index]).map(|parent| riders[parent]);
+            let local = exact::Exact::from(joint.rest).affine();
+            riders.push(
+                above.map_or((index, DAffine3::IDENTITY), |(carrier, offset)| (carrier, offset * local)),
+            );
+        }
+        let ride = |(joint, bind): (usize, Matrix)| match riders[joint] {
+            _ if kept[joint] => (joint, bind),
+            (carrier, offset) => (carrier, exact::matrix(&(offset * exact::affine(&bind)))),
+        };
+        let model =
+            Plan::new(skeleton, layout, (0..joints.len()).map(|joint| ride((joint, Matrix::IDENTITY))));
+        let skinning =
+            Some(Plan::new(skeleton, layout, Skin::binds(skins).map(ride))).filter(|plan| plan.outputs > 0);
+        Self { skinning: skinning.unwrap_or_else(|| model.clone()), model }
     }
 }
 
@@ -146,7 +190,9 @@ fn rigid_scales(skeleton: &Skeleton, layout: &Layout) -> Vec<Option<f64>> {
     for ((joint, places), base) in skeleton.joints().iter().zip(&layout.places).zip(&layout.base) {
         let [x, y, z] = base.scale;
         let above = joint.parent.map_or(Some(1.0), |parent| scales[parent]);
-        scales.push(above.filter(|_| places.scale.is_none() && x == y && y == z).map(|above| above * f64::from(x)));
+        scales.push(
+            above.filter(|_| places.scale.is_none() && x == y && y == z).map(|above| above * f64::from(x)),
+        );
     }
     scales
 }
@@ -174,6 +220,7 @@ impl Bind {
     }
 
     fn affine(&self) -> DAffine3 {
-        DAffine3::from_mat3(DMat3::from_quat(self.rotation) * self.scale) * DAffine3::from_translation(-self.pivot)
+        DAffine3::from_mat3(DMat3::from_quat(self.rotation) * self.scale)
+            * DAffine3::from_translation(-self.pivot)
     }
 }

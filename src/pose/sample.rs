@@ -44,7 +44,14 @@ impl Kernel for Sampling<'_> {
 }
 
 #[inline(always)]
-fn add<L: Lanes>(tables: &PoseTables, clip: ClipId, time: f32, weight: f32, run: &mut Run, pose: &mut [F32x8]) {
+fn add<L: Lanes>(
+    tables: &PoseTables,
+    clip: ClipId,
+    time: f32,
+    weight: f32,
+    run: &mut Run,
+    pose: &mut [F32x8],
+) {
     if weight == 0.0 {
         return;
     }
@@ -66,8 +73,12 @@ fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, time: f32, weight: f32, pose
     let (frame, t) = keys.locate(time);
     let groups = pose.as_chunks_mut().0;
     match &keys.rotations {
-        Rotations::Packed(frames) => slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups),
-        Rotations::Float(frames) => slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups),
+        Rotations::Packed(frames) => {
+            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups)
+        }
+        Rotations::Float(frames) => {
+            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups)
+        }
     }
     let weight = L::splat(weight);
     for (group, rotation) in &keys.still_rotations {

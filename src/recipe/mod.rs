@@ -1,6 +1,12 @@
 //! Recipes: what logic writes and the kernels cook.
 
+mod bits;
+mod wire;
+
 use std::num::NonZeroU16;
+
+pub(crate) use bits::{BitReader, BitWriter};
+pub(crate) use wire::Wire;
 
 use crate::error::{Result, ensure};
 use crate::limits;
@@ -16,7 +22,8 @@ impl ClipId {
     pub const NO_CHANGE: Self = Self(1);
     pub(crate) const BUILT_IN: usize = 2;
 
-    pub(crate) fn index(self) -> usize {
+    /// A small number that is the clip's alone within its rig.
+    pub fn index(self) -> usize {
         self.0.into()
     }
 }
@@ -123,7 +130,11 @@ impl Operation {
         match self {
             Self::Blend => same_kind(lower_is_delta, upper_is_delta),
             Self::Add | Self::Subtract => {
-                ensure!(upper_is_delta, Invalid, "only an additive pose can be added or taken away; {MAKE_ADDITIVE}");
+                ensure!(
+                    upper_is_delta,
+                    Invalid,
+                    "only an additive pose can be added or taken away; {MAKE_ADDITIVE}"
+                );
                 Ok(lower_is_delta)
             }
             Self::Difference => {
@@ -151,14 +162,23 @@ struct Open {
 impl Open {
     fn accumulate(&mut self, is_delta: bool, weight: f32) -> Result<()> {
         ensure!((0.0..=1e30).contains(&weight), Invalid, "the weight is {weight}; it must be from 0 to 1e30");
-        ensure!(!self.is_closed, Invalid, "nothing can be sampled or merged into a pose after an `Apply` to it");
+        ensure!(
+            !self.is_closed,
+            Invalid,
+            "nothing can be sampled or merged into a pose after an `Apply` to it"
+        );
         self.is_delta = Some(same_kind(self.is_delta.unwrap_or(is_delta), is_delta)?);
         Ok(())
     }
 }
 
-/// Checks a recipe against a rig that has `masks` masks, and whose clips `is_delta` knows.
-pub(crate) fn validate(recipe: &[Task], is_delta: impl Fn(ClipId) -> Option<bool>, masks: usize) -> Result<()> {
+/// Checks a recipe against a rig that has `masks` masks, and whose clips `is_delta` knows. Returns the
+/// number of poses that it begins.
+pub(crate) fn validate(
+    recipe: &[Task],
+    is_delta: impl Fn(ClipId) -> Option<bool>,
+    masks: usize,
+) -> Result<usize> {
     ensure!(recipe.len() <= limits::TASKS, Limit, "{} tasks; the limit is {}", recipe.len(), limits::TASKS);
     let mut stack = [Open::default(); limits::RECIPE_POSES];
     let (mut top, mut poses) = (0, 1);
@@ -182,8 +202,16 @@ pub(crate) fn validate(recipe: &[Task], is_delta: impl Fn(ClipId) -> Option<bool
             }
             Task::Merge { weight } => stack[top].accumulate(upper, weight)?,
             Task::Apply { operation, weight, mask } => {
-                ensure!((0.0..=1.0).contains(&weight), Invalid, "the weight is {weight}; it must be from 0 to 1");
-                ensure!(mask.is_none_or(|mask| mask.index() < masks), Stale, "the mask is not one of this rig's");
+                ensure!(
+                    (0.0..=1.0).contains(&weight),
+                    Invalid,
+                    "the weight is {weight}; it must be from 0 to 1"
+                );
+                ensure!(
+                    mask.is_none_or(|mask| mask.index() < masks),
+                    Stale,
+                    "the mask is not one of this rig's"
+                );
                 let is_delta = operation.gives_delta(stack[top].is_delta.unwrap_or(false), upper)?;
                 stack[top] = Open { is_delta: Some(is_delta), is_closed: true };
             }
@@ -194,8 +222,12 @@ pub(crate) fn validate(recipe: &[Task], is_delta: impl Fn(ClipId) -> Option<bool
         step(task).map_err(|error: crate::Error| error.at(format_args!("tasks[{index}]")))?;
     }
     ensure!(top == 0, Invalid, "the recipe ends with {} poses, not one", top + 1);
-    ensure!(stack[0].is_delta != Some(true), Invalid, "the recipe gives an additive pose; add it to a whole one");
-    Ok(())
+    ensure!(
+        stack[0].is_delta != Some(true),
+        Invalid,
+        "the recipe gives an additive pose; add it to a whole one"
+    );
+    Ok(poses)
 }
 
 /// Valid recipes, end to end.
@@ -203,11 +235,14 @@ pub(crate) fn validate(recipe: &[Task], is_delta: impl Fn(ClipId) -> Option<bool
 pub(crate) struct RecipeList {
     pub tasks: Vec<Task>,
     ends: Vec<usize>,
+    /// Working memory for quantising.
+    bytes: Vec<u8>,
 }
 
 impl RecipeList {
     pub fn with_capacity(recipes: usize, tasks_each: usize) -> Self {
-        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends: Vec::with_capacity(recipes) }
+        let bytes = Vec::with_capacity(wire::most_bytes(tasks_each));
+        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends: Vec::with_capacity(recipes), bytes }
     }
 
     /// Ends the recipe whose tasks were just pushed.

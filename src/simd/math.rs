@@ -178,7 +178,11 @@ impl<L: Lanes> Affine<L> {
     #[inline(always)]
     pub fn splat(Matrix { rows: [x, y, z] }: &Matrix) -> Self {
         Self {
-            axes: [Vec3::splat(&[x[0], y[0], z[0]]), Vec3::splat(&[x[1], y[1], z[1]]), Vec3::splat(&[x[2], y[2], z[2]])],
+            axes: [
+                Vec3::splat(&[x[0], y[0], z[0]]),
+                Vec3::splat(&[x[1], y[1], z[1]]),
+                Vec3::splat(&[x[2], y[2], z[2]]),
+            ],
             origin: Vec3::splat(&[x[3], y[3], z[3]]),
         }
     }

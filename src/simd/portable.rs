@@ -14,7 +14,7 @@ impl Lanes for f32x8 {
 
     #[inline(always)]
     fn load(from: &F32x8) -> Self {
-        f32x8::new(from.0)
+        f32x8::from_array(from.0)
     }
 
     #[inline(always)]
@@ -24,7 +24,7 @@ impl Lanes for f32x8 {
 
     #[inline(always)]
     fn unpack(from: &Pairs) -> [Self; 2] {
-        let words = i32x8::new(from.0);
+        let words = i32x8::from_array(from.0);
         [words.round_float(), (words << 16_i32).round_float()]
     }
 
@@ -63,7 +63,8 @@ impl Lanes for f32x8 {
         let halves: [[wide::f32x4; 2]; 12] = bytemuck::cast(numbers);
         for (row, four) in halves.as_chunks::<4>().0.iter().enumerate() {
             for half in 0..2 {
-                for (lane, numbers) in wide::f32x4::transpose(four.map(|pair| pair[half])).iter().enumerate() {
+                for (lane, numbers) in wide::f32x4::transpose(four.map(|pair| pair[half])).iter().enumerate()
+                {
                     out[(4 * half + lane) * stride + 4 * row..][..4].copy_from_slice(numbers.as_array());
                 }
             }

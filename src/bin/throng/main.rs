@@ -1,1 +1,64 @@
-fn main(){}
+//! The `throng` command line. It uses the library's public API and nothing else.
+
+mod bench;
+mod demo;
+mod input;
+mod inspect;
+mod output;
+mod pose;
+mod render;
+mod run;
+mod script;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A data-oriented, job-parallel crowd animation engine.
+///
+/// With no command it animates 10,000 built-in characters, times each phase, and saves crowd.png.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what an asset or a rig holds: joints, clips, parameters and the graph.
+    Inspect(inspect::Arguments),
+    /// Print a clip's joints and skinning matrices at given times.
+    Pose(pose::Arguments),
+    /// Step a crowd from a script, and print its weights, time, events and recipes.
+    Run(run::Arguments),
+    /// Draw a crowd's skeletons to a PNG or a GIF, with no GPU.
+    Render(render::Arguments),
+    /// Time a workload.
+    Bench(bench::Arguments),
+}
+
+fn main() -> ExitCode {
+    #[cfg(feature = "tracy")]
+    let _client = tracy_client::Client::start();
+    let result = match Arguments::parse().command {
+        None => demo::run(),
+        Some(Command::Inspect(arguments)) => inspect::run(&arguments),
+        Some(Command::Pose(arguments)) => pose::run(&arguments),
+        Some(Command::Run(arguments)) => run::run(&arguments),
+        Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Bench(arguments)) => bench::run(&arguments),
+    };
+    match result {
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_none_or(|cause| cause.kind() != ErrorKind::BrokenPipe) =>
+        {
+            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -86,13 +86,24 @@ impl<'a> Reader<'a> {
         self.numbers(index, &[width], |number| if number >= 0.0 { number as u32 } else { u32::MAX })
     }
 
-    fn numbers<T: Copy + Default>(&mut self, index: usize, widths: &[usize], convert: fn(f64) -> T) -> Result<Vec<T>> {
+    fn numbers<T: Copy + Default>(
+        &mut self,
+        index: usize,
+        widths: &[usize],
+        convert: fn(f64) -> T,
+    ) -> Result<Vec<T>> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
         self.decode(accessor, widths, convert).map_err(|error| error.about(format_args!("accessor {index}")))
     }
 
-    fn decode<T: Copy + Default>(&mut self, accessor: &Accessor, widths: &[usize], convert: fn(f64) -> T) -> Result<Vec<T>> {
-        const SHAPES: [(&str, usize); 5] = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+    fn decode<T: Copy + Default>(
+        &mut self,
+        accessor: &Accessor,
+        widths: &[usize],
+        convert: fn(f64) -> T,
+    ) -> Result<Vec<T>> {
+        const SHAPES: [(&str, usize); 5] =
+            [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let mut allowed = SHAPES.iter().filter(|(_, width)| widths.contains(width));
         let Some(&(_, width)) = allowed.clone().find(|(shape, _)| *shape == accessor.shape) else {
             let wanted = allowed.next().map_or("", |(shape, _)| shape);
@@ -100,9 +111,12 @@ impl<'a> Reader<'a> {
         };
         let &Accessor { count, normalized, .. } = accessor;
         let component = Component::new(accessor.component_type)?;
-        let packed = |view, start, count| Elements { view, start, count, width, component, normalized, stride: None };
+        let packed =
+            |view, start, count| Elements { view, start, count, width, component, normalized, stride: None };
         let mut numbers = if let Some(view) = accessor.buffer_view {
-            let stride = item(&self.document.buffer_views, view, "buffer view")?.byte_stride.filter(|&stride| stride > 0);
+            let stride = item(&self.document.buffer_views, view, "buffer view")?
+                .byte_stride
+                .filter(|&stride| stride > 0);
             self.elements(&Elements { stride, ..packed(view, accessor.byte_offset, count) }, convert)?
         } else {
             self.spend(count.saturating_mul(width))?;
@@ -116,9 +130,16 @@ impl<'a> Reader<'a> {
                 ..packed(sparse.indices.buffer_view, sparse.indices.byte_offset, sparse.count)
             };
             let places = self.elements(&places, |number| number as i64)?;
-            let values = self.elements(&packed(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count), convert)?;
+            let values = self.elements(
+                &packed(sparse.values.buffer_view, sparse.values.byte_offset, sparse.count),
+                convert,
+            )?;
             for (&place, value) in places.iter().zip(values.chunks(width)) {
-                ensure!((0..count as i64).contains(&place), Invalid, "sparse index {place} is not among its {count} elements");
+                ensure!(
+                    (0..count as i64).contains(&place),
+                    Invalid,
+                    "sparse index {place} is not among its {count} elements"
+                );
                 numbers[place as usize * width..][..width].copy_from_slice(value);
             }
         }
@@ -129,14 +150,29 @@ impl<'a> Reader<'a> {
         let &Elements { view, start, count, width, component, normalized, stride } = elements;
         let size = width * component.size();
         let stride = stride.unwrap_or(size);
-        ensure!(stride >= size, Invalid, "its elements have {size} bytes, but buffer view {view} has a stride of {stride}");
+        ensure!(
+            stride >= size,
+            Invalid,
+            "its elements have {size} bytes, but buffer view {view} has a stride of {stride}"
+        );
         let Some(last) = count.checked_sub(1) else { return Ok(Vec::new()) };
-        let (needs, has) = (last.saturating_mul(stride).saturating_add(size).saturating_add(start), self.buffers.view(view)?.len());
-        ensure!(needs <= has, Invalid, "its {count} elements need {needs} bytes, but buffer view {view} has {has}");
+        let (needs, has) = (
+            last.saturating_mul(stride).saturating_add(size).saturating_add(start),
+            self.buffers.view(view)?.len(),
+        );
+        ensure!(
+            needs <= has,
+            Invalid,
+            "its {count} elements need {needs} bytes, but buffer view {view} has {has}"
+        );
         self.spend(count * width)?;
         let mut numbers = Vec::with_capacity(count * width);
         for element in self.buffers.view(view)?[start..needs].chunks(stride) {
-            numbers.extend(element[..size].chunks(component.size()).map(|bytes| convert(component.read(bytes, normalized))));
+            numbers.extend(
+                element[..size]
+                    .chunks(component.size())
+                    .map(|bytes| convert(component.read(bytes, normalized))),
+            );
         }
         Ok(numbers)
     }
@@ -144,9 +180,14 @@ impl<'a> Reader<'a> {
     /// Counts numbers that are about to be made.
     pub fn spend(&mut self, numbers: usize) -> Result<()> {
         let bytes = self.file_bytes + self.buffers.outside_bytes;
-        let most = bytes.saturating_mul(NUMBERS_A_BYTE).saturating_add(FREE_NUMBERS).min(limits::DECODED_NUMBERS);
+        let most =
+            bytes.saturating_mul(NUMBERS_A_BYTE).saturating_add(FREE_NUMBERS).min(limits::DECODED_NUMBERS);
         let total = self.decoded.saturating_add(numbers);
-        ensure!(total <= most, Limit, "the file would decode to {total} numbers; the limit for its {bytes} bytes is {most}");
+        ensure!(
+            total <= most,
+            Limit,
+            "the file would decode to {total} numbers; the limit for its {bytes} bytes is {most}"
+        );
         self.decoded = total;
         Ok(())
     }

@@ -10,7 +10,12 @@ use super::nodes::Nodes;
 use crate::error::{At, Result, ensure, error};
 use crate::{Asset, Curve, Interpolation, RawClip, Target, Track, limits};
 
-pub(super) fn read_all(document: &Document, nodes: &Nodes, reader: &mut Reader, asset: &mut Asset) -> Result<()> {
+pub(super) fn read_all(
+    document: &Document,
+    nodes: &Nodes,
+    reader: &mut Reader,
+    asset: &mut Asset,
+) -> Result<()> {
     let curves = morph_curves(document)?;
     for (index, animation) in document.animations.iter().enumerate() {
         let name = animation.name.clone().unwrap_or_default();
@@ -18,19 +23,25 @@ pub(super) fn read_all(document: &Document, nodes: &Nodes, reader: &mut Reader, 
         for (place, channel) in animation.channels.iter().enumerate() {
             let place = format_args!("animations[{index}].channels[{place}]");
             let targets = targets(channel, nodes, &curves);
-            let (times, read) = read_channel(animation, channel, targets, reader).at(place).map_err(|error| {
-                if name.is_empty() { error } else { error.about(format_args!("clip {name:?}")) }
-            })?;
+            let (times, read) =
+                read_channel(animation, channel, targets, reader).at(place).map_err(|error| {
+                    if name.is_empty() { error } else { error.about(format_args!("clip {name:?}")) }
+                })?;
             if read.is_empty() {
                 skipped += 1;
                 // A channel on a mesh with no morph targets still tells how long the clip is.
                 let is_on_node = channel.target.property().is_some();
-                last_skipped_key = times.last().filter(|_| is_on_node).map_or(last_skipped_key, |time| time.max(last_skipped_key));
+                last_skipped_key = times
+                    .last()
+                    .filter(|_| is_on_node)
+                    .map_or(last_skipped_key, |time| time.max(last_skipped_key));
             }
             tracks.extend(read);
         }
         if skipped > 0 {
-            asset.warnings.push(format!("clip {name:?}: left out {skipped} channels that move no joint or morph weight"));
+            asset.warnings.push(format!(
+                "clip {name:?}: left out {skipped} channels that move no joint or morph weight"
+            ));
         }
         if tracks.iter().any(|track| track.times()[0] < 0.0) {
             asset.warnings.push(format!("clip {name:?} has keys before 0 s, which are never played"));
@@ -53,12 +64,18 @@ fn morph_curves(document: &Document) -> Result<Vec<Vec<Curve>>> {
             let owner = node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("node{index}"));
             let defaults = node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
             for target in 0..mesh.primitives.first().map_or(0, |primitive| primitive.targets.len()) {
-                let label = mesh.extras["targetNames"][target].as_str().map_or(target.to_string(), str::to_owned);
+                let label =
+                    mesh.extras["targetNames"][target].as_str().map_or(target.to_string(), str::to_owned);
                 let mut name = format!("{owner}.{label}");
                 while !taken.insert(name.clone()) {
                     name = format!("{name}.{}", taken.len());
                 }
-                ensure!(taken.len() <= limits::CURVES, Limit, "the limit is {} morph targets", limits::CURVES);
+                ensure!(
+                    taken.len() <= limits::CURVES,
+                    Limit,
+                    "the limit is {} morph targets",
+                    limits::CURVES
+                );
                 curves.push(Curve::new(name, defaults.get(target).copied().unwrap_or(0.0)));
             }
         }
@@ -72,7 +89,9 @@ fn targets(channel: &Channel, nodes: &Nodes, curves: &[Vec<Curve>]) -> Vec<Targe
         Some((node, "translation")) => vec![Target::Translation(nodes.joint(node))],
         Some((node, "rotation")) => vec![Target::Rotation(nodes.joint(node))],
         Some((node, "scale")) => vec![Target::Scale(nodes.joint(node))],
-        Some((node, "weights")) => curves[node].iter().map(|curve| Target::Curve(curve.name.clone())).collect(),
+        Some((node, "weights")) => {
+            curves[node].iter().map(|curve| Target::Curve(curve.name.clone())).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -95,7 +114,12 @@ fn read_channel(
     let Some(width) = targets.first().map(Target::width) else { return Ok((times, Vec::new())) };
     let values = reader.floats(sampler.output, &[width])?;
     let count = targets.len();
-    ensure!(values.len() % count == 0, Invalid, "{} weights do not divide among {count} morph targets", values.len());
+    ensure!(
+        values.len() % count == 0,
+        Invalid,
+        "{} weights do not divide among {count} morph targets",
+        values.len()
+    );
     let tracks = targets.into_iter().enumerate().map(|(index, target)| {
         let values: Vec<f32> = values.iter().skip(index).step_by(count).copied().collect();
         Track::new(target, interpolation, times.clone(), values)

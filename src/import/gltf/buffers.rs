@@ -28,7 +28,12 @@ pub(super) struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(document: &'a Document, blob: Option<&'a [u8]>, path: Option<&'a Path>, options: &'a ImportOptions) -> Self {
+    pub fn new(
+        document: &'a Document,
+        blob: Option<&'a [u8]>,
+        path: Option<&'a Path>,
+        options: &'a ImportOptions,
+    ) -> Self {
         Self { document, blob, path, options, loaded: vec![None; document.buffers.len()], outside_bytes: 0 }
     }
 
@@ -36,7 +41,10 @@ impl<'a> Buffers<'a> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
         let about = |error: crate::Error| error.about(format_args!("buffer view {index}"));
         if view.extensions.meshopt.is_some() {
-            return Err(about(error!(Unsupported, "it is compressed with meshopt, which this build does not read")));
+            return Err(about(error!(
+                Unsupported,
+                "it is compressed with meshopt, which this build does not read"
+            )));
         }
         self.range(view.buffer, view.byte_offset, view.byte_length).map_err(about)
     }
@@ -49,7 +57,9 @@ impl<'a> Buffers<'a> {
         };
         let bytes = self.loaded[index].insert(bytes);
         let (end, has) = (start.saturating_add(len), bytes.len());
-        bytes.get(start..end).ok_or_else(|| error!(Invalid, "it ends at byte {end}, but buffer {index} has {has}"))
+        bytes
+            .get(start..end)
+            .ok_or_else(|| error!(Invalid, "it ends at byte {end}, but buffer {index} has {has}"))
     }
 
     fn load(&mut self, index: usize) -> Result<Cow<'a, [u8]>> {
@@ -63,7 +73,7 @@ impl<'a> Buffers<'a> {
                 BASE64.decode(data).map_err(|cause| error!(Invalid, "its base64 is damaged: {cause}"))?.into()
             }
             (Some(uri), _) => {
-                let bytes = files::read(&self.resolve(uri)?).map_err(|cause| crate::Error::new(cause.kind(), cause.to_string()))?;
+                let bytes = files::read(&self.resolve(uri)?).map_err(crate::Error::quoted)?;
                 self.outside_bytes += bytes.len();
                 let (read, most) = (self.outside_bytes as u64, crate::limits::FILE_BYTES);
                 ensure!(read <= most, Limit, "the buffers have {read} bytes; the limit is {most}");
@@ -86,14 +96,20 @@ impl<'a> Buffers<'a> {
         let is_remote = decoded.contains("://") || decoded.starts_with("//");
         ensure!(!is_remote, Unsupported, "{uri:?} is not a local path, and nothing is fetched");
         // Some exporters write a `%` in a name as it is.
-        let name = if folder.join(&decoded).exists() || !folder.join(&written).exists() { decoded } else { written };
+        let name =
+            if folder.join(&decoded).exists() || !folder.join(&written).exists() { decoded } else { written };
         let path = folder.join(&name);
         let leaves = match (path.canonicalize(), folder.canonicalize()) {
             (Ok(real), Ok(home)) => !real.starts_with(home),
             _ => !is_plain(Path::new(&name)),
         };
-        let hint = "move it beside the asset, or allow that with `allow_outside_folder` (--allow-outside-folder)";
-        ensure!(!leaves || self.options.allow_outside_folder, Invalid, "{uri:?} is outside the asset's folder; {hint}");
+        let hint =
+            "move it beside the asset, or allow that with `allow_outside_folder` (--allow-outside-folder)";
+        ensure!(
+            !leaves || self.options.allow_outside_folder,
+            Invalid,
+            "{uri:?} is outside the asset's folder; {hint}"
+        );
         Ok(path)
     }
 }

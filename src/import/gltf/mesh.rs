@@ -14,10 +14,18 @@ const FAN: u32 = 6;
 /// What an empty primitive costs of the decoding budget, so that a file cannot multiply them freely.
 const PRIMITIVE_COST: usize = 256;
 
-pub(super) fn read_all(document: &Document, nodes: &Nodes, reader: &mut Reader, asset: &mut Asset) -> Result<()> {
+pub(super) fn read_all(
+    document: &Document,
+    nodes: &Nodes,
+    reader: &mut Reader,
+    asset: &mut Asset,
+) -> Result<()> {
     let mut props = Vec::new();
     'nodes: for (index, node) in document.nodes.iter().enumerate() {
-        let Some(mesh_index) = node.mesh.filter(|_| node.skin.is_some() || nodes.find(index).is_some()) else { continue };
+        let Some(mesh_index) = node.mesh.filter(|_| node.skin.is_some() || nodes.find(index).is_some())
+        else {
+            continue;
+        };
         let mesh = &document.meshes[mesh_index];
         let name = node.name.clone().or(mesh.name.clone()).unwrap_or_default();
         let skin = node.skin.map(|skin| item(&asset.skins, skin, "skin").map(|skin| skin.joints.len()));
@@ -25,11 +33,16 @@ pub(super) fn read_all(document: &Document, nodes: &Nodes, reader: &mut Reader, 
         for (place, primitive) in mesh.primitives.iter().enumerate() {
             let skin_joints = skin_joints.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
             let place = format_args!("meshes[{mesh_index}].primitives[{place}]");
-            match (read(document, primitive, skin_joints, reader), node.skin.filter(|_| skin_joints.is_some())) {
+            match (
+                read(document, primitive, skin_joints, reader),
+                node.skin.filter(|_| skin_joints.is_some()),
+            ) {
                 (Ok(mesh), Some(skin)) => asset.meshes.push(Mesh { name: name.clone(), skin, ..mesh }),
                 (Ok(mesh), None) => match nodes.find(index) {
                     Some(joint) => props.push((joint, Mesh { name: name.clone(), ..mesh })),
-                    None => asset.warnings.push(format!("mesh {name:?} was left out: it has a skin but no joint weights")),
+                    None => asset
+                        .warnings
+                        .push(format!("mesh {name:?} was left out: it has a skin but no joint weights")),
                 },
                 (Err(error), _) if error.kind() == ErrorKind::Unsupported => {
                     asset.warnings.push(format!("mesh {name:?} was left out: {error}"));
@@ -47,13 +60,19 @@ pub(super) fn read_all(document: &Document, nodes: &Nodes, reader: &mut Reader, 
     Ok(())
 }
 
-fn read(document: &Document, primitive: &Primitive, skin_joints: Option<usize>, reader: &mut Reader) -> Result<Mesh> {
+fn read(
+    document: &Document,
+    primitive: &Primitive,
+    skin_joints: Option<usize>,
+    reader: &mut Reader,
+) -> Result<Mesh> {
     reader.spend(PRIMITIVE_COST)?;
     let mode = primitive.mode.unwrap_or(TRIANGLES);
     ensure!(matches!(mode, TRIANGLES | STRIP | FAN), Unsupported, "it is made of points or lines");
     let attribute = |name: &str| primitive.attributes.get(name).copied();
     let positions = attribute("POSITION").ok_or_else(|| error!(Unsupported, "it has no positions"))?;
-    let has_plain_copy = item(&document.accessors, positions, "accessor").at("POSITION")?.buffer_view.is_some();
+    let has_plain_copy =
+        item(&document.accessors, positions, "accessor").at("POSITION")?.buffer_view.is_some();
     let is_draco = primitive.extensions.get("KHR_draco_mesh_compression").is_some() && !has_plain_copy;
     let convert = "`gltf-transform copy in.glb out.glb` writes the file without it";
     ensure!(!is_draco, Unsupported, "it is compressed with Draco; {convert}");
@@ -62,9 +81,11 @@ fn read(document: &Document, primitive: &Primitive, skin_joints: Option<usize>, 
     let count = positions.len() / 3;
     reader.spend(count * size_of::<Vertex>() / 4)?;
     let vertices = positions.as_chunks().0.iter().map(|&position| Vertex { position, ..Vertex::default() });
-    let material = primitive.material.map(|index| item(&document.materials, index, "material")).transpose()?;
+    let material =
+        primitive.material.map(|index| item(&document.materials, index, "material")).transpose()?;
     let color = material.and_then(|material| material.pbr_metallic_roughness.as_ref()?.base_color_factor);
-    let mut mesh = Mesh { base_color: color.unwrap_or([1.0; 4]), vertices: vertices.collect(), ..Mesh::default() };
+    let mut mesh =
+        Mesh { base_color: color.unwrap_or([1.0; 4]), vertices: vertices.collect(), ..Mesh::default() };
 
     let indices = match primitive.indices {
         Some(accessor) => reader.integers(accessor, 1).at("indices")?,
@@ -81,7 +102,8 @@ fn read(document: &Document, primitive: &Primitive, skin_joints: Option<usize>, 
 
     match attribute("NORMAL") {
         Some(accessor) => {
-            let normals = reader.floats(accessor, &[3]).and_then(|normals| one_each(normals, 3, count)).at("NORMAL")?;
+            let normals =
+                reader.floats(accessor, &[3]).and_then(|normals| one_each(normals, 3, count)).at("NORMAL")?;
             for (vertex, &normal) in mesh.vertices.iter_mut().zip(normals.as_chunks().0) {
                 vertex.normal = glam::Vec3::from_array(normal).normalize_or(glam::Vec3::Y).to_array();
             }
@@ -94,22 +116,40 @@ fn read(document: &Document, primitive: &Primitive, skin_joints: Option<usize>, 
     Ok(mesh)
 }
 
-fn read_influences(primitive: &Primitive, skin_joints: usize, reader: &mut Reader, vertices: &mut [Vertex]) -> Result<()> {
+fn read_influences(
+    primitive: &Primitive,
+    skin_joints: usize,
+    reader: &mut Reader,
+    vertices: &mut [Vertex],
+) -> Result<()> {
     let mut sets = Vec::new();
     for set in 0.. {
         let names = [format!("JOINTS_{set}"), format!("WEIGHTS_{set}")];
         let Some(&joints) = primitive.attributes.get(&names[0]) else { break };
-        let weights = *primitive.attributes.get(&names[1]).ok_or_else(|| error!(Invalid, "there is no {}", names[1]))?;
-        let joints = reader.integers(joints, 4).and_then(|joints| one_each(joints, 4, vertices.len())).at(&names[0])?;
-        let weights = finite(reader.floats(weights, &[4])).and_then(|all| one_each(all, 4, vertices.len())).at(&names[1])?;
+        let weights = *primitive
+            .attributes
+            .get(&names[1])
+            .ok_or_else(|| error!(Invalid, "there is no {}", names[1]))?;
+        let joints =
+            reader.integers(joints, 4).and_then(|joints| one_each(joints, 4, vertices.len())).at(&names[0])?;
+        let weights = finite(reader.floats(weights, &[4]))
+            .and_then(|all| one_each(all, 4, vertices.len()))
+            .at(&names[1])?;
         sets.push((joints, weights));
     }
     let mut influences = Vec::new();
     for (index, vertex) in vertices.iter_mut().enumerate() {
         influences.clear();
-        for (&joint, &weight) in sets.iter().flat_map(|(joints, weights)| joints[4 * index..][..4].iter().zip(&weights[4 * index..])) {
+        for (&joint, &weight) in sets
+            .iter()
+            .flat_map(|(joints, weights)| joints[4 * index..][..4].iter().zip(&weights[4 * index..]))
+        {
             let is_known = (joint as usize) < skin_joints;
-            ensure!(is_known || weight == 0.0, Invalid, "vertex {index} follows joint {joint}, but its skin has {skin_joints}");
+            ensure!(
+                is_known || weight == 0.0,
+                Invalid,
+                "vertex {index} follows joint {joint}, but its skin has {skin_joints}"
+            );
             influences.extend(is_known.then_some((joint as u16, weight)));
         }
         set_influences(vertex, &mut influences);
@@ -118,7 +158,12 @@ fn read_influences(primitive: &Primitive, skin_joints: usize, reader: &mut Reade
 }
 
 fn one_each<T>(numbers: Vec<T>, width: usize, vertices: usize) -> Result<Vec<T>> {
-    ensure!(numbers.len() == width * vertices, Invalid, "{} elements for {vertices} vertices", numbers.len() / width);
+    ensure!(
+        numbers.len() == width * vertices,
+        Invalid,
+        "{} elements for {vertices} vertices",
+        numbers.len() / width
+    );
     Ok(numbers)
 }
 

@@ -19,11 +19,13 @@ use nodes::Nodes;
 pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
     let text = files::text(json);
-    let document: Document = serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
+    let document: Document =
+        serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
     let version = &document.asset.version;
     ensure!(version.starts_with('2'), Unsupported, at "asset.version", "glTF {version} is not read; only 2.0 is");
 
-    let mut reader = Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
+    let mut reader =
+        Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
     let (nodes, skeleton) = Nodes::new(&document)?;
     let mut asset = Asset::new(skeleton);
     let unknown = document.extensions_required.iter().filter(|name| !is_understood(name));
@@ -50,11 +52,13 @@ fn is_understood(extension: &str) -> bool {
 
 /// The JSON chunk and the binary chunk.
 fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let truncated = |needs: u64| error!(Invalid, "the file is truncated: it has {} bytes of {needs}", bytes.len());
+    let truncated =
+        |needs: u64| error!(Invalid, "the file is truncated: it has {} bytes of {needs}", bytes.len());
     let part = |start: usize, len: usize| {
         bytes.get(start..start.saturating_add(len)).ok_or_else(|| truncated(start as u64 + len as u64))
     };
-    let word = |start: usize| part(start, 4).map(|word| u32::from_le(bytemuck::pod_read_unaligned(word)) as usize);
+    let word =
+        |start: usize| part(start, 4).map(|word| u32::from_le(bytemuck::pod_read_unaligned(word)) as usize);
     let (version, total) = (word(4)?, word(8)?);
     ensure!(version == 2, Unsupported, "GLB version {version} is not read; only 2 is");
     part(0, total)?;
@@ -87,5 +91,7 @@ fn read_skin(skin: &document::Skin, nodes: &Nodes, reader: &mut Reader) -> Resul
 
 /// `items[index]`, or an error that says how many there are.
 fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
-    items.get(index).ok_or_else(|| error!(Invalid, "there is no {what} {index}; the file has {}", items.len()))
+    items
+        .get(index)
+        .ok_or_else(|| error!(Invalid, "there is no {what} {index}; the file has {}", items.len()))
 }

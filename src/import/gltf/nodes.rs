@@ -39,7 +39,8 @@ impl Nodes {
             let mut parent = parents[node].and_then(|parent| joint_of[parent]);
             let (shear, rest) = rest_transform(&nodes[node]);
             if let Some(shear) = shear {
-                let cause = "it is animated, but its matrix has shear, which no rotation and scale can stand for";
+                let cause =
+                    "it is animated, but its matrix has shear, which no rotation and scale can stand for";
                 ensure!(!moved[node], Invalid, at format!("nodes[{node}].matrix"), "{cause}");
                 joints.push(Joint::new(format!("{name} (shear)"), parent, shear));
                 parent = Some(joints.len() - 1);
@@ -67,7 +68,10 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
             let place = format_args!("nodes[{index}].children");
             item(nodes, child, "node").at(place)?;
             if let Some(other) = parents[child].replace(index) {
-                let cause = error!(Invalid, "node {child} is a child of node {other} too: nodes must form trees, with no cycle");
+                let cause = error!(
+                    Invalid,
+                    "node {child} is a child of node {other} too: nodes must form trees, with no cycle"
+                );
                 return Err(cause.at(place));
             }
         }
@@ -87,7 +91,8 @@ fn depth_first(nodes: &[Node], parents: &[Option<usize>]) -> Result<Vec<usize>> 
     // What no root reaches hangs from a cycle, and enough steps up from it land in the cycle.
     let stray = reached.iter().position(|&reached| !reached);
     match std::iter::successors(stray, |&node| parents[node]).nth(nodes.len()) {
-        Some(node) => Err(error!(Invalid, "a cycle of nodes: this one is its own ancestor").at(format_args!("nodes[{node}]"))),
+        Some(node) => Err(error!(Invalid, "a cycle of nodes: this one is its own ancestor")
+            .at(format_args!("nodes[{node}]"))),
         None => Ok(order),
     }
 }
@@ -104,7 +109,8 @@ fn named_nodes(document: &Document) -> Result<(Vec<bool>, Vec<bool>)> {
     for (index, animation) in document.animations.iter().enumerate() {
         for (place, channel) in animation.channels.iter().enumerate() {
             if let Some((node, property)) = channel.target.property() {
-                item(&document.nodes, node, "node").at(format_args!("animations[{index}].channels[{place}].target"))?;
+                item(&document.nodes, node, "node")
+                    .at(format_args!("animations[{index}].channels[{place}].target"))?;
                 named[node] = true;
                 moved[node] |= property != "weights";
             }
@@ -116,9 +122,12 @@ fn named_nodes(document: &Document) -> Result<(Vec<bool>, Vec<bool>)> {
 /// A node's transform. A matrix with shear needs two: the first is for a joint above the node's own.
 fn rest_transform(node: &Node) -> (Option<Transform>, Transform) {
     let identity = Transform::IDENTITY;
-    let Some(matrix) = node.matrix.map(|columns| DMat4::from_cols_array(&columns)).filter(|&m| m != DMat4::IDENTITY) else {
+    let Some(matrix) =
+        node.matrix.map(|columns| DMat4::from_cols_array(&columns)).filter(|&m| m != DMat4::IDENTITY)
+    else {
         let translation = node.translation.unwrap_or(identity.translation);
-        let (rotation, scale) = (node.rotation.unwrap_or(identity.rotation), node.scale.unwrap_or(identity.scale));
+        let (rotation, scale) =
+            (node.rotation.unwrap_or(identity.rotation), node.scale.unwrap_or(identity.scale));
         return (None, Transform { translation, rotation, scale });
     };
     let DAffine3 { matrix3, translation } = DAffine3::from_mat4(matrix);
@@ -135,7 +144,8 @@ fn rest_transform(node: &Node) -> (Option<Transform>, Transform) {
 /// the identity if they are so already, but for the rounding of a file.
 fn principal_axes(matrix: DMat3) -> DQuat {
     const PAIRS: [(usize, usize, DVec3); 3] = [(0, 1, DVec3::Z), (1, 2, DVec3::X), (2, 0, DVec3::Y)];
-    let skew = |m: DMat3, a: usize, b: usize| m.col(a).normalize_or_zero().dot(m.col(b).normalize_or_zero()).abs();
+    let skew =
+        |m: DMat3, a: usize, b: usize| m.col(a).normalize_or_zero().dot(m.col(b).normalize_or_zero()).abs();
     let mut rotation = DQuat::IDENTITY;
     if PAIRS.iter().any(|&(a, b, _)| skew(matrix, a, b) > 2e-4) {
         for &(a, b, axis) in PAIRS.iter().cycle().take(36) {
@@ -154,7 +164,8 @@ fn rotation_and_scale(matrix: DMat3) -> (DQuat, DVec3) {
     order.sort_by(|&a, &b| matrix.col(b).length_squared().total_cmp(&matrix.col(a).length_squared()));
     let mut axes = [DVec3::X, DVec3::Y, DVec3::Z];
     let first = matrix.col(order[0]).normalize_or(axes[order[0]]);
-    let second = matrix.col(order[1]).reject_from_normalized(first).normalize_or(first.any_orthonormal_vector());
+    let second =
+        matrix.col(order[1]).reject_from_normalized(first).normalize_or(first.any_orthonormal_vector());
     (axes[order[0]], axes[order[1]]) = (first, second);
     axes[order[2]] = axes[(order[2] + 1) % 3].cross(axes[(order[2] + 2) % 3]);
     // A mirror goes to x, as other tools have it, so that tracks made with them still fit.

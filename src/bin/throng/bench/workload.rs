@@ -1,0 +1,219 @@
+//! The workloads: what a host does in each frame. They use the public API with its defaults.
+
+use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
+use fastrand::Rng;
+use throng::def::{ClipDef, Mixer1d, RigDef, SyncMode};
+use throng::{
+    Asset, Character, Crowd, Detail, Execution, NodeId, Output, Parameter, PoseBuffer, Rig, Space, Trigger,
+};
+
+pub const DT: f64 = 1.0 / 60.0;
+const MIXED_RIGS: usize = 20;
+/// A `game` character gets an order about once in this many frames.
+const FRAMES_AN_ORDER: usize = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Kind {
+    /// One looping clip each.
+    Single,
+    /// A synchronised 1D mixer over three clips, two with weight; every speed is written every frame.
+    Blend2,
+    /// The built-in character's whole graph, with events and root motion.
+    Game,
+    /// blend2, split over 20 separately compiled rigs.
+    Mixed,
+    /// game, with 0.2% posed every frame, 1.8% every 4th, and the rest stepped every 8th with a shared pose.
+    Million,
+    /// A synchronised mixer in which --depth clips all have weight.
+    Blend,
+}
+
+impl Kind {
+    pub fn is_game(self) -> bool {
+        matches!(self, Self::Game | Self::Million)
+    }
+
+    /// The rigs, on the clips of `asset` that have these indices.
+    pub fn rigs(self, asset: &Asset, clips: &[usize], depth: usize) -> Result<Vec<Rig>> {
+        if self.is_game() {
+            return Ok(vec![throng::mannequin::def().build_on(asset)?]);
+        }
+        ensure!(!clips.is_empty(), "it has no clips");
+        let name = |index: usize| format!("clip {}", index % clips.len());
+        let listed =
+            (0..clips.len()).map(|index| ClipDef::new(name(index)).source(format!("#{}", clips[index])));
+        let def = listed.fold(RigDef::new(), RigDef::clip);
+        let def = match self {
+            Self::Single => def.graph(name(0).as_str()),
+            Self::Blend => {
+                let children = (0..depth).map(|index| (format!("weight {index}"), name(index)));
+                let mixer = throng::def::Direct::new().sync(SyncMode::Phase);
+                def.graph(children.fold(mixer, |mixer, (key, clip)| mixer.child(key.as_str(), clip.as_str())))
+            }
+            _ if clips.len() != 3 => {
+                bail!("this workload needs three clips, not {}; name them with --clips A,B,C", clips.len())
+            }
+            _ => {
+                let mixer = Mixer1d::new().parameter("speed").sync(SyncMode::Phase);
+                def.graph((0..3).fold(mixer, |mixer, index| mixer.child(index as f64, name(index).as_str())))
+            }
+        };
+        (0..if self == Self::Mixed { MIXED_RIGS } else { 1 }).map(|_| Ok(def.build_on(asset)?)).collect()
+    }
+}
+
+/// What the host writes before each step.
+enum Driver {
+    Still,
+    /// Each speed drifts between the first clip and the last.
+    Speeds {
+        parameter: Parameter<f32>,
+        speeds: Vec<f32>,
+        changes: Vec<f32>,
+    },
+    Orders {
+        speed: Parameter<f32>,
+        direction: Parameter<[f32; 2]>,
+        triggers: [Parameter<Trigger>; 3],
+        owed: usize,
+    },
+}
+
+pub struct Troupe {
+    pub crowd: Crowd,
+    pub characters: Vec<Character>,
+    driver: Driver,
+    random: Rng,
+}
+
+impl Troupe {
+    fn new(kind: Kind, rig: &Rig, count: usize, execution: Execution, mut random: Rng) -> Result<Self> {
+        let mut crowd = Crowd::with_execution(rig, execution);
+        if kind.is_game() {
+            crowd.keep_world_transforms();
+        }
+        let characters = crowd.spawn_many(count)?;
+        let driver = match kind {
+            Kind::Single => Driver::Still,
+            Kind::Blend => {
+                for key in rig.parameters().map(|parameter| &parameter.key) {
+                    let parameter = crowd.parameter(key)?;
+                    crowd.set_all(parameter, &(0..count).map(|_| 0.1 + random.f32()).collect::<Vec<_>>())?;
+                }
+                Driver::Still
+            }
+            Kind::Blend2 | Kind::Mixed => Driver::Speeds {
+                parameter: crowd.parameter("speed")?,
+                speeds: (0..count).map(|_| 0.01 + 1.98 * random.f32()).collect(),
+                changes: (0..count).map(|_| (random.f32() - 0.5) * DT as f32).collect(),
+            },
+            Kind::Game | Kind::Million => {
+                let (speed, direction) = (crowd.parameter("speed")?, crowd.parameter("direction")?);
+                for &character in &characters {
+                    let target = new_target(&mut random);
+                    crowd.snap(character, speed, target.0)?;
+                    crowd.snap(character, direction, target.1)?;
+                }
+                let triggers =
+                    [crowd.parameter("jump")?, crowd.parameter("attack")?, crowd.parameter("wave")?];
+                Driver::Orders { speed, direction, triggers, owed: 0 }
+            }
+        };
+        for &character in &characters {
+            let length = crowd.time_info(character, NodeId::BASE)?.map_or(0.0, |time| time.length);
+            crowd.seek(character, NodeId::BASE, random.f64() * length)?;
+        }
+        if kind == Kind::Million {
+            let mut scattered = characters.clone();
+            random.shuffle(&mut scattered);
+            let mut details = vec![Detail::SHARED.step_every(8); count];
+            for (rank, character) in scattered[..count / 50].iter().enumerate() {
+                details[character.row()] =
+                    if rank < count / 500 { Detail::FULL } else { Detail::FULL.pose_every(4) };
+            }
+            crowd.set_details(&details)?;
+        }
+        Ok(Self { crowd, characters, driver, random })
+    }
+
+    fn write_parameters(&mut self) -> Result<()> {
+        let Self { crowd, characters, driver, random } = self;
+        match driver {
+            Driver::Still => {}
+            Driver::Speeds { parameter, speeds, changes } => {
+                for (speed, change) in speeds.iter_mut().zip(changes) {
+                    *change = if (0.01..=1.99).contains(&(*speed + *change)) { *change } else { -*change };
+                    *speed += *change;
+                }
+                crowd.set_all(*parameter, speeds)?;
+            }
+            Driver::Orders { speed, direction, triggers, owed } => {
+                *owed += characters.len();
+                for _ in 0..*owed / FRAMES_AN_ORDER {
+                    let character = characters[random.usize(..characters.len())];
+                    match random.u8(..20) {
+                        0 => crowd.set(character, triggers[0], Trigger(true))?,
+                        1..=3 => crowd.set(character, triggers[1], Trigger(true))?,
+                        4 | 5 => crowd.set(character, triggers[2], Trigger(true))?,
+                        _ => {
+                            let target = new_target(random);
+                            crowd.set(character, *speed, target.0)?;
+                            crowd.set(character, *direction, target.1)?;
+                        }
+                    }
+                }
+                *owed %= FRAMES_AN_ORDER;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Between a walk and a run, and anywhere in the square of directions, so that up to six clips have weight.
+fn new_target(random: &mut Rng) -> (f32, [f32; 2]) {
+    (1.4 + 2.6 * random.f32(), [random.f32() * 2.0 - 1.0, random.f32() * 2.0 - 1.0])
+}
+
+/// One troupe for each rig, and the one buffer that they all write.
+pub struct Workload {
+    pub troupes: Vec<Troupe>,
+    pub poses: PoseBuffer,
+}
+
+impl Workload {
+    pub fn new(
+        kind: Kind,
+        rigs: &[Rig],
+        characters: usize,
+        execution: &Execution,
+        seed: u64,
+        space: Space,
+    ) -> Result<Self> {
+        let mut random = Rng::with_seed(seed);
+        let share = |index: usize| (characters + rigs.len() - 1 - index) / rigs.len();
+        let troupes = rigs
+            .iter()
+            .enumerate()
+            .map(|(index, rig)| Troupe::new(kind, rig, share(index), execution.clone(), random.fork()));
+        let troupes: Vec<Troupe> = troupes.collect::<Result<_>>()?;
+        let poses =
+            rigs[0].pose_buffer(space, troupes.iter().map(|troupe| troupe.crowd.pose_count()).sum())?;
+        Ok(Self { troupes, poses })
+    }
+
+    pub fn frame(&mut self) -> Result<()> {
+        self.troupes.iter_mut().try_for_each(Troupe::write_parameters)?;
+        if let [troupe] = &mut self.troupes[..] {
+            return Ok(troupe.crowd.update(DT, &mut self.poses)?);
+        }
+        let mut rest = &mut self.poses[..];
+        let mut crowds = Vec::with_capacity(self.troupes.len());
+        for Troupe { crowd, .. } in &mut self.troupes {
+            let own;
+            (own, rest) = rest.split_at_mut(crowd.pose_count() * crowd.rig().pose_len(Space::Skinning));
+            crowds.push((crowd, Output::new(Space::Skinning, own)));
+        }
+        Ok(Crowd::update_all(DT, &mut crowds)?)
+    }
+}

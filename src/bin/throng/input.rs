@@ -1,0 +1,90 @@
+//! The FILE argument that every command takes.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueEnum;
+use throng::def::RigDef;
+use throng::{Asset, ImportOptions, Rig, UpAxis, mannequin};
+
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// An asset, a rig file (.ron or .json) or a baked rig; by default the built-in character.
+    pub file: Option<PathBuf>,
+    /// Multiply an asset's distances, such as by 0.01 for centimetres to metres.
+    #[arg(long, help_heading = "Import")]
+    scale: Option<f64>,
+    /// An asset's up axis, which is turned to +Y.
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Import")]
+    up: Option<Axis>,
+    /// Let a glTF buffer's path leave the asset's folder.
+    #[arg(long, help_heading = "Import")]
+    allow_outside_folder: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+pub enum Loaded {
+    Asset(Box<Asset>),
+    Rig(Rig),
+}
+
+impl Input {
+    pub fn load(&self) -> Result<Loaded> {
+        let mut options = ImportOptions::default();
+        options.scale = self.scale;
+        options.up = self.up.map_or(UpAxis::Y, |axis| [UpAxis::X, UpAxis::Y, UpAxis::Z][axis as usize]);
+        options.allow_outside_folder = self.allow_outside_folder;
+        if let Some(path) = self.file.as_ref().filter(|path| !Rig::is_rig_file(path)) {
+            return Ok(Loaded::Asset(Box::new(Asset::load_with(path, &options)?)));
+        }
+        ensure!(
+            options == ImportOptions::default(),
+            "the import options are for an asset; a rig file gives its own under `import`"
+        );
+        Ok(Loaded::Rig(self.file.as_ref().map_or_else(mannequin::rig, Rig::load)?))
+    }
+
+    /// The rig; for an asset, the one that `def` describes. Its warnings go to standard error.
+    pub fn rig(&self, def: impl FnOnce(&Asset) -> Result<RigDef>) -> Result<Rig> {
+        let rig = match self.load()? {
+            Loaded::Rig(rig) => rig,
+            Loaded::Asset(asset) => self.build(&def(&asset).map_err(|error| self.blame(error))?, &asset)?,
+        };
+        output::warn(rig.warnings());
+        Ok(rig)
+    }
+
+    pub fn build(&self, def: &RigDef, asset: &Asset) -> Result<Rig> {
+        let _spinner = output::spinner("compiling clips");
+        def.build_on(asset).map_err(|error| self.blame(error.into()))
+    }
+
+    /// Puts the file's name in front of an error that lacks it.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        anyhow!("{}: {error:#}", self.name().display())
+    }
+
+    pub fn name(&self) -> &Path {
+        self.file.as_deref().unwrap_or(Path::new("the built-in character"))
+    }
+}
+
+/// A rig that loops one clip of an asset: the named one, or else the first.
+pub fn lone_clip(asset: &Asset, clip: Option<&str>) -> Result<RigDef> {
+    let index = clip.map(|name| asset.find_clip(name)).transpose()?.unwrap_or(0);
+    let Some(raw) = asset.clips.get(index) else { return Ok(RigDef::new()) };
+    let name = if asset.find_clip(&raw.name).ok() == Some(index) && !raw.name.is_empty() {
+        raw.name.clone()
+    } else {
+        format!("#{index}")
+    };
+    Ok(RigDef::new().graph(name.as_str()))
+}

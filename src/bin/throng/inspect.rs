@@ -1,0 +1,222 @@
+//! `throng inspect`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use throng::def::{ParameterDef, ParameterType, RigDef};
+use throng::{ClipInfo, NodeInfo, Rig};
+
+use crate::input::{Input, Loaded};
+use crate::output::{self, number, numbers, table};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// List the joints too.
+    #[arg(long)]
+    joints: bool,
+    /// Print one JSON object.
+    #[arg(long)]
+    json: bool,
+    /// Print the state machines in Graphviz's DOT language.
+    #[arg(long, conflicts_with = "json")]
+    dot: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (rig, has_graph) = match arguments.input.load()? {
+        Loaded::Rig(rig) => (rig, true),
+        Loaded::Asset(asset) => (arguments.input.build(&RigDef::new(), &asset)?, false),
+    };
+    if arguments.json {
+        return output::print_json(&as_json(&rig, has_graph));
+    }
+    output::warn(rig.warnings());
+    if arguments.dot {
+        return output::print([rig.to_dot().trim_end().to_owned()]);
+    }
+    let triangles: usize = rig.meshes().iter().map(|mesh| mesh.triangles.len()).sum();
+    let (joints, skins, meshes) = (rig.skeleton().joints().len(), rig.skins().len(), rig.meshes().len());
+    let mut lines = vec![
+        arguments.input.name().display().to_string(),
+        format!(
+            "  joints {joints}, skins {skins}, meshes {meshes}, triangles {triangles}, pose hash {:016x}",
+            rig.pose_hash()
+        ),
+    ];
+    let mut section = |title: &str, rows: Vec<Vec<String>>| {
+        if !rows.is_empty() {
+            lines.extend([String::new(), title.to_owned()].into_iter().chain(table("  ", &rows)));
+        }
+    };
+    section("joints", if arguments.joints { joint_rows(&rig) } else { Vec::new() });
+    section(&clips_title(&rig), clip_rows(&rig));
+    section(
+        "curves",
+        rig.curves()
+            .iter()
+            .map(|curve| vec![curve.name.clone(), format!("default {}", curve.default)])
+            .collect(),
+    );
+    section("masks", rig.masks().map(|name| vec![name.to_owned()]).collect());
+    section("parameters", rig.parameters().map(|parameter| parameter_row(&rig, parameter)).collect());
+    let node_row = |(_, node): (_, &NodeInfo)| {
+        vec!["  ".repeat(depth(&rig, node)) + &label(&rig, node), node.parameters().join(", ")]
+    };
+    section("graph", rig.nodes().filter(|_| has_graph).map(node_row).collect());
+    output::print(lines)
+}
+
+pub fn clips_title(rig: &Rig) -> String {
+    let bytes: usize = rig.clips().map(|(_, clip)| clip.bytes()).sum();
+    format!("clips ({:.1} KB; errors are shares of the skeleton's size)", bytes as f64 / 1e3)
+}
+
+pub fn clip_rows(rig: &Rig) -> Vec<Vec<String>> {
+    let row = |(index, (_, clip)): (usize, (_, &ClipInfo))| {
+        let [x, y, z] = clip.travel().translation;
+        let travel =
+            (clip.travel() != throng::Motion::NONE).then(|| format!("travels ({x:.2}, {y:.2}, {z:.2})"));
+        let markers = clip.markers().iter().map(|marker| format!("{} {:.2}", marker.name, marker.time));
+        let regions = clip
+            .regions()
+            .iter()
+            .map(|region| format!("{} {:.2}-{:.2}", region.name, region.start, region.end));
+        let notes: Vec<String> = clip
+            .is_additive()
+            .then(|| "additive".to_owned())
+            .into_iter()
+            .chain(travel)
+            .chain(markers)
+            .chain(regions)
+            .collect();
+        let (length, size) =
+            (format!("{:7.3} s", clip.length()), format!("{:6.1} KB", clip.bytes() as f64 / 1e3));
+        vec![
+            format!("{index:3}"),
+            clip.name().to_owned(),
+            length,
+            size,
+            format!("error {:.1e}", clip.error()),
+            notes.join(", "),
+        ]
+    };
+    rig.clips().enumerate().map(row).collect()
+}
+
+fn joint_rows(rig: &Rig) -> Vec<Vec<String>> {
+    let joints = rig.skeleton().joints();
+    let depth = |index: usize| {
+        std::iter::successors(joints[index].parent, |&above| joints[above].parent).take(40).count()
+    };
+    (0..joints.len())
+        .map(|index| vec![format!("{index:3}"), " ".repeat(depth(index)) + &joints[index].name])
+        .collect()
+}
+
+fn parameter_row(rig: &Rig, parameter: &ParameterDef) -> Vec<String> {
+    let default = Some(default(parameter.value))
+        .filter(|value| !value.is_null())
+        .map(|value| format!("default {value}"));
+    let smoothing = parameter.smoothing.map(|seconds| format!("smoothing {seconds} s"));
+    let buffer = parameter.buffer.map(|seconds| format!("buffer {seconds} s"));
+    let users = users(rig, &parameter.key);
+    let users =
+        if users.is_empty() { "no node uses it".to_owned() } else { format!("used by {}", users.join(", ")) };
+    vec![
+        parameter.key.clone(),
+        parameter.value.to_string(),
+        [default, smoothing, buffer].into_iter().flatten().collect::<Vec<_>>().join(", "),
+        users,
+    ]
+}
+
+fn default(value: ParameterType) -> Value {
+    match value {
+        ParameterType::Float(value) => number(value),
+        ParameterType::Vec2(x, y) => numbers(&[x, y]),
+        ParameterType::Int(value) => value.into(),
+        ParameterType::Bool(value) => value.into(),
+        _ => Value::Null,
+    }
+}
+
+fn users(rig: &Rig, key: &str) -> Vec<String> {
+    let named_above = |node: &NodeInfo| {
+        ancestors(rig, node).map(NodeInfo::name).find(|name| !name.is_empty()).unwrap_or_default()
+    };
+    let describe = |node: &NodeInfo| match node.name() {
+        "" => format!("{} in {}", label(rig, node), named_above(node)),
+        _ => label(rig, node),
+    };
+    rig.nodes()
+        .filter(|(_, node)| node.parameters().iter().any(|used| used == key))
+        .map(|(_, node)| describe(node))
+        .collect()
+}
+
+fn ancestors<'a>(rig: &'a Rig, node: &NodeInfo) -> impl Iterator<Item = &'a NodeInfo> + use<'a> {
+    let parent = |node: &NodeInfo| rig.node(node.parent()?).ok();
+    std::iter::successors(parent(node), move |node| parent(node))
+}
+
+pub fn depth(rig: &Rig, node: &NodeInfo) -> usize {
+    ancestors(rig, node).count()
+}
+
+pub fn clip_name<'a>(rig: &'a Rig, node: &NodeInfo) -> Option<&'a str> {
+    rig.clip(node.clip()?).ok().map(ClipInfo::name)
+}
+
+/// Such as `Mixer1d gait` or `Clip "Walk"`.
+pub fn label(rig: &Rig, node: &NodeInfo) -> String {
+    let parts = [
+        node.kind().to_owned(),
+        node.name().to_owned(),
+        clip_name(rig, node).map(|name| format!("{name:?}")).unwrap_or_default(),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+pub fn clips_json(rig: &Rig) -> Value {
+    let clip = |(index, (_, clip)): (usize, (_, &ClipInfo))| {
+        json!({
+            "index": index, "name": clip.name(), "length": clip.length(), "bytes": clip.bytes(), "error": clip.error(),
+            "additive": clip.is_additive(), "markers": clip.markers(), "regions": clip.regions(),
+            "travel": {"translation": numbers(&clip.travel().translation), "yaw": number(clip.travel().yaw)},
+        })
+    };
+    rig.clips().enumerate().map(clip).collect()
+}
+
+fn as_json(rig: &Rig, has_graph: bool) -> Value {
+    let joints = rig
+        .skeleton()
+        .joints()
+        .iter()
+        .map(|joint| json!({"name": joint.name, "parent": joint.parent, "node": joint.node}));
+    let meshes = rig.meshes().iter().map(|mesh| {
+        let (vertices, triangles) = (mesh.vertices.len(), mesh.triangles.len());
+        json!({"name": mesh.name, "skin": mesh.skin, "vertices": vertices, "triangles": triangles, "base_color": numbers(&mesh.base_color)})
+    });
+    let parameters = rig.parameters().map(|ParameterDef { key, value, smoothing, buffer, .. }| {
+        json!({"key": key, "type": value.to_string(), "default": default(*value), "smoothing": smoothing, "buffer": buffer, "used_by": users(rig, key)})
+    });
+    let nodes = rig.nodes().filter(|_| has_graph).map(|(_, node)| {
+        let (name, parent) = (Some(node.name()).filter(|name| !name.is_empty()), node.parent().map(throng::NodeId::index));
+        json!({"kind": node.kind(), "name": name, "parent": parent, "clip": clip_name(rig, node), "parameters": node.parameters()})
+    });
+    json!({
+        "joints": joints.collect::<Value>(),
+        "skins": rig.skins().iter().map(|skin| json!({"joints": skin.joints, "for_props": skin.is_for_props})).collect::<Value>(),
+        "meshes": meshes.collect::<Value>(),
+        "clips": clips_json(rig),
+        "clip_bytes": rig.clips().map(|(_, clip)| clip.bytes()).sum::<usize>(),
+        "curves": rig.curves().iter().map(|curve| json!({"name": curve.name, "default": number(curve.default)})).collect::<Value>(),
+        "masks": rig.masks().collect::<Value>(),
+        "parameters": parameters.collect::<Value>(),
+        "nodes": nodes.collect::<Value>(),
+        "pose_hash": format!("{:016x}", rig.pose_hash()),
+        "warnings": rig.warnings(),
+    })
+}

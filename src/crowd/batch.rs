@@ -1,0 +1,328 @@
+//! Sixty-four characters as columns of plain data: the unit of storage and of work.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Detail, Event};
+use crate::Motion;
+use crate::graph::{Graph, Input};
+use crate::pose::BATCH;
+use crate::simd::{F32x8, LANES};
+use crate::time::Ticks;
+
+/// One word of each character.
+pub(crate) type Column = [F32x8; BATCH / LANES];
+
+#[inline(always)]
+pub(crate) fn words(column: &Column) -> &[u32; BATCH] {
+    bytemuck::cast_ref(column)
+}
+
+#[inline(always)]
+pub(crate) fn words_mut(column: &mut Column) -> &mut [u32; BATCH] {
+    bytemuck::cast_mut(column)
+}
+
+/// One character's words.
+#[derive(Clone, Copy)]
+pub(crate) struct Values<'a> {
+    pub columns: &'a [Column],
+    pub lane: usize,
+}
+
+impl Values<'_> {
+    #[inline(always)]
+    pub fn word(self, column: usize) -> u32 {
+        words(&self.columns[column])[self.lane % BATCH]
+    }
+
+    #[inline(always)]
+    pub fn get(self, input: Input) -> f32 {
+        match input {
+            Input::Constant(value) => value,
+            Input::Column(column) => f32::from_bits(self.word(column)),
+        }
+    }
+}
+
+/// Where a timer stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Clock {
+    /// In ticks; for a synchronised node in intervals; for a speed, the fraction of a tick left over.
+    pub position: i64,
+    pub cycles: u32,
+    /// The flags below, then the bits of its [`Score`](crate::graph::Score).
+    pub flags: u32,
+}
+
+impl Clock {
+    /// It was put here, and has yet to raise what it starts on.
+    pub const FRESH: u32 = 1;
+    /// A ping-pong on its way back.
+    pub const BACK: u32 = 2;
+    pub const ENDED: u32 = 4;
+    /// It has left the place where it started.
+    pub const MOVED: u32 = 8;
+    /// The hold at this very position was released.
+    pub const PASSED: u32 = 16;
+    /// The next hold is released.
+    pub const PERMIT: u32 = 32;
+    pub const FIRST_BIT: usize = 8;
+
+    #[inline(always)]
+    pub fn has(self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, flag: u32, on: bool) {
+        self.flags = if on { self.flags | flag } else { self.flags & !flag };
+    }
+}
+
+/// One entry into a state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Slot {
+    /// Of its fade in.
+    pub remaining: Ticks,
+    /// The fade's whole length in ticks, and the progress that it started from.
+    pub length: f32,
+    pub from: f32,
+    pub serial: u16,
+    pub state: u16,
+    /// See [`Edge::guard`](crate::graph::Edge::guard).
+    pub guard: u16,
+    pub curve: u8,
+    pub flags: u8,
+}
+
+impl Slot {
+    /// It is being faded out to make room.
+    pub const LEAVING: u8 = 1;
+    /// The character was spawned in it, and has not yet been stepped.
+    pub const UNANNOUNCED: u8 = 2;
+}
+
+/// A layer of one character. Its slots run from the oldest to the newest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LayerState {
+    /// An edge's index, or the bits of the fade in seconds that the host asked for.
+    pub request: u32,
+    /// Ticks until the leaving slot is gone.
+    pub leaving: u32,
+    pub request_state: u16,
+    /// One more than the index of an edge whose trigger came, and whose moment has not.
+    pub latched: u16,
+    pub next_serial: u16,
+    pub count: u8,
+    /// 0 for none, [`LayerState::BY_EDGE`], or [`LayerState::BY_HOST`] plus the fade's curve.
+    pub request_kind: u8,
+}
+
+impl LayerState {
+    pub const BY_EDGE: u8 = 1;
+    pub const BY_HOST: u8 = 2;
+}
+
+/// Accumulated root motion. An `f32` position would lose a slow walk within a kilometre.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct World {
+    pub position: [f64; 3],
+    pub yaw: f64,
+    pub sine: f32,
+    pub cosine: f32,
+}
+
+impl World {
+    pub const ORIGIN: Self = Self { position: [0.0; 3], yaw: 0.0, sine: 0.0, cosine: 1.0 };
+
+    pub fn new(position: [f64; 3], yaw: f64) -> Self {
+        let yaw =
+            if yaw.abs() > std::f64::consts::PI { libm::remainder(yaw, std::f64::consts::TAU) } else { yaw };
+        let (sine, cosine) = libm::sincosf(yaw as f32);
+        Self { position, yaw, sine, cosine }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, Motion { translation: [x, y, z], yaw }: Motion) {
+        let step = [self.cosine * x + self.sine * z, y, self.cosine * z - self.sine * x];
+        self.position = [0, 1, 2].map(|axis| self.position[axis] + f64::from(step[axis]));
+        if yaw != 0.0 {
+            *self = Self::new(self.position, self.yaw + f64::from(yaw));
+        }
+    }
+}
+
+impl From<World> for Motion {
+    fn from(world: World) -> Self {
+        Self { translation: crate::exact::narrow(world.position), yaw: world.yaw as f32 }
+    }
+}
+
+/// When a batch works. All its characters have one level of detail, so they work together.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Schedule {
+    pub detail: Detail,
+    /// Staggers it against the other batches of its level.
+    pub turn: u32,
+    /// The crowd's time when it was last stepped.
+    pub stepped_at: Ticks,
+    pub was_stepped: bool,
+    /// A bit for each lane whose pose in the output is not its own.
+    pub stale: u64,
+    /// Frames that its pose has been due, counting this one.
+    pub overdue: u32,
+    /// The lanes to pose in this frame.
+    pub posing: [u8; 2],
+}
+
+/// Lanes from `len` on hold valid values that belong to no one. A column that a crowd has no use for is absent.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    pub len: usize,
+    pub schedule: Schedule,
+    pub rows: Vec<u32>,
+    /// Parameters, and the weights that come of them.
+    pub columns: Vec<Column>,
+    pub layers: Vec<[LayerState; BATCH]>,
+    pub slots: Vec<[Slot; BATCH]>,
+    pub clocks: Vec<[Clock; BATCH]>,
+    /// Of the last step.
+    pub motions: Vec<Motion>,
+    pub worlds: Vec<World>,
+    /// How far past `stepped_at` a newcomer's own time is.
+    pub ahead: Vec<Ticks>,
+    /// Indices into the palette.
+    pub shared: Vec<u32>,
+    /// Empty between calls.
+    pub events: Vec<Event>,
+}
+
+impl Batch {
+    pub fn new(graph: &Graph, defaults: &[u32]) -> Self {
+        let mut batch = Self {
+            rows: vec![0; BATCH],
+            layers: vec![[LayerState::default(); BATCH]; graph.layers.len()],
+            slots: vec![[Slot::default(); BATCH]; graph.slots],
+            clocks: vec![[Clock::default(); BATCH]; graph.clocks],
+            motions: vec![Motion::NONE; if graph.has_root_motion { BATCH } else { 0 }],
+            ..Self::default()
+        };
+        batch.add_columns(defaults);
+        batch
+    }
+
+    /// Adds whichever of a schema's columns it lacks.
+    pub fn add_columns(&mut self, defaults: &[u32]) {
+        let missing = &defaults[self.columns.len()..];
+        self.columns.reserve_exact(missing.len());
+        self.columns.extend(missing.iter().map(|&word| bytemuck::cast::<_, Column>([word; BATCH])));
+    }
+
+    #[inline(always)]
+    pub fn values(&self, lane: usize) -> Values<'_> {
+        Values { columns: &self.columns, lane }
+    }
+
+    /// The crowd's time when this character was last stepped.
+    #[inline(always)]
+    pub fn own_time(&self, lane: usize) -> Ticks {
+        self.schedule.stepped_at.wrapping_add(self.ahead.get(lane).copied().unwrap_or(0))
+    }
+
+    pub fn set_own_time(&mut self, lane: usize, time: Ticks) {
+        let ahead = time.wrapping_sub(self.schedule.stepped_at);
+        if ahead != 0 || !self.ahead.is_empty() {
+            self.ahead.resize(BATCH, 0);
+            self.ahead[lane] = ahead;
+        }
+    }
+
+    /// Overwrites one character with another.
+    pub fn copy_lane(&mut self, lane: usize, from: &Self, from_lane: usize) {
+        fn copy<T: Copy>(to: &mut [[T; BATCH]], lane: usize, from: &[[T; BATCH]], from_lane: usize) {
+            to.iter_mut().zip(from).for_each(|(to, from)| to[lane] = from[from_lane]);
+        }
+        copy::<u32>(
+            bytemuck::cast_slice_mut(&mut self.columns),
+            lane,
+            bytemuck::cast_slice(&from.columns),
+            from_lane,
+        );
+        copy(&mut self.layers, lane, &from.layers, from_lane);
+        copy(&mut self.slots, lane, &from.slots, from_lane);
+        copy(&mut self.clocks, lane, &from.clocks, from_lane);
+        copy(self.motions.as_chunks_mut().0, lane, from.motions.as_chunks().0, from_lane);
+        copy(self.worlds.as_chunks_mut().0, lane, from.worlds.as_chunks().0, from_lane);
+        self.rows[lane] = from.rows[from_lane];
+        self.set_own_time(lane, from.own_time(from_lane));
+        self.schedule.stale |= 1 << lane;
+    }
+
+    pub fn bytes(&self) -> usize {
+        fn held<T>(list: &Vec<T>) -> usize {
+            list.capacity() * size_of::<T>()
+        }
+        let Self {
+            len: _,
+            schedule: _,
+            rows,
+            columns,
+            layers,
+            slots,
+            clocks,
+            motions,
+            worlds,
+            ahead,
+            shared,
+            events,
+        } = self;
+        let lists =
+            [held(rows), held(columns), held(layers), held(slots), held(clocks), held(motions), held(worlds)];
+        size_of::<Self>() + lists.iter().sum::<usize>() + held(ahead) + held(shared) + held(events)
+    }
+}
+
+impl Clone for Batch {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Keeps its memory, so that a snapshot taken again allocates nothing.
+    fn clone_from(&mut self, from: &Self) {
+        let Self {
+            len,
+            schedule,
+            rows,
+            columns,
+            layers,
+            slots,
+            clocks,
+            motions,
+            worlds,
+            ahead,
+            shared,
+            events: _,
+        } = from;
+        fn copy<T: Copy>(to: &mut Vec<T>, from: &[T]) {
+            to.clear();
+            to.reserve_exact(from.len());
+            to.extend_from_slice(from);
+        }
+        (self.len, self.schedule) = (*len, *schedule);
+        copy(&mut self.rows, rows);
+        copy(&mut self.columns, columns);
+        copy(&mut self.layers, layers);
+        copy(&mut self.slots, slots);
+        copy(&mut self.clocks, clocks);
+        copy(&mut self.motions, motions);
+        copy(&mut self.worlds, worlds);
+        copy(&mut self.ahead, ahead);
+        copy(&mut self.shared, shared);
+    }
+}

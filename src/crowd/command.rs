@@ -1,0 +1,155 @@
+//! Commands that game threads queue while a crowd is borrowed elsewhere.
+
+use std::sync::Arc;
+
+use crossbeam::queue::ArrayQueue;
+
+use super::detail::Posing;
+use super::{Character, Crowd, Detail};
+use crate::def::FadeCurve;
+use crate::error::{Result, ensure, error};
+use crate::parameter::ParameterId;
+use crate::{ClipId, LayerId, NodeId, Parameter, ParameterValue, StateId};
+
+pub(super) type Queue = ArrayQueue<Command>;
+
+const MOST_COMMANDS: usize = 1 << 26;
+
+/// A call of the [`Crowd`] method of the same name, made at the start of the next step. One that fails then
+/// is counted in [`FrameStats::refused_commands`](crate::FrameStats::refused_commands).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command {
+    character: Character,
+    action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Action {
+    Set(ParameterId, [u32; 4]),
+    SetLarge(ParameterId, Box<[u32]>),
+    Play(StateId, f64, FadeCurve),
+    PlayClip(LayerId, ClipId, f64, FadeCurve),
+    Seek(NodeId, f64),
+    Release,
+    SetDetail(Detail),
+    Despawn,
+}
+
+impl Command {
+    /// [`Crowd::set`].
+    pub fn set<T: ParameterValue>(character: Character, parameter: Parameter<T>, value: T) -> Self {
+        let action = match T::WORDS {
+            ..=4 => Action::Set(
+                parameter.id,
+                std::array::from_fn(|index| if index < T::WORDS { value.word(index) } else { 0 }),
+            ),
+            words => Action::SetLarge(parameter.id, (0..words).map(|index| value.word(index)).collect()),
+        };
+        Self { character, action }
+    }
+
+    /// [`Crowd::play`].
+    pub fn play(character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Self {
+        Self { character, action: Action::Play(state, fade, curve) }
+    }
+
+    /// [`Crowd::play_clip`].
+    pub fn play_clip(
+        character: Character,
+        layer: LayerId,
+        clip: ClipId,
+        fade: f64,
+        curve: FadeCurve,
+    ) -> Self {
+        Self { character, action: Action::PlayClip(layer, clip, fade, curve) }
+    }
+
+    /// [`Crowd::seek`].
+    pub fn seek(character: Character, node: NodeId, position: f64) -> Self {
+        Self { character, action: Action::Seek(node, position) }
+    }
+
+    /// [`Crowd::release`].
+    pub fn release(character: Character) -> Self {
+        Self { character, action: Action::Release }
+    }
+
+    /// [`Crowd::set_detail`]. It fails if that step's output could not hold the poses.
+    pub fn set_detail(character: Character, detail: Detail) -> Self {
+        Self { character, action: Action::SetDetail(detail) }
+    }
+
+    /// [`Crowd::despawn`].
+    pub fn despawn(character: Character) -> Self {
+        Self { character, action: Action::Despawn }
+    }
+}
+
+/// The sending end of a crowd's command queue. Clone it for each thread.
+#[derive(Clone, Debug)]
+pub struct CommandSender(Arc<Queue>);
+
+impl CommandSender {
+    /// Queues a command without waiting or locking.
+    ///
+    /// # Errors
+    /// A full queue hands the command back.
+    pub fn send(&self, command: Command) -> Result<(), Command> {
+        self.0.push(command)
+    }
+}
+
+impl Crowd {
+    /// Opens the command queue with room for `capacity`, or gives another sender if it is open.
+    ///
+    /// # Errors
+    /// If the capacity is 0 or over 67,108,864, or the queue is open with another.
+    pub fn commands(&mut self, capacity: usize) -> Result<CommandSender> {
+        ensure!(
+            (1..=MOST_COMMANDS).contains(&capacity),
+            Limit,
+            "a queue holds from 1 to {MOST_COMMANDS} commands, not {capacity}"
+        );
+        let queue = self.commands.get_or_insert_with(|| Arc::new(Queue::new(capacity)));
+        ensure!(
+            queue.capacity() == capacity,
+            Invalid,
+            "the queue is already open, with room for {}",
+            queue.capacity()
+        );
+        Ok(CommandSender(queue.clone()))
+    }
+
+    /// Carries out the commands that are queued now, and counts those that fail. The output has `room` for poses.
+    pub(super) fn obey(&mut self, room: usize) -> usize {
+        let Some(queue) = self.commands.clone() else { return 0 };
+        let results =
+            std::iter::from_fn(|| queue.pop()).take(queue.len()).map(|Command { character, action }| {
+                match action {
+                    Action::Set(id, words) => self.set_words(character, id, |index| words[index]),
+                    Action::SetLarge(id, words) => self.set_words(character, id, |index| words[index]),
+                    Action::Play(state, fade, curve) => self.play(character, state, fade, curve),
+                    Action::PlayClip(layer, clip, fade, curve) => {
+                        self.play_clip(character, layer, clip, fade, curve)
+                    }
+                    Action::Seek(node, position) => self.seek(character, node, position),
+                    Action::Release => self.release(character),
+                    Action::SetDetail(detail) => self.set_detail_within(character, detail, room),
+                    Action::Despawn => self.despawn(character),
+                }
+            });
+        results.filter(Result::is_err).count()
+    }
+
+    fn set_detail_within(&mut self, character: Character, detail: Detail, room: usize) -> Result<()> {
+        let before = self.detail(character)?;
+        let needs_palette = detail.posing == Posing::Shared && self.output.palette.is_none();
+        ensure!(!needs_palette || room == usize::MAX, BufferSize, "the output was sized without the palette");
+        self.set_detail(character, detail)?;
+        if self.pose_count() > room {
+            self.set_detail(character, before)?;
+            return Err(error!(BufferSize, "the output has room for only {room} poses"));
+        }
+        Ok(())
+    }
+}

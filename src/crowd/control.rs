@@ -1,0 +1,188 @@
+//! What the host can do to a character directly: play, seek, release, and put it somewhere.
+
+use super::batch::World;
+use super::play::{Span, Voice};
+use super::{Character, Crowd, Detail};
+use crate::def::FadeCurve;
+use crate::error::{Result, ensure, error};
+use crate::graph::View;
+use crate::time::{self, Ticks};
+use crate::{ClipId, LayerId, Motion, NodeId, Operation, StateId, limits};
+
+impl Crowd {
+    /// Fades to a state at the start of the next step, whatever its edges say. The state that is playing
+    /// starts afresh. Of several requests for one layer, the last counts.
+    ///
+    /// # Errors
+    /// If the fade is negative or not finite.
+    pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
+        let layer = self.rig.0.graph.layers.iter().position(|layer| layer.states.contains(&state.0.into()));
+        let layer = layer.ok_or_else(|| {
+            error!(Stale, "{state:?} is not a state of any layer; for a clip, use `play_clip`")
+        })?;
+        self.request(character, layer, state, fade, curve)
+    }
+
+    /// [`Crowd::play`] for a bare clip. If it does not loop, it fades back to the layer's entry as it ends;
+    /// edges from `any` that have a trigger also leave it.
+    ///
+    /// # Errors
+    /// As [`Crowd::play`], and unless clip and layer are both additive or both not.
+    pub fn play_clip(
+        &mut self,
+        character: Character,
+        layer: LayerId,
+        clip: ClipId,
+        fade: f64,
+        curve: FadeCurve,
+    ) -> Result<()> {
+        let (graph, info) = (&self.rig.0.graph, self.rig.clip(clip)?);
+        let (name, is_additive) =
+            (&graph.layer(layer)?.name, graph.layer(layer)?.operation == Operation::Add);
+        ensure!(
+            info.is_additive() == is_additive,
+            Invalid,
+            "of clip {:?} and layer {name:?}, only one is additive",
+            info.name()
+        );
+        self.request(
+            character,
+            layer.index(),
+            StateId((graph.clip_states + clip.index()) as u16),
+            fade,
+            curve,
+        )
+    }
+
+    fn request(
+        &mut self,
+        character: Character,
+        layer: usize,
+        state: StateId,
+        fade: f64,
+        curve: FadeCurve,
+    ) -> Result<()> {
+        time::duration(fade).map_err(|error| error.about("the fade"))?;
+        self.act(character, layer, |actor| actor.request(state, fade as f32, curve))
+    }
+
+    /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer
+    /// stands for its newest state, so [`NodeId::BASE`] gives a new character its phase.
+    ///
+    /// # Errors
+    /// If the position is not finite, the node is not playing, or it follows a synchronised mixer.
+    pub fn seek(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
+        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
+        self.act(character, layer, |actor| {
+            let voice = actor.voice();
+            actor.player(slot, 1.0, 0).place(timer, position, true, voice);
+        })
+    }
+
+    /// Plays a node from where it is to a position, forwards or back, raising what it passes with the next
+    /// step's events. It gives no root motion.
+    ///
+    /// # Errors
+    /// As [`Crowd::seek`].
+    pub fn sweep(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
+        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
+        self.act(character, layer, |actor| {
+            let voice = Voice { has_regions: slot + 1 == actor.count(), ..actor.voice() };
+            let mut player = actor.player(slot, 1.0, 0);
+            let info = player.reader().info(timer);
+            let gap = time::nearest(
+                (position - time::ticks(info.position)) as f64
+                    / if info.speed == 0.0 { 1.0 } else { info.speed },
+            );
+            player.advance(timer, Span::new(gap), voice);
+        })
+    }
+
+    /// A node's layer, slot and timer.
+    fn own_timer(&self, character: Character, node: NodeId) -> Result<(usize, usize, usize)> {
+        let (info, slot) = self.slot_of(character, node)?;
+        let name = info.name();
+        let (slot, state) = slot.ok_or_else(|| error!(Invalid, "node {name:?} is not playing"))?;
+        let timer = match info.view {
+            View::States => state.timer,
+            View::Timer(timer) => timer,
+            View::Member { .. } => {
+                return Err(error!(Invalid, "node {name:?} follows a synchronised mixer; move that"));
+            }
+        };
+        Ok((info.layer().index(), slot, timer.inner))
+    }
+
+    /// Lets each clip of the newest states go on past its next pause point or loop region, whether or not it
+    /// has got there.
+    pub fn release(&mut self, character: Character) -> Result<()> {
+        (0..self.rig.0.graph.layers.len()).try_for_each(|layer| {
+            self.act(character, layer, |actor| {
+                let newest = actor.count() - 1;
+                let timer = actor.state(newest).timer.outer;
+                actor.player(newest, 1.0, 0).release(timer);
+            })
+        })
+    }
+
+    /// Sets the position and heading that root motion adds to.
+    ///
+    /// # Errors
+    /// If a number is not finite, or the crowd does not [keep them](Crowd::keep_world_transforms).
+    pub fn set_world(&mut self, character: Character, world: Motion) -> Result<()> {
+        self.check_worlds()?;
+        let is_sound =
+            bytemuck::cast::<_, [f32; 4]>(world).iter().all(|number| number.abs() <= limits::MAGNITUDE);
+        ensure!(is_sound, Invalid, "{world:?} is not finite, or is beyond {:e}", limits::MAGNITUDE);
+        let (batch, lane) = self.find_mut(character)?;
+        batch.worlds[lane] = World::new(world.translation.map(f64::from), world.yaw.into());
+        Ok(())
+    }
+
+    pub(super) fn check_worlds(&self) -> Result<()> {
+        ensure!(
+            !self.template.worlds.is_empty(),
+            Invalid,
+            "the crowd keeps no world transforms; call `keep_world_transforms`"
+        );
+        Ok(())
+    }
+
+    /// Sets a character's level of detail. Its pose index changes, and so may another character's.
+    pub fn set_detail(&mut self, character: Character, detail: Detail) -> Result<()> {
+        let place = self.state.storage.place(character)?;
+        if self.state.storage.batch(place).schedule.detail != detail {
+            self.output.prepare(&self.rig.0, detail)?;
+            self.state.storage.pick_up(place);
+            self.state.storage.put_down(detail, self.state.now);
+        }
+        Ok(())
+    }
+
+    /// [`Crowd::set_detail`] from a slice by row. Items in vacant rows are ignored.
+    ///
+    /// # Errors
+    /// If the slice's length is not [`Crowd::rows`].
+    pub fn set_details(&mut self, details: &[Detail]) -> Result<()> {
+        self.check_rows(details.len())?;
+        let masks = self.rig.masks().len();
+        let are_known = details.iter().all(|detail| detail.joints.is_none_or(|mask| mask.index() < masks));
+        ensure!(are_known, Stale, "a mask is not one of this rig's");
+        // From the top, as the last character of a level leaves no gap to fill.
+        for (row, &detail) in details.iter().enumerate().rev() {
+            self.character(row).map_or(Ok(()), |character| self.set_detail(character, detail))?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn checked(seconds: f64) -> Result<Ticks> {
+    ensure!(seconds.is_finite(), Invalid, "a time of {seconds} s is not finite");
+    ensure!(
+        seconds.abs() <= limits::STEP_SECONDS,
+        Limit,
+        "a time of {seconds} s is past the limit of {:e} s",
+        limits::STEP_SECONDS
+    );
+    Ok(time::ticks(seconds))
+}

@@ -1,0 +1,288 @@
+//! Many characters of one rig: their storage, their frame, and the host's access to them.
+
+mod batch;
+mod command;
+mod control;
+mod detail;
+mod event;
+mod frame;
+mod parameters;
+mod play;
+mod posing;
+mod query;
+mod recipe;
+mod smoothing;
+mod storage;
+mod weights;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use command::{Command, CommandSender};
+pub use detail::Detail;
+pub use event::{Event, EventKind, SlotId};
+pub use frame::{FrameStats, Job};
+pub use posing::Budget;
+pub use query::SlotInfo;
+pub use storage::Character;
+
+use crate::error::{Result, ensure};
+use crate::graph::Names;
+use crate::parameter::Schema;
+use crate::time::Ticks;
+use crate::workers::Workers;
+use crate::{EventKey, Execution, Rig, Simd, names};
+use batch::{Batch, World};
+use play::Actor;
+use storage::Storage;
+use weights::Weighing;
+
+/// Characters that share a [`Rig`], each with its own parameters, states and clocks.
+///
+/// Set parameters, [`update`](Crowd::update), and read the poses, [`events`](Crowd::events) and
+/// [root motion](Crowd::root_motion). A call that fails changes nothing. Unless its documentation says more,
+/// a method that takes a [`Character`] or an id fails only if that is [stale](crate::ErrorKind::Stale).
+pub struct Crowd {
+    rig: Rig,
+    schema: Schema,
+    /// The rig's event keys, and any that the host asked for.
+    names: Names,
+    /// Lane 0 is a new character.
+    template: Batch,
+    state: State,
+    /// Of the last step.
+    events: Vec<Event>,
+    commands: Option<Arc<command::Queue>>,
+    workers: Workers<frame::Scratch>,
+    output: posing::Ledger,
+    stats: FrameStats,
+    quantises: bool,
+}
+
+/// All that a rollback must put back.
+#[derive(Clone, Debug, Default)]
+struct State {
+    storage: Storage,
+    /// It wraps round; only differences matter.
+    now: Ticks,
+    /// The fraction of a tick that steps have left over.
+    carry: f64,
+    steps: u64,
+    /// Raised by the host since the last step.
+    pending: Vec<Event>,
+}
+
+impl Crowd {
+    /// An empty crowd, which works on rayon's current pool.
+    pub fn new(rig: &Rig) -> Self {
+        Self::with_execution(rig, Execution::default())
+    }
+
+    /// An empty crowd, which works where and how it is told.
+    pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
+        let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
+        let mut template = Batch::new(graph, &schema.defaults);
+        Simd::Portable.run(Weighing {
+            graph,
+            columns: &mut template.columns,
+            len: usize::MAX,
+            passing: &mut [],
+        });
+        for layer in 0..graph.layers.len() {
+            Actor::new(&rig.0, &mut template, 0, layer).start();
+        }
+        Self {
+            rig: rig.clone(),
+            names: graph.names.clone(),
+            state: State { storage: Storage::new(template.clone()), ..State::default() },
+            schema,
+            template,
+            events: Vec::new(),
+            commands: None,
+            workers: Workers::new(execution),
+            output: posing::Ledger::default(),
+            stats: FrameStats::default(),
+            quantises: false,
+        }
+    }
+
+    /// The rig.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
+    /// How many characters there are.
+    pub fn len(&self) -> usize {
+        self.state.storage.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The length of every bulk slice: one more than the highest row ever used.
+    pub fn rows(&self) -> usize {
+        self.state.storage.rows.len()
+    }
+
+    /// Adds a character in the lowest free row, with default parameters, at the start of its entry states.
+    ///
+    /// # Errors
+    /// Past [`limits::CHARACTERS`](crate::limits::CHARACTERS).
+    pub fn spawn(&mut self) -> Result<Character> {
+        self.state.storage.reserve(1)?;
+        Ok(self.spawn_reserved())
+    }
+
+    /// Adds that many characters.
+    ///
+    /// # Errors
+    /// Past the limit, or if there is not the memory.
+    pub fn spawn_many(&mut self, count: usize) -> Result<Vec<Character>> {
+        self.state.storage.reserve(count)?;
+        Ok((0..count).map(|_| self.spawn_reserved()).collect())
+    }
+
+    fn spawn_reserved(&mut self) -> Character {
+        let State { storage, now, .. } = &mut self.state;
+        let character = storage.take_row();
+        storage.carrier.copy_lane(0, &self.template, 0);
+        storage.carrier.set_own_time(0, *now);
+        storage.carrier.rows[0] = character.row;
+        storage.put_down(Detail::FULL, *now);
+        character
+    }
+
+    /// Removes a character. Its open regions and its states raise their exits with the next step's events.
+    /// Another character may take over its [pose index](Crowd::pose_index).
+    pub fn despawn(&mut self, character: Character) -> Result<()> {
+        for layer in 0..self.rig.0.graph.layers.len() {
+            self.act(character, layer, |actor| actor.abandon())?;
+        }
+        let storage = &mut self.state.storage;
+        storage.pick_up(storage.place(character)?);
+        storage.free_row(character.row);
+        Ok(())
+    }
+
+    /// Works on a layer between steps, and keeps the events for the next one.
+    fn act<T>(
+        &mut self,
+        character: Character,
+        layer: usize,
+        work: impl FnOnce(&mut Actor) -> T,
+    ) -> Result<T> {
+        let place = self.state.storage.place(character)?;
+        let batch = self.state.storage.batch_mut(place);
+        let result = work(&mut Actor::new(&self.rig.0, batch, place.lane(), layer));
+        batch.schedule.stale |= 1 << place.lane();
+        self.state.pending.extend(batch.events.drain(..).map(|event| Event {
+            character,
+            time: 0.0,
+            ..event
+        }));
+        Ok(result)
+    }
+
+    /// Whether the handle's character is alive.
+    pub fn contains(&self, character: Character) -> bool {
+        self.character(character.row()) == Some(character)
+    }
+
+    /// The character in a row, if one is.
+    pub fn character(&self, row: usize) -> Option<Character> {
+        let entry = self.state.storage.rows.get(row)?;
+        entry.place().map(|_| Character { row: row as u32, generation: entry.generation })
+    }
+
+    /// Every character, by row.
+    pub fn characters(&self) -> impl Iterator<Item = Character> {
+        (0..self.rows()).filter_map(|row| self.character(row))
+    }
+
+    /// The events of the last step: first those that the host caused before it, then each character's
+    /// in order of time. The order does not depend on threads.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// Those of [`Crowd::events`] with one key.
+    pub fn events_of(&self, key: EventKey) -> impl Iterator<Item = &Event> {
+        self.events.iter().filter(move |event| event.key == key)
+    }
+
+    /// Resolves the key of a marker, region or state. As with parameters, one that the rig does not have
+    /// comes into being, so that one script serves many rigs.
+    ///
+    /// # Errors
+    /// If it is unknown and the schema is frozen.
+    pub fn event_key(&mut self, key: &str) -> Result<EventKey> {
+        match self.names.get(key) {
+            None if self.schema.frozen => {
+                Err(names::unknown("event key", key, self.names.list.iter().map(String::as_str)))
+            }
+            _ => Ok(self.names.intern(key)),
+        }
+    }
+
+    /// An event key's text; empty for a key from another crowd that this one lacks.
+    pub fn event_name(&self, key: EventKey) -> &str {
+        self.names.list.get(key.index()).map_or("", String::as_str)
+    }
+
+    /// From now on, adds each character's root motion to a [world transform](Crowd::world) of its own.
+    pub fn keep_world_transforms(&mut self) {
+        self.template.worlds.resize(crate::pose::BATCH, World::ORIGIN);
+        self.widen();
+    }
+
+    /// Gives every batch the columns that were added.
+    fn widen(&mut self) {
+        self.template.add_columns(&self.schema.defaults);
+        self.state.storage.widen(&self.schema.defaults, !self.template.worlds.is_empty());
+    }
+
+    /// The bytes held for characters: their columns, their rows, and their batches' event buffers.
+    pub fn state_bytes(&self) -> usize {
+        self.state.storage.bytes()
+    }
+
+    fn check_rows(&self, len: usize) -> Result<()> {
+        let rows = self.rows();
+        ensure!(len == rows, BufferSize, "the slice has {len} items, but the crowd has {rows} rows");
+        Ok(())
+    }
+
+    /// Fills a slice by row; vacant rows get `vacant`.
+    fn gather<T: Copy>(
+        &self,
+        out: &mut [T],
+        vacant: T,
+        read: impl Fn(&Batch, storage::Place) -> T,
+    ) -> Result<()> {
+        self.check_rows(out.len())?;
+        let storage = &self.state.storage;
+        for (item, row) in out.iter_mut().zip(&storage.rows) {
+            *item = row.place().map_or(vacant, |place| read(storage.batch(place), place));
+        }
+        Ok(())
+    }
+
+    fn find(&self, character: Character) -> Result<(&Batch, usize)> {
+        let place = self.state.storage.place(character)?;
+        Ok((self.state.storage.batch(place), place.lane()))
+    }
+
+    #[inline]
+    fn find_mut(&mut self, character: Character) -> Result<(&mut Batch, usize)> {
+        let place = self.state.storage.place(character)?;
+        Ok((self.state.storage.batch_mut(place), place.lane()))
+    }
+}
+
+impl fmt::Debug for Crowd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Crowd").field("rig", &self.rig).field("len", &self.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,16 @@
+//! The time phase: one character at a time, through its layers' machines and down their states' timers.
+
+mod hearing;
+mod machine;
+mod phase;
+mod player;
+mod reader;
+mod slots;
+mod walk;
+
+pub(super) use machine::Step;
+pub(super) use phase::interval_of;
+pub(super) use player::Voice;
+pub(super) use reader::Reader;
+pub(super) use slots::{Actor, weights};
+pub(super) use walk::Span;

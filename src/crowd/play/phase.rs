@@ -1,0 +1,244 @@
+//! The clock of synchronised nodes.
+
+use super::hearing::Hearing;
+use super::player::{Player, Voice};
+use super::reader::Reader;
+use super::walk::{Even, Leg, NOTHING, Pace, Span, Walk, placed};
+use crate::crowd::batch::Clock;
+use crate::graph::{INTERVAL, Input, Member, Role, SyncNode};
+use crate::time::{self, TICKS_A_SECOND, Ticks};
+use crate::{ClipInfo, Looping, Motion, limits};
+
+/// Each interval takes the weighted mean of its members' times.
+pub(super) struct Phased<'a> {
+    pub reader: Reader<'a>,
+    pub sync: &'a SyncNode,
+}
+
+impl Phased<'_> {
+    #[inline(always)]
+    fn own_duration(&self, member: &Member, interval: usize) -> f64 {
+        let at_constant_speed = match member.role {
+            Role::Clip(_) => member.durations[interval],
+            Role::Opaque(timer) => {
+                let share = self.sync.shares[interval + 1] - self.sync.shares[interval];
+                self.reader.info(timer).period() * TICKS_A_SECOND * share / member.speed.0
+            }
+        };
+        match member.speed.1 {
+            Input::ONE => at_constant_speed,
+            speed => {
+                at_constant_speed / f64::from(self.reader.values.get(speed).abs()).max(limits::SLOWEST_SPEED)
+            }
+        }
+    }
+
+    /// Members that take no time, such as a still pose, have no say.
+    #[inline(always)]
+    fn mean(&self, interval: usize, weight_of: impl Fn(&Member) -> f32) -> Option<f64> {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for member in &self.sync.members {
+            let duration = self.own_duration(member, interval);
+            let weight = if duration > 0.0 { f64::from(weight_of(member)) } else { 0.0 };
+            (sum, total) = (sum + weight * duration, total + weight);
+        }
+        (total > 0.0).then(|| sum / total)
+    }
+
+    #[inline(always)]
+    fn duration(&self, interval: usize) -> f64 {
+        let weighted = self.mean(interval, |member| self.reader.values.get(member.weight));
+        weighted.or_else(|| self.mean(interval, |_| 1.0)).unwrap_or(0.0).max(1.0)
+    }
+}
+
+impl Pace for Phased<'_> {
+    #[inline(always)]
+    fn run(&self, from: i64, stop: i64, left: f64) -> (i64, f64) {
+        if from == stop {
+            return (stop, 0.0);
+        }
+        let interval = if from < stop { from } else { from - 1 } / INTERVAL;
+        let end = (interval + i64::from(from < stop)) * INTERVAL;
+        let each = self.duration(interval as usize) * (1.0 / INTERVAL as f64);
+        let distance = (end - from).abs();
+        // Rounded up, so that steps which add up to a period reach its end.
+        let reach = (left / each) as i64 + 1;
+        if distance as f64 * each <= left + NOTHING || reach >= distance {
+            return (end, (distance as f64 * each).min(left));
+        }
+        (if from < stop { from + reach } else { from - reach }, left)
+    }
+
+    fn between(&self, from: i64, to: i64) -> f64 {
+        let (low, high) = (from.min(to), from.max(to));
+        let parts = (low / INTERVAL..(high + INTERVAL - 1) / INTERVAL).map(|interval| {
+            let covered = high.min((interval + 1) * INTERVAL) - low.max(interval * INTERVAL);
+            self.duration(interval as usize) * (covered as f64 / INTERVAL as f64)
+        });
+        parts.fold(0.0, |sum, part| sum + part)
+    }
+
+    fn position_at(&self, ticks: Ticks) -> i64 {
+        let mut left = ticks as f64;
+        for interval in 0..self.sync.course.length / INTERVAL {
+            let duration = self.duration(interval as usize);
+            if left < duration - 0.5 {
+                return interval * INTERVAL + (left.max(0.0) / duration * INTERVAL as f64) as i64;
+            }
+            left -= duration;
+        }
+        self.sync.course.length
+    }
+}
+
+/// Where the leader of a named sync group has got to in this step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lead {
+    /// The layer that leads, and the piece of the step that it last played.
+    by: Option<(u8, u32)>,
+    position: i64,
+    in_piece: f64,
+    in_step: f64,
+}
+
+/// The interval that holds a position, and how far into it that is.
+#[inline(always)]
+pub(crate) fn interval_of(position: i64, sync: &SyncNode) -> (usize, f64) {
+    let interval = position.min(sync.course.length - 1) / INTERVAL;
+    (interval as usize, (position - interval * INTERVAL) as f64 * (1.0 / INTERVAL as f64))
+}
+
+/// A clip member's position, counted on past its seam.
+pub(super) fn member_position(member: &Member, position: i64, sync: &SyncNode) -> Ticks {
+    let (interval, share) = interval_of(position, sync);
+    member.points[interval]
+        + time::nearest(share * (member.points[interval + 1] - member.points[interval]) as f64)
+}
+
+fn cycle_share(position: i64, sync: &SyncNode) -> f64 {
+    let (interval, share) = interval_of(position, sync);
+    sync.shares[interval] + (sync.shares[interval + 1] - sync.shares[interval]) * share
+}
+
+impl Player<'_> {
+    #[inline(always)]
+    pub(super) fn advance_sync(&mut self, sync: &SyncNode, span: Span, voice: Voice) -> Motion {
+        // A sweep has no other nodes to lead or follow.
+        let Some(group) = sync.group.filter(|_| !self.leads.is_empty()) else {
+            return self.walk_sync(sync, span, voice, true).0;
+        };
+        let (lead, layer) = (self.leads[group], self.blank.slot.layer.0);
+        let expected = match lead.by {
+            Some((leader, _)) if leader != layer => Some(if self.piece == 0 { lead.in_step } else { 0.0 }),
+            Some((_, piece)) if piece == self.piece => Some(lead.in_piece),
+            _ => None,
+        };
+        let Some(expected) = expected else {
+            let (motion, moved) = self.walk_sync(sync, span, voice, true);
+            let (by, position) = (Some((layer, self.piece)), self.clock(sync.clock).position);
+            self.leads[group] = Lead { by, position, in_piece: moved, in_step: lead.in_step + moved };
+            return motion;
+        };
+        let (gap, cycle) = (lead.position - self.clock(sync.clock).position, sync.course.length);
+        let laps = if sync.course.looping == Looping::Loop {
+            time::nearest((expected - gap as f64) / cycle as f64)
+        } else {
+            0
+        };
+        let chase = Span::new(laps.saturating_mul(cycle).saturating_add(gap));
+        let tick = voice.tick * span.ticks as f64 / chase.ticks.max(1) as f64;
+        self.walk_sync(sync, chase, Voice { tick, leads: false, ..voice }, false).0
+    }
+
+    /// The span is in ticks if `is_timed`, and otherwise in positions. Also returns the distance moved.
+    #[inline]
+    fn walk_sync(&mut self, sync: &SyncNode, span: Span, voice: Voice, is_timed: bool) -> (Motion, f64) {
+        let mut hearing =
+            (!sync.score.is_silent()).then(|| Hearing::begin(self, &sync.score, sync.clock, voice));
+        let mut walk = Walk::new(&sync.course, self.values, span);
+        let (mut motion, mut moved) = (Motion::NONE, 0.0);
+        loop {
+            let mut clock = *self.clock(sync.clock);
+            let leg = if is_timed {
+                walk.next(&mut clock, &Phased { reader: self.reader(), sync })
+            } else {
+                walk.next(&mut clock, &Even)
+            };
+            let Some(leg) = leg else { return (motion, moved) };
+            *self.clock(sync.clock) = clock;
+            if let Some(hearing) = &mut hearing {
+                hearing.leg(self, &leg);
+            }
+            moved += (leg.to - leg.from) as f64 * leg.laps as f64;
+            if sync.has_opaque || self.graph.has_root_motion {
+                motion = motion.then(self.follow(sync, &leg, voice));
+            }
+        }
+    }
+
+    /// Takes the members along a leg, and returns their blended travel.
+    #[inline(always)]
+    fn follow(&mut self, sync: &SyncNode, leg: &Leg, voice: Voice) -> Motion {
+        let (mut of_clips, mut of_others) = (Motion::NONE, Motion::NONE);
+        for member in &sync.members {
+            let share = self.values.get(member.motion);
+            match member.role {
+                Role::Clip(clip) if share > 0.0 => {
+                    let [from, to] =
+                        [leg.from, leg.to].map(|position| member_position(member, position, sync));
+                    of_clips = of_clips.plus(travel(&self.clips[clip.index()], from, to), share);
+                }
+                Role::Clip(_) => {}
+                Role::Opaque(timer) => {
+                    let period = self.reader().info(timer).period() * TICKS_A_SECOND;
+                    let [from, to] = [leg.from, leg.to]
+                        .map(|position| time::nearest(period * cycle_share(position, sync)));
+                    let ticks = Span::new((to - from).saturating_mul(leg.laps as i64)).ticks;
+                    let span = Span { forward: leg.forward != member.is_reversed, ..Span::new(ticks) };
+                    let voice = Voice {
+                        weight: voice.weight * self.values.get(member.weight),
+                        ..voice.over(leg, span)
+                    };
+                    of_others = of_others.plus(self.advance(timer, span, voice), share);
+                }
+            }
+        }
+        of_clips.repeated(leg.laps).plus(of_others, 1.0)
+    }
+
+    pub(super) fn place_sync(&mut self, sync: &SyncNode, elapsed: Ticks, forward: bool, voice: Voice) {
+        let pace = Phased { reader: self.reader(), sync };
+        let clock =
+            placed(time::nearest(pace.between(0, sync.course.length)), sync.course.looping, elapsed, forward);
+        self.set_phase(sync, Clock { position: pace.position_at(clock.position), ..clock }, voice);
+    }
+
+    pub(super) fn set_phase(&mut self, sync: &SyncNode, clock: Clock, voice: Voice) {
+        Hearing::hush(self, &sync.score, sync.clock, voice);
+        *self.clock(sync.clock) = clock;
+        for member in &sync.members {
+            if let Role::Opaque(timer) = member.role {
+                let elapsed = self.reader().info(timer).period() * cycle_share(clock.position, sync);
+                self.place(timer, time::ticks(elapsed), !member.is_reversed, voice);
+            }
+        }
+    }
+}
+
+/// A looping clip's root motion between two positions that may lie in other laps.
+#[inline]
+fn travel(clip: &ClipInfo, from: Ticks, to: Ticks) -> Motion {
+    let Some(root) = clip.root.as_ref().filter(|_| from != to) else { return Motion::NONE };
+    if let Some(velocity) = root.velocity {
+        return Motion::NONE.plus(velocity, time::seconds(to - from) as f32);
+    }
+    let (length, forward) = (clip.length, from < to);
+    let (mut motion, mut at) = (Motion::NONE, from);
+    while at != to {
+        let lap = (at - i64::from(!forward)).div_euclid(length) * length;
+        let next = to.clamp(lap, lap + length);
+        (motion, at) = (motion.then(clip.motion(at - lap, next - lap)), next);
+    }
+    motion
+}

@@ -1,0 +1,126 @@
+//! Writes a character's recipe: a pure function of its clocks and weights.
+
+use super::batch::Batch;
+use super::play::{self, Reader, interval_of};
+use crate::graph::{Input, Layer, Pose};
+use crate::recipe::RecipeList;
+use crate::rig::Parts;
+use crate::time::TICKS_A_SECOND;
+use crate::{Operation, Task};
+
+/// A reversed clip that is this share of its length before its start is at its start, not round at its end.
+const ROUNDING: f32 = 1e-6;
+
+/// Appends the recipe, as a receiver would decode it if `quantises`.
+#[inline(always)]
+pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, list: &mut RecipeList) {
+    write_tasks(rig, batch, lane, &mut list.tasks);
+    if quantises {
+        rig.wire.quantise_open_recipe(list);
+    }
+    list.end_recipe();
+}
+
+#[inline(always)]
+fn write_tasks(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
+    let start = tasks.len();
+    for (index, layer) in rig.graph.layers.iter().enumerate() {
+        let state = batch.layers[index][lane];
+        let weights = play::weights(batch, lane, layer, state, 0);
+        let pose_of = |slot: usize| {
+            rig.graph.states[usize::from(batch.slots[layer.slots.start + slot][lane].state)].pose.as_ref()
+        };
+        let slots = (0..usize::from(state.count))
+            .filter(|&slot| weights[slot] > 0.0)
+            .filter_map(|slot| Some((slot, pose_of(slot)?)));
+        let (shown, presence) =
+            slots.clone().fold((0, 0.0), |(shown, sum), (slot, _)| (shown + 1, sum + weights[slot]));
+        let is_whole = shown == (0..usize::from(state.count)).filter(|&slot| weights[slot] > 0.0).count();
+        let weight =
+            batch.values(lane).get(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
+        if weight == 0.0 {
+            continue;
+        }
+        let hides_all = hides_all(layer, weight);
+        if hides_all {
+            tasks.truncate(start);
+        } else {
+            tasks.push(Task::Begin);
+        }
+        for (slot, pose) in slots {
+            write_pose(&Reader::new(rig, batch, lane, layer, slot), pose, weights[slot], shown == 1, tasks);
+        }
+        if !hides_all {
+            tasks.push(Task::Apply { operation: layer.operation, weight, mask: layer.mask });
+        }
+    }
+}
+
+#[inline(always)]
+fn hides_all(layer: &Layer, weight: f32) -> bool {
+    weight == 1.0 && layer.mask.is_none() && layer.operation == Operation::Blend
+}
+
+/// `is_alone` says that nothing else goes into the top pose.
+#[inline(always)]
+fn write_pose(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
+    let Pose::Sum(terms) = pose else { return write_term(reader, pose, weight, is_alone, tasks) };
+    for (share, term) in terms {
+        let weight = weight * reader.values.get(*share);
+        if weight > 0.0 {
+            write_term(reader, term, weight, is_alone && *share == Input::ONE, tasks);
+        }
+    }
+}
+
+#[inline(always)]
+fn write_term(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
+    let (clip, time) = match *pose {
+        Pose::Still(clip) => (clip, 0.0),
+        Pose::Clip { clip, clock } => (clip, (reader.clock(clock).position as f64 / TICKS_A_SECOND) as f32),
+        Pose::Follower { clip, sync, member } => {
+            let sync = &reader.graph.syncs[sync];
+            let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
+            let member = &sync.members[member];
+            let [start, length] = member.stretches[interval];
+            let time = start + length * share as f32;
+            (
+                clip,
+                if time > member.seam {
+                    time - member.seam
+                } else if time < -ROUNDING * member.seam {
+                    time + member.seam
+                } else {
+                    time
+                },
+            )
+        }
+        Pose::Sum(_) | Pose::Apply { .. } => return write_nested(reader, pose, weight, is_alone, tasks),
+    };
+    tasks.push(Task::Sample { clip, time, weight });
+}
+
+fn write_nested(reader: &Reader, pose: &Pose, share: f32, is_alone: bool, tasks: &mut Vec<Task>) {
+    let &Pose::Apply { operation, weight, mask, ref operands } = pose else {
+        return write_pose(reader, pose, share, is_alone, tasks);
+    };
+    let ([base, over], weight) = (&**operands, reader.values.get(weight));
+    let unmixed = match operation {
+        Operation::Difference => None,
+        _ if weight == 0.0 => Some(base),
+        Operation::Blend if weight == 1.0 && mask.is_none() => Some(over),
+        _ => None,
+    };
+    tasks.extend((!is_alone).then_some(Task::Begin));
+    write_operand(reader, unmixed.unwrap_or(base), tasks);
+    if unmixed.is_none() {
+        tasks.push(Task::Begin);
+        write_operand(reader, over, tasks);
+        tasks.push(Task::Apply { operation, weight, mask });
+    }
+    tasks.extend((!is_alone).then_some(Task::Merge { weight: share }));
+}
+
+fn write_operand(reader: &Reader, pose: &Pose, tasks: &mut Vec<Task>) {
+    write_pose(reader, pose, 1.0, true, tasks);
+}

@@ -1,0 +1,145 @@
+//! How a clip is taken from its file, and what is marked on it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ImportOptions, Looping};
+
+definition! {
+    /// A clip of the rig. One that the graph names and that needs none of this may be left out.
+    ClipDef
+    needs {
+        /// What the graph and the host call it.
+        name: String,
+    }
+    optional {
+        /// Its name in its file, or `#3` for the clip of that index. By default `name`, or the only clip of
+        /// `file`.
+        source: String,
+        /// Another asset to take it from; joints are matched by name.
+        file: PathBuf,
+        /// How to read `file`; by default as the rig's asset.
+        import: ImportOptions,
+        /// The start and end of the part to keep. Markers count from that start.
+        trim: [f64; 2],
+        /// Over this many last seconds, the pose is eased towards the first, so that the loop has no seam.
+        close_loop: f64,
+        /// By default it loops, except in a [`OneShot`](super::OneShot).
+        looping: Looping,
+        /// Makes it a delta from this pose.
+        additive: Reference,
+        /// Takes travel out of the pose and reports it.
+        root_motion: RootMotion,
+        /// Gives steady travel, in units a second, to a clip that was authored in place.
+        velocity: [f64; 3],
+    }
+    plain {
+        /// Joint names in `file`, each with the rig's joint that it drives.
+        joint_names: BTreeMap<String, String>,
+        /// Marker names, each with a foot's joint. The clip gets a marker, with the event key `footstep`,
+        /// wherever that foot is planted.
+        foot_plants: BTreeMap<String, String>,
+    }
+    lists {
+        /// Its markers and regions.
+        tracks by track: MarkerTrack,
+    }
+}
+
+/// The pose that an additive clip is measured from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reference {
+    /// The rest pose.
+    Rest,
+    /// The clip's own first frame.
+    FirstFrame,
+    /// A clip of the rig or of its asset, at a time.
+    Clip(String, f64),
+}
+
+definition! {
+    /// Which of a joint's movements are the character's travel.
+    RootMotion
+    needs {
+        /// The joint that travels, such as the root or the hips.
+        joint: String,
+    }
+    optional {
+        /// Letters from `xyz`; by default `xz`, the ground.
+        axes: String,
+    }
+    plain {
+        /// Also takes its turning about +Y.
+        yaw: bool,
+    }
+}
+
+definition! {
+    /// Markers and regions that belong together. Queries and edges see all of a clip's tracks at once.
+    MarkerTrack
+    optional {
+        /// For people and tools.
+        name: String,
+        /// With this, the track's times are frames at this rate.
+        fps: f64,
+    }
+    lists {
+        /// Its points.
+        markers by marker: Marker,
+        /// Its intervals.
+        regions by region: Region,
+    }
+}
+
+definition! {
+    /// A point in a clip. Reaching it raises an event.
+    Marker
+    needs {
+        /// What synchronisation and edges know it by.
+        name: String,
+        /// From the clip's start.
+        time: f64,
+    }
+    optional {
+        /// The event's key; by default `name`.
+        key: String,
+        /// For people.
+        comment: String,
+        /// A bool or trigger parameter that releases the pause.
+        until: String,
+    }
+    plain {
+        /// The clock holds here until it is released.
+        pause: bool,
+    }
+}
+
+definition! {
+    /// An interval of a clip, with its start and without its end. Entering and leaving it raise events.
+    Region
+    needs {
+        /// What edges know it by, and the name of its slice.
+        name: String,
+        /// From the clip's start.
+        start: f64,
+        /// From the clip's start.
+        end: f64,
+    }
+    optional {
+        /// The events' key; by default `name`.
+        key: String,
+        /// For people.
+        comment: String,
+        /// Makes it also a clip of its own, which loops in this way and shares the keys.
+        slice: Looping,
+        /// A bool or trigger parameter that releases the repetition.
+        until: String,
+    }
+    plain {
+        /// Makes it a loop region: it repeats until it is released.
+        repeat: bool,
+    }
+}

@@ -1,0 +1,261 @@
+//! Poses from recipes, for a host that has logic of its own.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::error::{At, Result, ensure};
+use crate::pose::{BATCH, Plan, PoseScratch};
+use crate::profile::{Stopwatch, zone};
+use crate::recipe::{self, RecipeList};
+use crate::workers::{Divisible, Workers};
+use crate::{Execution, Matrix, Output, Rig, Sample, Task};
+
+/// A list of valid recipes for one rig. Clear it and fill it again, and it allocates nothing.
+#[derive(Clone, Debug)]
+pub struct Recipes {
+    rig: Rig,
+    pub(crate) list: RecipeList,
+    pub(crate) most_poses: usize,
+}
+
+impl Recipes {
+    /// An empty list.
+    pub fn new(rig: &Rig) -> Self {
+        Self { rig: rig.clone(), list: RecipeList::default(), most_poses: 1 }
+    }
+
+    /// Checks a recipe and appends it.
+    ///
+    /// # Errors
+    /// If it breaks a rule of [`Task`], has a number out of range, or names what the rig lacks.
+    pub fn push(&mut self, recipe: &[Task]) -> Result<()> {
+        let tables = &self.rig.0.tables;
+        let poses = recipe::validate(
+            recipe,
+            |clip| Some(tables.clips.get(clip.index())?.is_delta),
+            tables.masks.len(),
+        )?;
+        self.most_poses = self.most_poses.max(poses);
+        self.list.tasks.extend_from_slice(recipe);
+        self.list.end_recipe();
+        Ok(())
+    }
+
+    /// Empties it.
+    pub fn clear(&mut self) {
+        self.list.clear();
+    }
+
+    /// How many recipes it has.
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One recipe.
+    pub fn get(&self, index: usize) -> Option<&[Task]> {
+        (index < self.len()).then(|| self.list.get(index))
+    }
+
+    pub(crate) fn check_rig(&self, rig: &Rig) -> Result<()> {
+        let (theirs, ours) = (self.rig.pose_hash(), rig.pose_hash());
+        ensure!(
+            theirs == ours,
+            Stale,
+            "the recipes are for another rig: pose hash {theirs:016x}, not {ours:016x}"
+        );
+        Ok(())
+    }
+}
+
+/// A few joints, as for hit boxes and attachments, from [`Rig::select_joints`]. Only they and their ancestors
+/// are taken to model space.
+#[derive(Clone, Debug)]
+pub struct JointSet {
+    plan: Plan,
+    pose_hash: u64,
+}
+
+impl JointSet {
+    /// How many joints it has.
+    pub fn len(&self) -> usize {
+        self.plan.outputs
+    }
+
+    /// Never, as an empty set is refused.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl Rig {
+    /// Plans a query for some joints, given by index in the order wanted.
+    ///
+    /// # Errors
+    /// If there are none, more than a pose may have, or one is not in the skeleton.
+    pub fn select_joints(&self, joints: &[usize]) -> Result<JointSet> {
+        let (count, most) = (self.skeleton().joints().len(), crate::limits::SKINNING_MATRICES);
+        ensure!((1..=most).contains(&joints.len()), Invalid, "a set has from 1 to {most} joints");
+        let stray = joints.iter().find(|&&joint| joint >= count);
+        ensure!(
+            stray.is_none(),
+            Invalid,
+            "there is no joint {}; the skeleton has {count}",
+            stray.unwrap_or(&0)
+        );
+        let plan = Plan::new(
+            self.skeleton(),
+            &self.0.tables.layout,
+            joints.iter().map(|&joint| (joint, Matrix::IDENTITY)),
+        );
+        Ok(JointSet { plan, pose_hash: self.pose_hash() })
+    }
+}
+
+struct Scratch {
+    poses: PoseScratch,
+    recipes: RecipeList,
+}
+
+/// Runs the pose kernels on batches of recipes, with no graph and no state.
+///
+/// ```
+/// use throng::{Evaluator, Sample, Space, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let (walk, run) = (rig.find_clip("walk")?, rig.find_clip("run")?);
+/// let samples = [Sample { clip: walk, time: 0.4, weight: 0.7 }, Sample { clip: run, time: 0.3, weight: 0.3 }];
+/// let mut poses = rig.pose_buffer(Space::Model, 1)?;
+/// Evaluator::new(&rig).blend(&samples, 2, &mut poses)?;
+/// let head = poses.matrices(0)[rig.skeleton().find("head")?].translation();
+/// assert!(head[1] > 1.4);
+/// # Ok::<(), throng::Error>(())
+/// ```
+pub struct Evaluator {
+    rig: Rig,
+    workers: Workers<Scratch>,
+    most_poses: usize,
+}
+
+impl Evaluator {
+    /// One that works on rayon's current pool.
+    pub fn new(rig: &Rig) -> Self {
+        Self::with_execution(rig, Execution::default())
+    }
+
+    /// One that works where and how it is told.
+    pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
+        Self { rig: rig.clone(), workers: Workers::new(execution), most_poses: 1 }
+    }
+
+    /// Writes a pose for each run of `per_pose` samples.
+    ///
+    /// # Errors
+    /// If the samples do not divide into such runs, one is out of range or additive, or the output is short.
+    pub fn blend<'a>(
+        &mut self,
+        samples: &[Sample],
+        per_pose: usize,
+        out: impl Into<Output<'a>>,
+    ) -> Result<()> {
+        let (count, most) = (samples.len(), crate::limits::TASKS);
+        ensure!((1..=most).contains(&per_pose), Limit, "a pose has from 1 to {most} samples, not {per_pose}");
+        ensure!(
+            count.is_multiple_of(per_pose),
+            BufferSize,
+            "{count} samples do not divide into poses of {per_pose}"
+        );
+        let clips = &self.rig.0.tables.clips;
+        let is_sound = |sample: &Sample| {
+            let is_whole = clips.get(sample.clip.index()).is_some_and(|clip| !clip.is_delta);
+            is_whole && sample.time.is_finite() && (0.0..=1e30).contains(&sample.weight)
+        };
+        if let Some(index) = samples.iter().position(|sample| !is_sound(sample)) {
+            let refusal = Recipes::new(&self.rig).push(&[samples[index].into()]);
+            return refusal
+                .map_err(|error| error.with_place(String::new()))
+                .at(format_args!("samples[{index}]"));
+        }
+        self.run(count / per_pose, 1, None, out.into(), |poses, list| {
+            for run in samples[poses.start * per_pose..poses.end * per_pose].chunks(per_pose) {
+                list.tasks.extend(run.iter().map(|&sample| Task::from(sample)));
+                list.end_recipe();
+            }
+        })
+    }
+
+    /// Writes a pose for each recipe.
+    ///
+    /// # Errors
+    /// If the recipes are for another rig, or the output is short.
+    pub fn evaluate<'a>(&mut self, recipes: &Recipes, out: impl Into<Output<'a>>) -> Result<()> {
+        self.run_list(recipes, None, out.into())
+    }
+
+    /// Writes, for each recipe, the model matrices of a few joints.
+    ///
+    /// # Errors
+    /// If the recipes or the joints are for another rig, or the output is short.
+    pub fn joints(&mut self, recipes: &Recipes, joints: &JointSet, out: &mut [Matrix]) -> Result<()> {
+        ensure!(joints.pose_hash == self.rig.pose_hash(), Stale, "the joints were selected from another rig");
+        self.run_list(recipes, Some(&joints.plan), Output::of_joints(joints.len(), out))
+    }
+
+    fn run_list(&mut self, recipes: &Recipes, plan: Option<&Plan>, out: Output) -> Result<()> {
+        recipes.check_rig(&self.rig)?;
+        self.run(recipes.len(), recipes.most_poses, plan, out, |poses, list| {
+            for index in poses {
+                list.tasks.extend_from_slice(recipes.list.get(index));
+                list.end_recipe();
+            }
+        })
+    }
+
+    /// Poses `count` recipes, which `write` appends a batch at a time and which begin at most `most_poses`.
+    pub(crate) fn run(
+        &mut self,
+        count: usize,
+        most_poses: usize,
+        plan: Option<&Plan>,
+        out: Output,
+        write: impl Fn(Range<usize>, &mut RecipeList) + Sync,
+    ) -> Result<()> {
+        zone!("evaluate");
+        let (tables, simd) = (&self.rig.0.tables, self.workers.execution.simd);
+        out.check(tables, count)?;
+        if most_poses > self.most_poses {
+            self.most_poses = most_poses;
+            self.workers.discard_scratch();
+        }
+        let new_scratch =
+            || Scratch { poses: PoseScratch::new(tables, self.most_poses), recipes: RecipeList::default() };
+        let work = (0..count.div_ceil(BATCH), out.portion(tables, count));
+        self.workers.run(work.batches(), new_scratch, |team| {
+            team.spread(work, 1, &|work, Scratch { poses, recipes }| {
+                work.each(|(batch, out)| {
+                    recipes.clear();
+                    write(batch.start * BATCH..count.min(batch.end * BATCH), recipes);
+                    poses.cook(
+                        tables,
+                        plan,
+                        simd,
+                        (recipes, 0..recipes.len()),
+                        out,
+                        &mut Stopwatch::default(),
+                    );
+                });
+            });
+        });
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Evaluator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Evaluator").field("rig", &self.rig).finish_non_exhaustive()
+    }
+}

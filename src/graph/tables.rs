@@ -1,0 +1,237 @@
+//! The types of the compiled graph.
+
+use std::ops::Range;
+
+use super::{EventKey, Input, LayerId, Name, Names, NodeInfo, Score, SyncNode, WeightStep};
+use crate::def::FadeCurve;
+use crate::error::{Result, error};
+use crate::time::Ticks;
+use crate::{ClipId, Looping, MaskId, Operation};
+
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    pub weights: Vec<WeightStep>,
+    pub timers: Vec<Timer>,
+    pub syncs: Vec<SyncNode>,
+    /// By clip.
+    pub scores: Vec<Score>,
+    pub layers: Vec<Layer>,
+    /// The layers' states, and from `clip_states` on one for each clip, for playing it directly.
+    pub states: Vec<State>,
+    pub clip_states: usize,
+    pub machines: Vec<Machine>,
+    /// Within a layer, a lower index is a higher priority.
+    pub edges: Vec<Edge>,
+    pub outline: Vec<NodeInfo>,
+    pub names: Names,
+    pub sync_groups: usize,
+    /// A character's, over all layers.
+    pub slots: usize,
+    pub clocks: usize,
+    /// The bounds of a recipe.
+    pub cost: Cost,
+    pub has_root_motion: bool,
+}
+
+impl Graph {
+    pub fn layer(&self, id: LayerId) -> Result<&Layer> {
+        self.layers.get(id.index()).ok_or_else(|| error!(Stale, "{id:?} is not a layer of this rig"))
+    }
+}
+
+/// The most tasks that part of a recipe has, and the most poses that it begins.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cost {
+    pub tasks: usize,
+    pub poses: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub name: String,
+    pub weight: Input,
+    pub mask: Option<MaskId>,
+    /// The mask's weight at the joint that travels.
+    pub root_share: f32,
+    pub operation: Operation,
+    /// Its columns of slots.
+    pub slots: Range<usize>,
+    pub first_clock: usize,
+    /// The clocks of each slot.
+    pub clocks: usize,
+    pub states: Range<usize>,
+    pub entry: Target,
+    /// The edges that leave a clip which is played directly.
+    pub clip_edges: Vec<u16>,
+}
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub name: String,
+    /// `None` for a lone tree, which raises no state events.
+    pub key: Option<EventKey>,
+    pub timer: Timed,
+    /// `None` if the state is empty.
+    pub pose: Option<Pose>,
+    /// By priority.
+    pub edges: Vec<u16>,
+    /// Its synchronised nodes that are in a named group.
+    pub grouped: Vec<usize>,
+}
+
+/// A node's timers: `outer` takes the parent's time, and `inner`, beneath any speed, the node's own.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Timed {
+    pub outer: usize,
+    pub inner: usize,
+}
+
+/// A node of the tree that time flows down. Clocks are numbered within a slot.
+#[derive(Debug)]
+pub(crate) enum Timer {
+    Still,
+    Clip { clip: ClipId, clock: usize, course: Course },
+    Sync(usize),
+    Mixer { children: Vec<Child>, pick: Pick },
+    Speed { child: usize, clock: usize, factor: Factor },
+    Timeline { child: usize, clock: usize, course: Course, offset: Ticks, stretch: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Child {
+    pub timer: usize,
+    pub weight: Input,
+    /// Its share of root motion, which a mask can make differ from its weight.
+    pub motion: Input,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Pick {
+    Heaviest,
+    Lightest,
+    Longest,
+    Shortest,
+    Child(usize),
+}
+
+/// A speed. A constant keeps double precision, so that 0.1 plays a second in exactly ten.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Factor {
+    Constant(f64),
+    Column(usize),
+}
+
+/// What a clock runs along.
+#[derive(Clone, Debug)]
+pub(crate) struct Course {
+    pub length: i64,
+    pub looping: Looping,
+    pub holds: Vec<Hold>,
+}
+
+impl Course {
+    pub fn new(length: i64, looping: Looping) -> Self {
+        Self { length, looping: if length == 0 { Looping::Once } else { looping }, holds: Vec::new() }
+    }
+}
+
+/// A loop region, or with no length a pause point.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hold {
+    pub start: Ticks,
+    pub end: Ticks,
+    pub release: Release,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Release {
+    Host,
+    /// Also while this column of bools is true.
+    While(usize),
+    /// Also once when this column of triggers is set.
+    Trigger(usize),
+}
+
+/// A node of the tree that writes a recipe.
+#[derive(Debug)]
+pub(crate) enum Pose {
+    Still(ClipId),
+    Clip {
+        clip: ClipId,
+        clock: usize,
+    },
+    Follower {
+        clip: ClipId,
+        sync: usize,
+        member: usize,
+    },
+    /// Never directly holds another sum.
+    Sum(Vec<(Input, Pose)>),
+    Apply {
+        operation: Operation,
+        weight: Input,
+        mask: Option<MaskId>,
+        operands: Box<[Pose; 2]>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Target {
+    State(u16),
+    Enter(usize),
+    Exit(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Machine {
+    /// Its edges from `entry`, and where it starts if none holds.
+    pub entries: Vec<u16>,
+    pub first: Target,
+    /// The edges of the machine above that an exit from this one goes on by.
+    pub exits: Vec<u16>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub tests: Vec<Test>,
+    /// Columns of triggers that must be set.
+    pub triggers: Vec<usize>,
+    pub goal: Option<Goal>,
+    pub during: Option<Name>,
+    pub target: Target,
+    pub fade: Option<Ticks>,
+    pub curve: FadeCurve,
+    pub start: Start,
+    pub resume: bool,
+    pub cut_in: bool,
+    /// Edges from this index on may not interrupt its fade.
+    pub guard: u16,
+    /// It leaves a clip that is played directly, with the fade that the clip came in by.
+    pub is_return: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Test {
+    Float { column: usize, low: f32, high: f32 },
+    Int { column: usize, low: i32, high: i32, inside: bool },
+}
+
+/// A moment in a timer's time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Goal {
+    End {
+        lead: Ticks,
+        break_loop: bool,
+    },
+    Time(Ticks),
+    Marker(Name),
+    /// Any time within the region.
+    Region(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Start {
+    Beginning,
+    Time(Ticks),
+    Marker(Name),
+}

@@ -1,0 +1,157 @@
+//! The quick half of building a rig: markers, slices, masks, the graph and the hashes.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::stock::Stock;
+use super::{Parts, Rig};
+use crate::def::{Mask, RigDef};
+use crate::error::{At, Result, ensure};
+use crate::graph::{self, Library, MaskInfo};
+use crate::pose::{PoseTables, Reduced, Window};
+use crate::recipe::Wire;
+use crate::{ClipId, ClipInfo, Curve, Skeleton, limits, names, time};
+
+/// `other_clips` are names that an unknown clip may be a slip for.
+pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Result<Rig> {
+    let Stock { skeleton, skins, meshes, curves, layout, keys, clips: compiled, mut warnings } = stock;
+    let window = |keys_at: usize, is_delta| Window {
+        keys: keys_at,
+        start: 0.0,
+        end: keys[keys_at].times.last().copied().unwrap_or(0.0),
+        is_delta,
+    };
+    let mut windows = vec![window(0, false), window(1, true)];
+    let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
+    for (index, (clip, (error, root))) in def.clips.iter().zip(compiled).enumerate() {
+        let whole = window(ClipId::BUILT_IN + index, clip.additive.is_some());
+        let mut info = ClipInfo {
+            looping: clip.looping,
+            root: root.map(Arc::new),
+            bytes: keys[whole.keys].bytes(),
+            error,
+            ..ClipInfo::new(&clip.name, time::key_ticks(whole.end), whole.is_delta)
+        };
+        info.mark(&clip.tracks).at(format_args!("clips[{index}].tracks"))?;
+        windows.push(whole);
+        clips.push(info);
+    }
+    add_slices(&mut clips, &mut windows)?;
+
+    ensure!(def.masks.len() <= limits::MASKS, Limit, at "masks", "the limit is {} masks", limits::MASKS);
+    let travelling = def.clips.iter().find_map(|clip| clip.root_motion.as_ref());
+    let root = travelling.and_then(|root| skeleton.find(&root.joint).ok()).unwrap_or(0);
+    let (mut masks, mut packed_masks) = (Vec::<MaskInfo>::new(), Vec::new());
+    for (index, mask) in def.masks.iter().enumerate() {
+        let (place, name) = (format!("masks[{index}]"), mask.name.clone());
+        ensure!(masks.iter().all(|other| other.name != name), Invalid, at place, "two masks are named {name:?}");
+        let (joints, curves) = mask_weights(mask, &skeleton, &curves).at(place)?;
+        packed_masks.push(layout.pack_mask(&joints, &curves));
+        masks.push(MaskInfo { name, root: joints[root], joints });
+    }
+
+    let (graph, schema) =
+        graph::compile(&def, &Library { clips: &clips, masks: &masks, other_clips }, &mut warnings)?;
+    let Reduced { model, skinning } =
+        Reduced::new(&skeleton, &skins, &layout, vec![true; skeleton.joints().len()]);
+    let tables = PoseTables { layout, keys, clips: windows, masks: packed_masks, model, skinning };
+    let (pose_hash, wire) = (
+        pose_hash(&tables, &skeleton),
+        Wire::new(tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)), masks.len()),
+    );
+    Ok(Rig(Arc::new(Parts {
+        def,
+        skeleton,
+        skins,
+        meshes,
+        curves,
+        clips,
+        masks,
+        tables,
+        wire,
+        graph,
+        schema,
+        pose_hash,
+        warnings,
+    })))
+}
+
+/// Appends the slices, and checks that every clip has a name of its own.
+fn add_slices(clips: &mut Vec<ClipInfo>, windows: &mut Vec<Window>) -> Result<()> {
+    let mut taken = HashSet::new();
+    for index in ClipId::BUILT_IN..clips.len() {
+        let place = format!("clips[{}]", index - ClipId::BUILT_IN);
+        let source = clips[index].clone();
+        let slices = source.regions().iter().filter(|region| region.slice.is_some());
+        for name in slices.clone().map(|region| &region.name).chain([&source.name]) {
+            ensure!(!name.is_empty(), Invalid, at place, "a clip needs a name");
+            ensure!(taken.insert(name.clone()), Invalid, at place, "two clips or slices are named {name:?}");
+        }
+        for region in slices {
+            ensure!(
+                clips.len() < limits::CLIPS + ClipId::BUILT_IN,
+                Limit,
+                "the limit is {} clips",
+                limits::CLIPS
+            );
+            windows.push(Window { start: region.start as f32, end: region.end as f32, ..windows[index] });
+            clips.push(source.slice(region));
+        }
+    }
+    Ok(())
+}
+
+/// The weight of each joint, and of each curve.
+fn mask_weights(mask: &Mask, skeleton: &Skeleton, curves: &[Curve]) -> Result<(Vec<f32>, Vec<f32>)> {
+    let checked = |name: &str, weight: f64| {
+        ensure!(
+            (0.0..=1.0).contains(&weight),
+            Invalid,
+            "the weight of {name:?} is {weight}; it must be from 0 to 1"
+        );
+        Ok(weight as f32)
+    };
+    let mut given = vec![None; skeleton.joints().len()];
+    for (name, &weight) in &mask.subtrees {
+        given[skeleton.find(name).at("subtrees")?] = Some(checked(name, weight).at("subtrees")?);
+    }
+    let mut joints: Vec<f32> = Vec::new();
+    for (joint, given) in skeleton.joints().iter().zip(given) {
+        joints.push(given.or(joint.parent.map(|parent| joints[parent])).unwrap_or(0.0));
+    }
+    for (name, &weight) in &mask.joints {
+        joints[skeleton.find(name).at("joints")?] = checked(name, weight).at("joints")?;
+    }
+    let mut weights = vec![0.0; curves.len()];
+    for (name, &weight) in &mask.curves {
+        let curve = names::find("curve", name, curves.iter().map(|curve| &*curve.name)).at("curves")?;
+        weights[curve] = checked(name, weight).at("curves")?;
+    }
+    Ok((joints, weights))
+}
+
+/// Covers all that decides the joints of a recipe.
+fn pose_hash(tables: &PoseTables, skeleton: &Skeleton) -> u64 {
+    let mut hasher = Xxh3::new();
+    let mut write = |words: &[u32]| {
+        hasher.update(&(words.len() as u64).to_le_bytes());
+        if cfg!(target_endian = "little") {
+            hasher.update(bytemuck::cast_slice(words));
+        } else {
+            words.iter().for_each(|word| hasher.update(&word.to_le_bytes()));
+        }
+    };
+    let number = |index: Option<usize>| index.map_or(u32::MAX, |index| index as u32);
+    for (joint, places) in skeleton.joints().iter().zip(&tables.layout.places) {
+        write(&[joint.parent, places.translation, places.rotation, places.scale].map(number));
+    }
+    write(bytemuck::cast_slice(&tables.layout.base));
+    tables.keys.iter().for_each(|keys| keys.hash(&mut write));
+    for clip in &tables.clips {
+        write(&[clip.keys as u32, clip.start.to_bits(), clip.end.to_bits(), clip.is_delta.into()]);
+    }
+    tables.masks.iter().for_each(|mask| write(bytemuck::cast_slice(mask)));
+    hasher.digest()
+}

@@ -1,0 +1,220 @@
+//! Rig files and marker files, in RON or JSON.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use ron::extensions::Extensions;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::locate;
+use crate::def::{ClipDef, MarkerTrack, RigDef};
+use crate::error::{Error, Result, ensure, error};
+use crate::{Rig, files, names};
+
+const VERSION: u32 = 1;
+
+/// A text file that errors can be traced back into.
+#[derive(Default)]
+struct Document {
+    path: PathBuf,
+    text: String,
+}
+
+impl Document {
+    fn read(path: &Path) -> Result<Self> {
+        let text = files::text(&files::read(path)?).replace("\r\n", "\n").replace('\r', "\n");
+        Ok(Self { path: path.to_owned(), text })
+    }
+
+    /// Checks the version first: a later file may have fields that this build does not know.
+    fn parse<T: DeserializeOwned>(&self, version: impl Fn(&T) -> Option<u32>) -> Result<T> {
+        let parse = || {
+            ensure!(!self.text.trim().is_empty(), Invalid, "the file is empty");
+            locate::check_depth(&self.text)?;
+            let later = locate::number(&self.text, "version").filter(|&written| written > VERSION);
+            if let Some(written) = later {
+                return Err(error!(
+                    Unsupported,
+                    "version {written} is from a later throng; this one reads {VERSION}"
+                )
+                .at("version"));
+            }
+            let value: T = if self.text.trim_start().starts_with('{') {
+                serde_json::from_str(&self.text)
+                    .map_err(|error| with_suggestion(files::json_error(&error)))?
+            } else {
+                ron_options().from_str(&self.text).map_err(|error| {
+                    let start = error.span.start;
+                    with_suggestion(error!(Invalid, "{}", error.code).on_line(start.line, start.col))
+                })?
+            };
+            ensure!(version(&value) == Some(VERSION), Invalid, at "version", "the file must say `version: {VERSION}`");
+            Ok(value)
+        };
+        parse().map_err(|error| self.claim(error))
+    }
+
+    /// Gives an error this file's name, and the line of its place.
+    fn claim(&self, error: Error) -> Error {
+        if error.file().is_some() {
+            return error;
+        }
+        let (line, column) = locate::place(&self.text, error.place());
+        if error.line().is_none() { error.on_line(line, column) } else { error }.in_file(&self.path)
+    }
+}
+
+fn ron_options() -> ron::Options {
+    let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;
+    // Nesting is checked before parsing.
+    ron::Options::default().with_default_extension(extensions).without_recursion_limit()
+}
+
+/// Both parsers quote an unknown field or variant in backticks, followed by those that they know.
+fn with_suggestion(error: Error) -> Error {
+    let cause = error.cause().to_lowercase();
+    let is_unknown =
+        ["unknown ", "unexpected field", "unexpected variant"].iter().any(|start| cause.starts_with(start));
+    let (found, expected) = error.cause().split_once(", expected").unwrap_or_default();
+    let (Some(name), true) = (found.split('`').nth(1), is_unknown) else { return error };
+    let what =
+        if cause.split('`').next().is_some_and(|start| start.contains("field")) { "field" } else { "kind" };
+    let cause = names::unknown(what, name, expected.split('`').skip(1).step_by(2)).to_string();
+    error.with_cause(cause)
+}
+
+fn write<T: Serialize>(path: &Path, value: &T) -> Result<()> {
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let text = if is_json {
+        serde_json::to_string_pretty(value).map_err(|cause| error!(Invalid, "{cause}"))
+    } else {
+        let style = ron::ser::PrettyConfig::new().depth_limit(6);
+        ron_options().to_string_pretty(value, style).map_err(|cause| error!(Invalid, "{cause}"))
+    };
+    files::write(path, (text? + "\n").as_bytes())
+}
+
+impl RigDef {
+    /// Reads a rig file, in RON or JSON. Its paths become relative to the working directory.
+    ///
+    /// # Errors
+    /// If it cannot be read or parsed; the error has the line.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(&Document::read(path.as_ref())?)
+    }
+
+    fn parse(document: &Document) -> Result<Self> {
+        let mut def: Self = document.parse(|def: &Self| def.version)?;
+        let folder = document.path.parent().unwrap_or(Path::new(""));
+        let clip_files = def.clips.iter_mut().map(|clip| &mut clip.file);
+        for path in clip_files.chain([&mut def.asset, &mut def.marker_file]).flatten() {
+            *path = folder.join(path.to_string_lossy().replace('\\', "/"));
+        }
+        Ok(def)
+    }
+
+    /// Writes a rig file, whole or not at all: JSON if the name ends in `.json`, otherwise RON. Paths are
+    /// written as they are, and are read back as relative to the file.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::graph::check_size(self)?;
+        write(path.as_ref(), &self.clone().version(VERSION))
+    }
+}
+
+impl Rig {
+    /// Whether a file is for [`Rig::load`] and not for [`Asset::load`](crate::Asset::load), by its extension:
+    /// `.ron`, `.json` or `.throng`, in any case.
+    pub fn is_rig_file(path: impl AsRef<Path>) -> bool {
+        path.as_ref()
+            .extension()
+            .is_some_and(|own| ["ron", "json", "throng"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+    }
+
+    /// Reads a rig file, in RON or JSON, and compiles it with the assets that it names.
+    ///
+    /// # Errors
+    /// As [`RigDef::load`] and [`RigDef::build`], with the line of the field at fault.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let document = Document::read(path.as_ref())?;
+        RigDef::parse(&document)?.build().map_err(|error| document.claim(error))
+    }
+}
+
+/// The file that a definition's `marker_file` names: marker tracks, kept apart so that a tool can rewrite them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MarkerFile {
+    version: Option<u32>,
+    /// Each clip's tracks, by the clip's name in the rig.
+    #[serde(default)]
+    pub clips: BTreeMap<String, Vec<MarkerTrack>>,
+}
+
+impl MarkerFile {
+    /// Reads one, in RON or JSON.
+    ///
+    /// # Errors
+    /// If it cannot be read or parsed.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Document::read(path.as_ref())?.parse(|file: &Self| file.version)
+    }
+
+    /// Writes it as [`RigDef::save`] does.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write(path.as_ref(), &Self { version: Some(VERSION), clips: self.clips.clone() })
+    }
+
+    /// Moves the tracks of the definition's marker file into its clips.
+    pub(super) fn merge_into(def: &mut RigDef) -> Result<Merged> {
+        let Some(path) = def.marker_file.take() else { return Ok(Merged::default()) };
+        let document = Document::read(&path).map_err(|error| error.quoted().at("marker_file"))?;
+        let mut places = Vec::new();
+        for (name, tracks) in document.parse(|file: &Self| file.version)?.clips {
+            let listed = def.clips.iter().position(|clip| clip.name == name);
+            let index = listed.unwrap_or(def.clips.len());
+            if listed.is_none() {
+                def.clips.push(ClipDef::new(&name));
+                places.push((format!("clips[{index}].name"), format!("clips.{name}")));
+            }
+            let own = &mut def.clips[index].tracks;
+            for (number, track) in tracks.into_iter().enumerate() {
+                places.push((
+                    format!("clips[{index}].tracks[{}]", own.len()),
+                    format!("clips.{name}[{number}]"),
+                ));
+                own.push(track);
+            }
+        }
+        Ok(Merged { document, places })
+    }
+}
+
+/// Which parts of a definition came from its marker file.
+#[derive(Default)]
+pub(super) struct Merged {
+    document: Document,
+    /// In the definition, and in the file.
+    places: Vec<(String, String)>,
+}
+
+impl Merged {
+    /// Points an error at the marker file, if the fault is there.
+    pub fn claim(&self, error: Error) -> Error {
+        let moved = self
+            .places
+            .iter()
+            .find_map(|(from, to)| Some(format!("{to}{}", error.place().strip_prefix(from)?)));
+        match moved {
+            Some(place) => self.document.claim(error.with_place(place)),
+            None => error,
+        }
+    }
+}

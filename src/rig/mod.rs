@@ -1,0 +1,249 @@
+//! The compiled, shared whole.
+
+mod assemble;
+#[cfg(feature = "rig-file")]
+mod file;
+#[cfg(feature = "rig-file")]
+mod locate;
+mod stock;
+
+use std::fmt;
+use std::sync::Arc;
+
+#[cfg(feature = "rig-file")]
+pub use file::MarkerFile;
+
+use crate::def::{ParameterDef, RigDef};
+use crate::error::{Result, error};
+use crate::graph::{Graph, MaskInfo};
+use crate::parameter::Schema;
+use crate::pose::PoseTables;
+use crate::recipe::Wire;
+use crate::{Asset, ClipId, ClipInfo, Curve, MaskId, Mesh, PoseBuffer, Skeleton, Skin, Space, names};
+use crate::{LayerId, NodeId, NodeInfo, StateId};
+
+/// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
+#[derive(Clone)]
+pub struct Rig(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    /// With every clip listed and every marker in place.
+    pub def: RigDef,
+    pub skeleton: Skeleton,
+    pub skins: Vec<Skin>,
+    pub meshes: Vec<Mesh>,
+    pub curves: Vec<Curve>,
+    /// By [`ClipId`].
+    pub clips: Vec<ClipInfo>,
+    pub masks: Vec<MaskInfo>,
+    pub tables: PoseTables,
+    pub wire: Wire,
+    pub graph: Graph,
+    pub schema: Schema,
+    pub pose_hash: u64,
+    pub warnings: Vec<String>,
+}
+
+impl RigDef {
+    /// Loads the definition's `asset` and compiles the rig.
+    ///
+    /// # Errors
+    /// As [`RigDef::build_on`], and if there is no `asset` or it cannot be loaded.
+    pub fn build(&self) -> Result<Rig> {
+        let path = self.asset.as_ref().ok_or_else(|| error!(Invalid, "the rig names no `asset`"))?;
+        self.build_on(&Asset::load_with(path, &self.import).map_err(|error| error.quoted().at("asset"))?)
+    }
+
+    /// Compiles the rig on an asset that is already loaded, or was made in code.
+    ///
+    /// # Errors
+    /// If a name is unknown, a value is out of range, or the graph breaks a rule or a
+    /// [limit](crate::limits). The error's [place](crate::Error::place) is the path to the field at fault.
+    pub fn build_on(&self, asset: &Asset) -> Result<Rig> {
+        crate::graph::check_size(self)?;
+        let mut def = self.clone();
+        #[cfg(feature = "rig-file")]
+        let marker_file = file::MarkerFile::merge_into(&mut def)?;
+        #[cfg(not(feature = "rig-file"))]
+        crate::error::ensure!(
+            def.marker_file.is_none(),
+            Unsupported,
+            "marker files need the `rig-file` feature"
+        );
+        let other_clips: Vec<&str> = asset.clips.iter().map(|clip| clip.name.as_str()).collect();
+        let rig =
+            stock::compile(&mut def, asset).and_then(|stock| assemble::assemble(def, stock, &other_clips));
+        #[cfg(feature = "rig-file")]
+        let rig = rig.map_err(|error| marker_file.claim(error));
+        rig
+    }
+}
+
+impl Rig {
+    /// The joints.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.0.skeleton
+    }
+
+    /// The skins, in the order of [`Space::Skinning`].
+    pub fn skins(&self) -> &[Skin] {
+        &self.0.skins
+    }
+
+    /// The geometry, for a renderer.
+    pub fn meshes(&self) -> &[Mesh] {
+        &self.0.meshes
+    }
+
+    /// The curves, in the order of output.
+    pub fn curves(&self) -> &[Curve] {
+        &self.0.curves
+    }
+
+    /// What the importer and the compiler left out, mended or found odd.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+    pub fn pose_hash(&self) -> u64 {
+        self.0.pose_hash
+    }
+
+    /// The clips, slices included.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = (ClipId, &ClipInfo)> + Clone {
+        self.0
+            .clips
+            .iter()
+            .enumerate()
+            .skip(ClipId::BUILT_IN)
+            .map(|(index, clip)| (ClipId(index as u16), clip))
+    }
+
+    /// One clip.
+    ///
+    /// # Errors
+    /// If the id is from a rig with more clips.
+    pub fn clip(&self, clip: ClipId) -> Result<&ClipInfo> {
+        self.0.clips.get(clip.index()).ok_or_else(|| error!(Stale, "{clip:?} is not a clip of this rig"))
+    }
+
+    /// The clip of that name.
+    ///
+    /// # Errors
+    /// If there is none. Like every `find_` method, it lists the near names.
+    pub fn find_clip(&self, name: &str) -> Result<ClipId> {
+        let index = names::find("clip", name, self.clips().map(|(_, clip)| clip.name()))?;
+        Ok(ClipId((ClipId::BUILT_IN + index) as u16))
+    }
+
+    /// The masks' names, by [`MaskId::index`].
+    pub fn masks(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.0.masks.iter().map(|mask| mask.name.as_str())
+    }
+
+    /// The mask of that name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn find_mask(&self, name: &str) -> Result<MaskId> {
+        names::find("mask", name, self.masks()).map(MaskId::new)
+    }
+
+    /// The parameters: those declared, then those that the graph uses, in order of first use.
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = &ParameterDef> {
+        self.0.schema.entries.iter().map(|entry| &entry.def)
+    }
+
+    /// Every layer, state and node, each before those beneath it.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &NodeInfo)> + Clone {
+        self.0.graph.outline.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    }
+
+    /// One layer, state or node.
+    ///
+    /// # Errors
+    /// If the id is from a rig with more.
+    pub fn node(&self, node: NodeId) -> Result<&NodeInfo> {
+        self.0
+            .graph
+            .outline
+            .get(node.index())
+            .ok_or_else(|| error!(Stale, "{node:?} is not a node of this rig"))
+    }
+
+    /// The layer, state or node of that name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn find_node(&self, name: &str) -> Result<NodeId> {
+        names::find("node", name, self.nodes().map(|(_, node)| node.name())).map(|index| NodeId(index as u32))
+    }
+
+    /// The layers, from the bottom up.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = (LayerId, &str)> + Clone {
+        self.0
+            .graph
+            .layers
+            .iter()
+            .enumerate()
+            .map(|(index, layer)| (LayerId(index as u8), layer.name.as_str()))
+    }
+
+    /// The layer of that name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn find_layer(&self, name: &str) -> Result<LayerId> {
+        names::find("layer", name, self.layers().map(|(_, name)| name)).map(|index| LayerId(index as u8))
+    }
+
+    /// A state of a layer; a nested one is `outer/inner`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn find_state(&self, layer: LayerId, name: &str) -> Result<StateId> {
+        let graph = &self.0.graph;
+        let states = graph.layer(layer)?.states.clone();
+        let index =
+            names::find("state", name, graph.states[states.clone()].iter().map(|state| state.name.as_str()))?;
+        Ok(StateId((states.start + index) as u16))
+    }
+
+    /// A state's name; that of a clip which is played directly is the clip's.
+    ///
+    /// # Errors
+    /// If the id is from a rig with more states.
+    pub fn state_name(&self, state: StateId) -> Result<&str> {
+        let found = self.0.graph.states.get(usize::from(state.0));
+        found
+            .map(|state| state.name.as_str())
+            .ok_or_else(|| error!(Stale, "{state:?} is not a state of this rig"))
+    }
+
+    /// The machines in Graphviz's DOT language.
+    pub fn to_dot(&self) -> String {
+        crate::graph::dot(&self.0.def)
+    }
+
+    /// The floats in one pose's joints.
+    pub fn pose_len(&self, space: Space) -> usize {
+        self.0.tables.stride(space)
+    }
+
+    /// A zeroed buffer for that many poses.
+    ///
+    /// # Errors
+    /// If there is not the memory.
+    pub fn pose_buffer(&self, space: Space, poses: usize) -> Result<PoseBuffer> {
+        PoseBuffer::new(&self.0.tables, space, poses)
+    }
+}
+
+impl fmt::Debug for Rig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rig = f.debug_struct("Rig");
+        rig.field("joints", &self.skeleton().joints().len()).field("clips", &self.clips().len());
+        rig.field("pose_hash", &format_args!("{:016x}", self.pose_hash())).finish_non_exhaustive()
+    }
+}
