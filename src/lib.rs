@@ -49,8 +49,8 @@ mod workers;
 pub use asset::Asset;
 pub use clip::{ClipInfo, Curve, Interpolation, Motion, RawClip, Target, Track};
 pub use crowd::{
-    Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, SlotId,
-    SlotInfo,
+    Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, Jobs,
+    SlotId, SlotInfo,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use evaluator::{Evaluator, JointSet, Recipes};

@@ -224,6 +224,40 @@ pub struct Job<'a> {
     work: Work<'a>,
 }
 
+/// The [`Job`]s of one frame.
+pub struct Jobs<'a> {
+    frame: &'a Frame<'a>,
+    workers: &'a Workers<Scratch>,
+    left: usize,
+    work: Work<'a>,
+}
+
+impl<'a> Iterator for Jobs<'a> {
+    type Item = Job<'a>;
+
+    fn next(&mut self) -> Option<Job<'a>> {
+        self.left = self.left.checked_sub(1)?;
+        Some(Job {
+            frame: self.frame,
+            workers: self.workers,
+            index: self.left,
+            work: self.work.take_share(self.left + 1),
+        })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Jobs<'_> {}
+
+impl fmt::Debug for Jobs<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Jobs").field("left", &self.left).finish_non_exhaustive()
+    }
+}
+
 impl Job<'_> {
     /// Does the work on this thread.
     pub fn run(self) {
@@ -297,18 +331,16 @@ impl Crowd {
         dt: f64,
         out: impl Into<Output<'a>>,
         jobs: usize,
-        dispatch: impl for<'job> FnOnce(&mut (dyn ExactSizeIterator<Item = Job<'job>> + Send)),
+        dispatch: impl FnOnce(&mut Jobs),
     ) -> Result<()> {
         ensure!(
             (1..=MOST_JOBS).contains(&jobs),
             Limit,
             "a frame is cut into from 1 to {MOST_JOBS} jobs, not {jobs}"
         );
-        self.frame(Some(dt), Some(out.into()), |frame, workers, mut work| {
+        self.frame(Some(dt), Some(out.into()), |frame, workers, work| {
             workers.provide(jobs, || Scratch::new(frame.rig));
-            let workers = &*workers;
-            let mut jobs =
-                (0..jobs).map(|index| Job { frame, workers, index, work: work.take_share(jobs - index) });
+            let mut jobs = Jobs { frame, workers, left: jobs, work };
             dispatch(&mut jobs);
             jobs.for_each(Job::run);
         })

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use command::{Command, CommandSender};
 pub use detail::Detail;
 pub use event::{Event, EventKind, SlotId};
-pub use frame::{FrameStats, Job};
+pub use frame::{FrameStats, Job, Jobs};
 pub use posing::Budget;
 pub use query::SlotInfo;
 pub use storage::Character;

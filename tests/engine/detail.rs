@@ -1,0 +1,237 @@
+use glam::Vec3;
+use throng::*;
+
+use crate::common::*;
+
+/// Each character's events, and where it ends up, after 96 frames at a level of detail.
+fn simulate(
+    detail: impl Fn(usize, usize) -> Detail,
+    budget: Budget,
+    is_stirred: bool,
+) -> (Vec<Vec<(EventKind, EventKey)>>, Vec<Motion>) {
+    let (mut crowd, characters) = game_crowd(200, Execution::default());
+    let (mut poses, mut random) =
+        (crowd.rig().pose_buffer(Space::Skinning, 2_000).unwrap(), fastrand::Rng::with_seed(4));
+    let mut events = vec![Vec::new(); 200];
+    crowd.set_budget(budget);
+    stir(&mut crowd, &mut random, 1);
+    crowd.step(0.0).unwrap();
+    crowd.step(5.0).unwrap();
+    for frame in 0..=96 {
+        let details: Vec<Detail> =
+            (0..200).map(|row| if frame < 96 { detail(row, frame) } else { Detail::FULL }).collect();
+        crowd.set_details(&details).unwrap();
+        if is_stirred {
+            stir(&mut crowd, &mut random, 20);
+        }
+        crowd.update(1.0 / 60.0, &mut poses).unwrap();
+        crowd.events().iter().for_each(|event| events[event.character.row()].push((event.kind, event.key)));
+    }
+    (events, characters.iter().map(|&character| crowd.world(character).unwrap()).collect())
+}
+
+#[test]
+fn pose_rate_does_not_change_the_simulation() {
+    let wanted = simulate(|_, _| Detail::FULL, Budget::Unlimited, true);
+    let levels = [
+        Detail::FULL.pose_every(4),
+        Detail::FULL.pose_every(10),
+        Detail::UNSEEN,
+        Detail::SHARED,
+        Detail::FULL,
+    ];
+    levels.iter().for_each(|&level| assert!(simulate(|_, _| level, Budget::Unlimited, true) == wanted));
+    assert!(simulate(|row, frame| levels[(row + frame / 3) % 5], Budget::Poses(10), true) == wanted);
+}
+
+#[test]
+fn step_rate_loses_no_event() {
+    let (events, worlds) = simulate(|_, _| Detail::FULL, Budget::Unlimited, false);
+    assert!(events.iter().all(|heard| !heard.is_empty()));
+    let changing =
+        |row: usize, frame: usize| Detail::SHARED.step_every([8, 1, 3, 8, 20][(row + frame / 7) % 5]);
+    for (got, got_worlds) in [
+        simulate(|_, _| Detail::UNSEEN.step_every(8), Budget::Unlimited, false),
+        simulate(changing, Budget::Unlimited, false),
+    ] {
+        assert_eq!(got, events);
+        assert!(
+            got_worlds
+                .iter()
+                .zip(&worlds)
+                .all(|(a, b)| Vec3::from(a.translation).abs_diff_eq(b.translation.into(), 1e-4))
+        );
+    }
+}
+
+#[test]
+fn root_motion_is_reported_once_at_a_low_step_rate() {
+    let (mut crowd, characters) = game_crowd(100, Execution::default());
+    let (mut motions, mut sums) = (vec![Motion::NONE; 100], vec![0.0; 100]);
+    for frame in 0..50 {
+        crowd
+            .set_details(
+                &(0..100)
+                    .map(|row| Detail::UNSEEN.step_every([5, 1, 3][(row + frame / 4) % 3]))
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
+        crowd.step(0.02).unwrap();
+        crowd.root_motions(&mut motions).unwrap();
+        sums.iter_mut().zip(&motions).for_each(|(sum, motion)| *sum += motion.translation[2]);
+    }
+    characters.iter().for_each(|&character| {
+        assert_near(sums[character.row()], crowd.world(character).unwrap().translation[2].into())
+    });
+}
+
+/// How often each pose is written over 40 frames, and how many are written in each.
+fn writes(crowd: &mut Crowd) -> (Vec<u32>, Vec<usize>) {
+    let mut poses = crowd.rig().pose_buffer(Space::Skinning, crowd.pose_count()).unwrap();
+    crowd.update(0.01, &mut poses).unwrap();
+    let mut counts = vec![0; crowd.pose_count()];
+    let frames = (0..40).map(|_| {
+        let before = poses.clone();
+        crowd.update(0.01, &mut poses).unwrap();
+        let written: Vec<usize> = crowd.written_poses().iter().cloned().flatten().collect();
+        let changed: Vec<usize> =
+            (0..counts.len()).filter(|&pose| poses.matrices(pose) != before.matrices(pose)).collect();
+        assert_eq!(written, changed);
+        written.iter().for_each(|&pose| counts[pose] += 1);
+        written.len()
+    });
+    let frames = frames.collect();
+    (counts, frames)
+}
+
+#[test]
+fn throttled_work_is_spread_evenly() {
+    let (mut crowd, _) = game_crowd(1_000, Execution::default());
+    crowd.set_details(&[Detail::FULL.pose_every(4); 1_000]).unwrap();
+    let (counts, frames) = writes(&mut crowd);
+    assert!(frames.iter().all(|written| (225..=275).contains(written)), "{frames:?}");
+    assert!(crowd.characters().all(|character| counts[crowd.pose_index(character).unwrap().unwrap()] == 10));
+}
+
+#[test]
+fn budget_lowers_rates_by_priority_and_starves_no_one() {
+    let (mut crowd, characters) = game_crowd(1_280, Execution::default());
+    crowd
+        .set_details(
+            &(0..1_280).map(|row| Detail::FULL.priority(if row < 128 { 8 } else { 1 })).collect::<Vec<_>>(),
+        )
+        .unwrap();
+    crowd.set_budget(Budget::Poses(256));
+    let (counts, frames) = writes(&mut crowd);
+    assert!(frames.iter().all(|&written| written == 256), "{frames:?}");
+    let count = |character: &Character| counts[crowd.pose_index(*character).unwrap().unwrap()];
+    assert!(
+        characters[..128].iter().all(|near| count(near) >= 18)
+            && characters[128..].iter().all(|far| (3..=8).contains(&count(far)))
+    );
+}
+
+#[test]
+fn moved_character_never_shows_another_pose() {
+    let (mut crowd, mut characters) = game_crowd(300, Execution::default());
+    let (rig, mut random) = (crowd.rig().clone(), fastrand::Rng::with_seed(6));
+    let (mut poses, mut wanted) =
+        (rig.pose_buffer(Space::Model, 2_000).unwrap(), rig.pose_buffer(Space::Model, 300).unwrap());
+    crowd.step(0.3).unwrap();
+    for _ in 0..30 {
+        for _ in 0..10 {
+            let detail =
+                [Detail::FULL.pose_every(50), Detail::FULL.pose_every(9), Detail::SHARED, Detail::UNSEEN]
+                    [random.usize(..4)];
+            crowd.set_detail(characters[random.usize(..characters.len())], detail).unwrap();
+        }
+        crowd.despawn(characters.swap_remove(random.usize(..characters.len()))).unwrap();
+        crowd.pose(&mut poses).unwrap();
+        let mut recipes = Recipes::new(&rig);
+        crowd.write_recipes(&characters, &mut recipes).unwrap();
+        Evaluator::new(&rig).evaluate(&recipes, &mut wanted).unwrap();
+        for (index, &character) in characters
+            .iter()
+            .enumerate()
+            .filter(|(_, character)| crowd.detail(**character).unwrap() != Detail::SHARED)
+        {
+            assert!(
+                crowd
+                    .pose_index(character)
+                    .unwrap()
+                    .is_none_or(|pose| poses.matrices(pose) == wanted.matrices(index))
+            );
+        }
+    }
+}
+
+#[test]
+fn shared_pose_is_the_heaviest_clip_at_its_nearest_key() {
+    let (mut crowd, characters) = game_crowd(500, Execution::default());
+    let (rig, mut random) = (crowd.rig().clone(), fastrand::Rng::with_seed(8));
+    crowd.set_details(&[Detail::SHARED.step_every(8); 500]).unwrap();
+    let palette = crowd.pose_count();
+    let (mut poses, mut wanted) =
+        (rig.pose_buffer(Space::Skinning, palette).unwrap(), rig.pose_buffer(Space::Skinning, 2).unwrap());
+    for frame in 0..30 {
+        stir(&mut crowd, &mut random, 10);
+        crowd.update(0.02, &mut poses).unwrap();
+        assert_eq!(crowd.stats().posed > 0, frame == 0);
+    }
+    for &character in &characters {
+        let recipe = crowd.recipe(character).unwrap();
+        let samples = recipe.iter().map_while(|task| {
+            if let Task::Sample { clip, time, weight } = *task {
+                Some(Sample { clip, time, weight })
+            } else {
+                None
+            }
+        });
+        let heaviest =
+            samples.reduce(|best, next| if next.weight > best.weight { next } else { best }).unwrap();
+        let keys = [-1e-3, 1e-3]
+            .map(|slack| Sample { time: (heaviest.time * 30.0 + slack).round() / 30.0, ..heaviest });
+        Evaluator::new(&rig).blend(&keys, 1, &mut wanted).unwrap();
+        let got: &[f32] = bytemuck::cast_slice(poses.matrices(crowd.pose_index(character).unwrap().unwrap()));
+        assert!(wanted.chunks(got.len()).any(|key| key.iter().zip(got).all(|(a, b)| (a - b).abs() < 1e-3)));
+    }
+    let more = crowd.spawn_many(1_000).unwrap();
+    more.iter().for_each(|&character| crowd.set_detail(character, Detail::SHARED).unwrap());
+    assert_eq!(crowd.pose_count(), palette);
+}
+
+#[test]
+fn fewer_joints_keep_the_rest_attached() {
+    let (mut crowd, characters) = game_crowd(9, Execution::default());
+    let rig = crowd.rig().clone();
+    let [mut full, mut reduced] = [(); 2].map(|()| rig.pose_buffer(Space::Skinning, 128).unwrap());
+    crowd.update(0.4, &mut full).unwrap();
+    crowd.set_details(&[Detail::FULL.joints(rig.find_mask("no_fingers").unwrap()); 9]).unwrap();
+    crowd.pose(&mut reduced).unwrap();
+    let [hand, finger] = ["hand_left", "index_3_left"].map(|name| rig.skeleton().find(name).unwrap());
+    for &character in &characters {
+        let (full, reduced) =
+            (full.matrices(character.row()), reduced.matrices(crowd.pose_index(character).unwrap().unwrap()));
+        let is_near = |a: Matrix, b: Matrix| glam::Mat4::from(a).abs_diff_eq(b.into(), 1e-5);
+        assert!(
+            is_near(reduced[hand], full[hand])
+                && is_near(reduced[finger], full[hand])
+                && !is_near(full[finger], full[hand])
+        );
+    }
+}
+
+#[test]
+fn joint_query_matches_the_full_pose() {
+    let (mut crowd, characters) = game_crowd(70, Execution::default());
+    let rig = crowd.rig().clone();
+    stir(&mut crowd, &mut fastrand::Rng::with_seed(1), 1);
+    let mut full = rig.pose_buffer(Space::Model, 70).unwrap();
+    crowd.update(0.3, &mut full).unwrap();
+    let joints = ["head", "hand_right", "toe_left", "head"].map(|name| rig.skeleton().find(name).unwrap());
+    let (mut recipes, mut few) = (Recipes::new(&rig), vec![Matrix::IDENTITY; 70 * 4]);
+    crowd.write_recipes(&characters, &mut recipes).unwrap();
+    Evaluator::new(&rig).joints(&recipes, &rig.select_joints(&joints).unwrap(), &mut few).unwrap();
+    (0..70).for_each(|pose| assert_eq!(few[4 * pose..][..4], joints.map(|joint| full.matrices(pose)[joint])));
+    assert!(rig.select_joints(&[53]).is_err() && rig.select_joints(&[]).is_err());
+}

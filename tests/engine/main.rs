@@ -1,0 +1,18 @@
+//! The engine's rules, through its public API.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod crowd;
+mod detail;
+mod events;
+mod import;
+mod kernels;
+mod machines;
+mod mixers;
+mod parameters;
+mod random_graphs;
+mod random_machines;
+mod reference;
+mod rig_file;
+mod root_motion;
+mod time;
