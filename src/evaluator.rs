@@ -231,8 +231,10 @@ impl Evaluator {
             self.most_poses = most_poses;
             self.workers.discard_scratch();
         }
-        let new_scratch =
-            || Scratch { poses: PoseScratch::new(tables, self.most_poses), recipes: RecipeList::default() };
+        let new_scratch = || Scratch {
+            poses: PoseScratch::new(tables, self.most_poses, 0),
+            recipes: RecipeList::default(),
+        };
         let work = (0..count.div_ceil(BATCH), out.portion(tables, count));
         self.workers.run(work.batches(), new_scratch, |team| {
             team.spread(work, 1, &|work, Scratch { poses, recipes }| {

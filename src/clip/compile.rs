@@ -7,6 +7,7 @@ use super::keys::Keys;
 use super::layout::Layout;
 use super::source::{ExactPose, Source};
 use super::survey::{SCALE_NOISE, Survey};
+use crate::Asset;
 use crate::error::Result;
 
 /// Changes smaller than this share of the tolerance are taken for exporters' noise.
@@ -21,18 +22,18 @@ pub(crate) struct Compiled {
     pub warnings: Vec<String>,
 }
 
-/// `used` marks the joints whose bounding box is the skeleton's size.
+/// The asset gives the skins, and the joints whose bounding box is the skeleton's size.
 pub(crate) fn compile(
     sources: &[Source],
     rest: &ExactPose,
-    used: &[bool],
+    asset: &Asset,
     tolerance: f64,
 ) -> Result<Compiled> {
-    let mut attempt = fit_all(sources, rest, used, tolerance, tolerance * NOISE)?;
+    let mut attempt = fit_all(sources, rest, asset, tolerance, tolerance * NOISE)?;
     let misses = |fits: &[Fit]| fits.iter().filter(|fit| fit.error > tolerance).count();
     if misses(&attempt.1) > 0 {
         // Down a long chain, what looked like noise can add up.
-        let careful = fit_all(sources, rest, used, tolerance, 0.0)?;
+        let careful = fit_all(sources, rest, asset, tolerance, 0.0)?;
         if misses(&careful.1) < misses(&attempt.1) {
             attempt = careful;
         }
@@ -50,8 +51,8 @@ pub(crate) fn compile(
     });
     Ok(Compiled {
         warnings: warnings.collect(),
-        rest: fit::still(rest, &layout),
-        no_change: fit::still(&rest.no_change(), &layout),
+        rest: fit::still(rest, false, &layout),
+        no_change: fit::still(&rest.no_change(), true, &layout),
         clips: fits.into_iter().map(|fit| (fit.keys, fit.error)).collect(),
         layout,
     })
@@ -60,12 +61,14 @@ pub(crate) fn compile(
 fn fit_all(
     sources: &[Source],
     rest: &ExactPose,
-    used: &[bool],
+    asset: &Asset,
     tolerance: f64,
     noise: f64,
 ) -> Result<(Layout, Vec<Fit>)> {
-    let surveys = for_each(sources, |index| Survey::new(&sources[index], rest, used, noise))?;
-    let layout = Layout::new(rest, &surveys, noise * SCALE_NOISE);
+    let used = asset.used_joints();
+    let surveys = for_each(sources, |index| Survey::new(&sources[index], rest, &used, noise))?;
+    let mut layout = Layout::new(rest, &surveys, noise * SCALE_NOISE);
+    layout.fold(&asset.skeleton, &asset.skins);
     let fits = for_each(sources, |index| fit::fit(&sources[index], &surveys[index], &layout, tolerance))?;
     Ok((layout, fits))
 }

@@ -8,9 +8,10 @@ use super::layout::Layout;
 use super::raw::Side;
 use super::source::{self, ExactPose, Source};
 use super::survey::Survey;
+use super::times::Times;
 use crate::error::Result;
+use crate::exact;
 use crate::simd::{F32x8, LANES};
-use crate::{Transform, exact};
 
 /// Intervals are not halved below this many a second.
 pub(super) const HIGHEST_RATE: f32 = 1_920.0;
@@ -40,8 +41,11 @@ pub(super) fn fit(source: &Source, survey: &Survey, layout: &Layout, tolerance: 
 }
 
 /// The keys of a pose that never moves.
-pub(super) fn still(pose: &ExactPose, layout: &Layout) -> Keys {
-    Keys { times: vec![0.0; 2], ..without_frames(&layout.pack(pose), &vec![false; layout.len], layout, true) }
+pub(super) fn still(pose: &ExactPose, is_delta: bool, layout: &Layout) -> Keys {
+    Keys {
+        times: Times::new(vec![0.0; 2]),
+        ..without_frames(&layout.pack(pose, is_delta), &vec![false; layout.len], layout, true)
+    }
 }
 
 fn without_frames(first: &[F32x8], moves: &[bool], layout: &Layout, packed: bool) -> Keys {
@@ -50,8 +54,7 @@ fn without_frames(first: &[F32x8], moves: &[bool], layout: &Layout, packed: bool
     let (moving_numbers, still_numbers): (Vec<u32>, Vec<u32>) =
         (layout.numbers_start() as u32..layout.len as u32).partition(|&index| moves[index as usize]);
     Keys {
-        times: Vec::new(),
-        rate: 0.0,
+        times: Times::default(),
         moving_rotations,
         rotations: if packed { Rotations::Packed(Vec::new()) } else { Rotations::Float(Vec::new()) },
         still_rotations: still_rotations.into_iter().map(|i| (i, first.as_chunks().0[i as usize])).collect(),
@@ -75,6 +78,7 @@ struct Fitter<'a> {
     layout: &'a Layout,
     tolerance: f64,
     first: Vec<F32x8>,
+    times: Vec<f32>,
     fit: Fit,
 }
 
@@ -93,9 +97,9 @@ impl<'a> Fitter<'a> {
         for (place, &curve_moves) in layout.curves.clone().zip(&survey.curves_move) {
             moves[place / LANES] |= curve_moves;
         }
-        let first = layout.pack(&source.sample(0.0, Side::After));
+        let first = layout.pack(&source.sample(0.0, Side::After), source.reference.is_some());
         let fit = Fit { keys: without_frames(&first, &moves, layout, packed), error: 0.0 };
-        Self { source, survey, layout, tolerance, first, fit }
+        Self { source, survey, layout, tolerance, first, times: Vec::new(), fit }
     }
 
     fn run(mut self) -> Result<Fit> {
@@ -108,7 +112,7 @@ impl<'a> Fitter<'a> {
                 self.keep(&last)?;
             }
         }
-        self.fit.keys.rate = keys::mean_rate(&self.fit.keys.times);
+        self.fit.keys.times = Times::new(self.times);
         Ok(self.fit)
     }
 
@@ -173,7 +177,7 @@ impl<'a> Fitter<'a> {
 
     fn frame(&self, time: f32, side: Side, previous: &[F32x8]) -> Frame {
         let truth = self.source.sample(time, side);
-        let sampled = self.layout.pack(&truth);
+        let sampled = self.layout.pack(&truth, self.source.reference.is_some());
         let keys = &self.fit.keys;
         let mut pose = self.first.clone();
         for ((start, lane), cosine) in self.cosines(&sampled, previous) {
@@ -219,9 +223,8 @@ impl<'a> Fitter<'a> {
     /// error counts as it is, or as a share of its value where that is over 1.
     fn error(&self, stored: &[F32x8], truth: &ExactPose) -> f64 {
         let is_delta = self.source.reference.is_some();
-        let joints = self.layout.base.iter().enumerate().map(|(joint, base)| {
-            self.layout.unpack(stored, joint, if is_delta { &Transform::IDENTITY } else { base }).into()
-        });
+        let joints =
+            (0..self.layout.base.len()).map(|joint| self.layout.unpack(stored, joint, is_delta).into());
         let (got, wanted) =
             (self.source.to_model(joints), self.source.to_model(truth.joints.iter().copied()));
         let joints = got.iter().zip(&wanted).zip(&self.survey.scales).map(|((got, wanted), scale)| {
@@ -238,8 +241,8 @@ impl<'a> Fitter<'a> {
     fn keep(&mut self, frame: &Frame) -> Result<()> {
         self.fit.error = self.fit.error.max(frame.error);
         let keys = &mut self.fit.keys;
-        source::check_frames(keys.times.len(), self.layout.places.len())?;
-        keys.times.push(frame.time);
+        source::check_frames(self.times.len(), self.layout.places.len())?;
+        self.times.push(frame.time);
         match &mut keys.rotations {
             Rotations::Packed(groups) => groups.extend(&frame.packed),
             Rotations::Float(groups) => {

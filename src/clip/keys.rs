@@ -1,5 +1,6 @@
 //! The compiled keys of a clip: whole frames, ready to load eight joints at a time.
 
+use super::times::Times;
 use crate::simd::{F32x8, LANES, Pairs};
 
 /// The integer that stands for 1 in a 16-bit component.
@@ -20,10 +21,7 @@ pub(crate) enum Rotations {
 /// make a jump. A group of eight that does not move is stored once.
 #[derive(Clone, Debug)]
 pub(crate) struct Keys {
-    /// At least two, starting at 0.
-    pub times: Vec<f32>,
-    /// The mean frame rate: times a time, it finds the frame of an evenly spaced clip with no search.
-    pub rate: f32,
+    pub times: Times,
     /// Indices of rotation groups.
     pub moving_rotations: Vec<u32>,
     pub rotations: Rotations,
@@ -35,12 +33,6 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    /// The frame at or before `time`, and how far `time` is towards the next one.
-    #[inline(always)]
-    pub fn locate(&self, time: f32) -> (usize, f32) {
-        locate(&self.times, self.rate, time)
-    }
-
     pub fn bytes(&self) -> usize {
         let rotations = match &self.rotations {
             Rotations::Packed(groups) => size_of_val(&groups[..]),
@@ -48,7 +40,7 @@ impl Keys {
         };
         size_of::<Self>()
             + rotations
-            + size_of_val(&self.times[..])
+            + self.times.bytes()
             + size_of_val(&self.moving_rotations[..])
             + size_of_val(&self.still_rotations[..])
             + size_of_val(&self.moving_numbers[..])
@@ -62,31 +54,13 @@ impl Keys {
             Rotations::Packed(groups) => bytemuck::cast_slice(groups),
             Rotations::Float(groups) => bytemuck::cast_slice(groups),
         };
-        let (times, numbers) = (bytemuck::cast_slice(&self.times), bytemuck::cast_slice(&self.numbers));
+        let (times, numbers) = (bytemuck::cast_slice(self.times.all()), bytemuck::cast_slice(&self.numbers));
         for words in [times, &self.moving_rotations[..], rotations, &self.moving_numbers, numbers] {
             write(words);
         }
         self.still_rotations.iter().for_each(|(_, group)| write(bytemuck::cast_slice(group)));
         self.still_numbers.iter().for_each(|(_, group)| write(bytemuck::cast_slice(&group.0)));
     }
-}
-
-pub(super) fn mean_rate(times: &[f32]) -> f32 {
-    (times.len() - 1) as f32 / times[times.len() - 1].max(1e-9)
-}
-
-/// See [`Keys::locate`]. `time` must not be negative.
-#[inline(always)]
-pub(super) fn locate(times: &[f32], rate: f32, time: f32) -> (usize, f32) {
-    let last = times.len() - 2;
-    let mut frame = ((time * rate) as u32 as usize).min(last);
-    if !(times[frame] <= time && time < times[frame + 1]) {
-        if time >= times[last + 1] {
-            return (last, 1.0);
-        }
-        frame = times.partition_point(|&start| start <= time).saturating_sub(1);
-    }
-    (frame, (time - times[frame]) / (times[frame + 1] - times[frame]))
 }
 
 /// The weight of one end of a slerp, `sin(t angle) / sin(angle)`, as a series in `cos(angle) - 1`.

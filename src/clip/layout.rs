@@ -6,6 +6,7 @@
 
 use glam::DVec3;
 
+use super::fold::Fold;
 use super::source::ExactPose;
 use super::survey::Survey;
 use crate::Transform;
@@ -26,6 +27,8 @@ pub(crate) struct Layout {
     pub places: Vec<Places>,
     /// The value of whatever has no place.
     pub base: Vec<Transform>,
+    /// What each rotation is multiplied by when it is stored.
+    pub folds: Vec<Fold>,
     pub curves: std::ops::Range<usize>,
     pub rotation_groups: usize,
     /// The index of the first [`F32x8`] of scales.
@@ -68,7 +71,7 @@ impl Layout {
             places[joint].scale = Some(scales_start * LANES + 3 * index);
         }
         let base = rest.joints.iter().map(|joint| without_scale_noise(joint, scale_noise).into()).collect();
-        Self { places, base, curves, rotation_groups, scales_start, len }
+        Self { places, base, folds: vec![Fold::NONE; joints], curves, rotation_groups, scales_start, len }
     }
 
     /// The index of the first [`F32x8`] after the rotations.
@@ -77,13 +80,26 @@ impl Layout {
     }
 
     /// A pose buffer of `pose`. Spare lanes hold no rotation, so that they normalise safely.
-    pub fn pack(&self, pose: &ExactPose) -> Vec<F32x8> {
+    pub fn pack(&self, pose: &ExactPose, is_delta: bool) -> Vec<F32x8> {
+        let folded = pose
+            .joints
+            .iter()
+            .zip(&self.folds)
+            .map(|(joint, fold)| Exact { rotation: fold.apply(joint.rotation, is_delta), ..*joint });
+        self.pack_numbers(folded, pose.curves.iter().copied())
+    }
+
+    fn pack_numbers(
+        &self,
+        joints: impl Iterator<Item = Exact>,
+        curves: impl Iterator<Item = f64>,
+    ) -> Vec<F32x8> {
         let mut buffer = vec![F32x8::default(); self.len];
         for group in 0..self.rotation_groups {
             buffer[4 * group + 3] = F32x8([1.0; LANES]);
         }
         let floats: &mut [f32] = bytemuck::cast_slice_mut(&mut buffer);
-        for (places, joint) in self.places.iter().zip(&pose.joints) {
+        for (places, joint) in self.places.iter().zip(joints) {
             if let Some(place) = places.rotation {
                 for (component, value) in narrow(joint.rotation.to_array()).into_iter().enumerate() {
                     floats[place + component * LANES] = value;
@@ -95,22 +111,23 @@ impl Layout {
                 }
             }
         }
-        for (float, &value) in floats[self.curves.clone()].iter_mut().zip(&pose.curves) {
+        for (float, value) in floats[self.curves.clone()].iter_mut().zip(curves) {
             *float = value as f32;
         }
         buffer
     }
 
-    /// One joint of a pose buffer, with `base` for what has no place.
-    pub fn unpack(&self, buffer: &[F32x8], joint: usize, base: &Transform) -> Transform {
+    /// One joint of a pose buffer.
+    pub fn unpack(&self, buffer: &[F32x8], joint: usize, is_delta: bool) -> Transform {
+        let base = if is_delta { &Transform::IDENTITY } else { &self.base[joint] };
         let floats: &[f32] = bytemuck::cast_slice(buffer);
         let three = |place: usize| [floats[place], floats[place + 1], floats[place + 2]];
         let places = self.places[joint];
         Transform {
             translation: places.translation.map_or(base.translation, three),
-            rotation: places
-                .rotation
-                .map_or(base.rotation, |place| [0, 1, 2, 3].map(|i| floats[place + i * LANES])),
+            rotation: places.rotation.map_or(base.rotation, |place| {
+                self.folds[joint].undo([0, 1, 2, 3].map(|i| floats[place + i * LANES]), is_delta)
+            }),
             scale: places.scale.map_or(base.scale, three),
         }
     }
@@ -125,10 +142,7 @@ impl Layout {
             let all = DVec3::splat(weight.into());
             Exact { translation: all, rotation: glam::DQuat::from_array([weight.into(); 4]), scale: all }
         });
-        self.pack(&ExactPose {
-            joints: joints.collect(),
-            curves: curves.iter().map(|&weight| weight.into()).collect(),
-        })
+        self.pack_numbers(joints, curves.iter().map(|&weight| weight.into()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod compile;
 mod fit;
+mod fold;
 mod info;
 pub(crate) mod keys;
 mod layout;
@@ -10,8 +11,10 @@ mod raw;
 mod root;
 mod source;
 mod survey;
+mod times;
 
 pub(crate) use compile::compile;
+pub(crate) use fold::Bind;
 pub use info::ClipInfo;
 pub(crate) use layout::Layout;
 pub(crate) use plants::foot_plants;

@@ -2,9 +2,9 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::keys;
 use super::raw::Side;
 use super::source::Source;
+use super::times::Times;
 use crate::Skeleton;
 use crate::exact::{self, Exact};
 
@@ -79,9 +79,9 @@ fn turned([x, y, z]: [f32; 3], yaw: f32) -> [f32; 3] {
 /// Where the character stands over a clip, linear between keys. Yaw is not wrapped.
 #[derive(Clone, Debug)]
 pub(crate) struct RootTrack {
-    pub times: Vec<f32>,
+    pub times: Times,
     pub places: Vec<Motion>,
-    rate: f32,
+
     /// The travel in a second, if the track is one straight line with no turn.
     pub velocity: Option<Motion>,
 }
@@ -89,12 +89,14 @@ pub(crate) struct RootTrack {
 impl RootTrack {
     /// There are as many times as places, and at least two.
     pub fn new(times: Vec<f32>, places: Vec<Motion>) -> Self {
-        let rate = keys::mean_rate(&times);
+        let times = Times::new(times);
         let velocity = match places[..] {
-            [start, end] if start.yaw == end.yaw => Some(Motion::NONE.plus(start.towards(end), rate)),
+            [start, end] if start.yaw == end.yaw => {
+                Some(Motion::NONE.plus(start.towards(end), 1.0 / times.length().max(1e-9)))
+            }
             _ => None,
         };
-        Self { times, places, rate, velocity }
+        Self { times, places, velocity }
     }
 
     /// Steady travel, for a clip that was authored in place.
@@ -113,14 +115,14 @@ impl RootTrack {
 
     #[inline]
     fn at(&self, time: f32) -> Motion {
-        let (key, fraction) = keys::locate(&self.times, self.rate, time);
+        let (key, fraction) = self.times.locate(time);
         let from = self.places[key];
         from.plus(self.places[key + 1].plus(from, -1.0), fraction)
     }
 
     fn on_side(&self, time: f32, side: Side) -> Motion {
-        let key = self.times.partition_point(|&key| key < time);
-        if side == Side::Before && self.times.get(key) == Some(&time) {
+        let key = self.times.all().partition_point(|&key| key < time);
+        if side == Side::Before && self.times.all().get(key) == Some(&time) {
             self.places[key]
         } else {
             self.at(time)
@@ -129,15 +131,15 @@ impl RootTrack {
 
     /// Drops every key but the ends if the track is a straight line at steady speed.
     fn straightened(self) -> Self {
-        let last = self.times.len() - 1;
-        let line = Self::new(vec![0.0, self.times[last]], vec![self.places[0], self.places[last]]);
+        let last = self.places.len() - 1;
+        let line = Self::new(vec![0.0, self.times.length()], vec![self.places[0], self.places[last]]);
         let distance =
             |a: Motion, b: Motion| exact::vector(a.translation).distance(exact::vector(b.translation));
         let allowed = 1e-6 * distance(self.places[0], self.places[last]);
         let on_line = |(&time, &place): (&f32, &Motion)| {
             distance(line.at(time), place) <= allowed && (line.at(time).yaw - place.yaw).abs() <= 1e-6
         };
-        if self.times.iter().zip(&self.places).all(on_line) { line } else { self }
+        if self.times.all().iter().zip(&self.places).all(on_line) { line } else { self }
     }
 }
 

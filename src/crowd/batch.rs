@@ -1,6 +1,7 @@
 //! Sixty-four characters as columns of plain data: the unit of storage and of work.
 
 use bytemuck::{Pod, Zeroable};
+use thin_vec::{ThinVec, thin_vec};
 
 use super::{Detail, Event};
 use crate::Motion;
@@ -167,19 +168,19 @@ impl From<World> for Motion {
 pub(crate) struct Schedule {
     pub detail: Detail,
     /// Staggers it against the other batches of its level.
-    pub turn: u32,
+    pub turn: u16,
     /// The crowd's time when it was last stepped.
     pub stepped_at: Ticks,
     pub was_stepped: bool,
     /// A bit for each lane whose pose in the output is not its own.
     pub stale: u64,
     /// Frames that its pose has been due, counting this one.
-    pub overdue: u32,
+    pub overdue: u16,
     /// The lanes to pose in this frame.
     pub posing: [u8; 2],
 }
 
-/// Lanes from `len` on hold valid values that belong to no one. A column that a crowd has no use for is absent.
+/// Lanes from `len` on hold valid values that belong to no one. A column that a crowd has no use for is absent, and then takes only a pointer.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
     pub len: usize,
@@ -191,14 +192,14 @@ pub(crate) struct Batch {
     pub slots: Vec<[Slot; BATCH]>,
     pub clocks: Vec<[Clock; BATCH]>,
     /// Of the last step.
-    pub motions: Vec<Motion>,
-    pub worlds: Vec<World>,
+    pub motions: ThinVec<Motion>,
+    pub worlds: ThinVec<World>,
     /// How far past `stepped_at` a newcomer's own time is.
-    pub ahead: Vec<Ticks>,
+    pub ahead: ThinVec<Ticks>,
     /// Indices into the palette.
-    pub shared: Vec<u32>,
+    pub shared: ThinVec<u32>,
     /// Empty between calls.
-    pub events: Vec<Event>,
+    pub events: ThinVec<Event>,
 }
 
 impl Batch {
@@ -208,7 +209,7 @@ impl Batch {
             layers: vec![[LayerState::default(); BATCH]; graph.layers.len()],
             slots: vec![[Slot::default(); BATCH]; graph.slots],
             clocks: vec![[Clock::default(); BATCH]; graph.clocks],
-            motions: vec![Motion::NONE; if graph.has_root_motion { BATCH } else { 0 }],
+            motions: thin_vec![Motion::NONE; if graph.has_root_motion { BATCH } else { 0 }],
             ..Self::default()
         };
         batch.add_columns(defaults);
@@ -263,9 +264,6 @@ impl Batch {
     }
 
     pub fn bytes(&self) -> usize {
-        fn held<T>(list: &Vec<T>) -> usize {
-            list.capacity() * size_of::<T>()
-        }
         let Self {
             len: _,
             schedule: _,
@@ -280,9 +278,16 @@ impl Batch {
             shared,
             events,
         } = self;
-        let lists =
-            [held(rows), held(columns), held(layers), held(slots), held(clocks), held(motions), held(worlds)];
-        size_of::<Self>() + lists.iter().sum::<usize>() + held(ahead) + held(shared) + held(events)
+        let fixed = [
+            size_of_val(&rows[..]),
+            size_of_val(&columns[..]),
+            size_of_val(&layers[..]),
+            size_of_val(&slots[..]),
+            size_of_val(&clocks[..]),
+        ];
+        let optional = [size_of_val(&motions[..]), size_of_val(&worlds[..]), size_of_val(&shared[..])];
+        let growing = ahead.capacity() * size_of::<Ticks>() + events.capacity() * size_of::<Event>();
+        size_of::<Self>() + fixed.iter().chain(&optional).sum::<usize>() + growing
     }
 }
 
@@ -309,20 +314,14 @@ impl Clone for Batch {
             shared,
             events: _,
         } = from;
-        fn copy<T: Copy>(to: &mut Vec<T>, from: &[T]) {
-            to.clear();
-            to.reserve_exact(from.len());
-            to.extend_from_slice(from);
-        }
         (self.len, self.schedule) = (*len, *schedule);
-        copy(&mut self.rows, rows);
-        copy(&mut self.columns, columns);
-        copy(&mut self.layers, layers);
-        copy(&mut self.slots, slots);
-        copy(&mut self.clocks, clocks);
-        copy(&mut self.motions, motions);
-        copy(&mut self.worlds, worlds);
-        copy(&mut self.ahead, ahead);
-        copy(&mut self.shared, shared);
+        macro_rules! copy {
+            ($($list:ident),+) => {$(
+                if self.$list.len() == $list.len() { self.$list.copy_from_slice($list) } else { self.$list = $list.clone() }
+            )+};
+        }
+        copy!(rows, columns, layers, slots, clocks, motions, worlds, shared);
+        self.ahead.clear();
+        self.ahead.extend_from_slice(ahead);
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::batch::Batch;
-use super::play::Step;
+use super::play::{Paces, Pacing, Step};
 use super::posing::Ledger;
 use super::storage::Storage;
 use super::weights::Weighing;
@@ -55,6 +55,8 @@ pub(super) struct Scratch {
     poses: PoseScratch,
     recipes: RecipeList,
     passing: Vec<u64>,
+    blocked: Vec<u64>,
+    paces: Vec<Paces>,
     stopwatch: Stopwatch,
     stats: FrameStats,
 }
@@ -63,9 +65,11 @@ impl Scratch {
     fn new(rig: &Parts) -> Self {
         let cost = rig.graph.cost;
         Self {
-            poses: PoseScratch::new(&rig.tables, cost.poses),
+            poses: PoseScratch::new(&rig.tables, cost.poses, cost.tasks),
             recipes: RecipeList::with_capacity(BATCH, cost.tasks),
             passing: vec![0; rig.graph.edges.len()],
+            blocked: vec![0; rig.graph.clip_states],
+            paces: vec![Paces::default(); rig.graph.paces],
             stopwatch: Stopwatch::default(),
             stats: FrameStats::default(),
         }
@@ -107,7 +111,7 @@ impl Frame<'_> {
         }
         phase!(scratch.stopwatch, Time, {
             if let Some(now) = now {
-                self.propagate_time(batch, &scratch.passing, now);
+                self.propagate_time(batch, scratch, now);
                 scratch.stats.stepped += batch.len;
             }
             if shares {
@@ -143,8 +147,18 @@ impl Frame<'_> {
         });
     }
 
-    fn propagate_time(&self, batch: &mut Batch, passing: &[u64], now: Ticks) {
-        Step { rig: self.rig, passing, now }.run(batch);
+    fn propagate_time(
+        &self,
+        batch: &mut Batch,
+        Scratch { passing, blocked, paces, .. }: &mut Scratch,
+        now: Ticks,
+    ) {
+        let graph = &self.rig.graph;
+        for (lanes, state) in blocked.iter_mut().zip(&graph.states) {
+            *lanes = state.blockers.iter().fold(0, |lanes, &edge| lanes | passing[usize::from(edge)]);
+        }
+        self.simd.run(Pacing { graph, columns: &batch.columns, paces });
+        Step { rig: self.rig, passing, blocked, paces, now }.run(batch);
         smoothing::expire_triggers(self.schema, batch, now);
         (batch.schedule.stepped_at, batch.schedule.was_stepped) = (now, true);
         batch.ahead.clear();

@@ -43,7 +43,7 @@ impl Palette {
         let (mut firsts, mut recipes) = (Vec::new(), RecipeList::default());
         for (index, keys) in rig.tables.keys.iter().enumerate() {
             firsts.push(recipes.len() as u32);
-            for &time in keys.times.iter().filter(|_| !rig.tables.clips[index].is_delta) {
+            for &time in keys.times.all().iter().filter(|_| !rig.tables.clips[index].is_delta) {
                 recipes.tasks.push(Task::Sample { clip: ClipId(index as u16), time, weight: 1.0 });
                 recipes.end_recipe();
             }
@@ -57,7 +57,7 @@ impl Palette {
         let (clip, time, _) = heaviest(&mut recipe.iter());
         let window = &rig.tables.clips[clip.index()];
         let (frame, share) =
-            rig.tables.keys[window.keys].locate((window.start + time.max(0.0)).min(window.end));
+            rig.tables.keys[window.keys].times.locate((window.start + time.max(0.0)).min(window.end));
         self.firsts[window.keys] + frame as u32 + u32::from(share > 0.5)
     }
 }

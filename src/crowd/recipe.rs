@@ -2,11 +2,11 @@
 
 use super::batch::Batch;
 use super::play::{self, Reader, interval_of};
-use crate::graph::{Input, Layer, Pose};
+use crate::graph::{Chorus, Input, Layer, Pose, Stretch};
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
 use crate::time::TICKS_A_SECOND;
-use crate::{Operation, Task};
+use crate::{ClipId, Operation, Task};
 
 /// A reversed clip that is this share of its length before its start is at its start, not round at its end.
 const ROUNDING: f32 = 1e-6;
@@ -26,34 +26,47 @@ fn write_tasks(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
     let start = tasks.len();
     for (index, layer) in rig.graph.layers.iter().enumerate() {
         let state = batch.layers[index][lane];
-        let weights = play::weights(batch, lane, layer, state, 0);
-        let pose_of = |slot: usize| {
-            rig.graph.states[usize::from(batch.slots[layer.slots.start + slot][lane].state)].pose.as_ref()
-        };
-        let slots = (0..usize::from(state.count))
-            .filter(|&slot| weights[slot] > 0.0)
-            .filter_map(|slot| Some((slot, pose_of(slot)?)));
-        let (shown, presence) =
-            slots.clone().fold((0, 0.0), |(shown, sum), (slot, _)| (shown + 1, sum + weights[slot]));
-        let is_whole = shown == (0..usize::from(state.count)).filter(|&slot| weights[slot] > 0.0).count();
-        let weight =
-            batch.values(lane).get(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
-        if weight == 0.0 {
-            continue;
-        }
-        let hides_all = hides_all(layer, weight);
-        if hides_all {
-            tasks.truncate(start);
-        } else {
-            tasks.push(Task::Begin);
-        }
-        for (slot, pose) in slots {
-            write_pose(&Reader::new(rig, batch, lane, layer, slot), pose, weights[slot], shown == 1, tasks);
-        }
-        if !hides_all {
-            tasks.push(Task::Apply { operation: layer.operation, weight, mask: layer.mask });
+        match (state.count, pose_of(rig, batch, lane, layer, 0)) {
+            (1, None) => {}
+            (1, Some(pose)) if index == 0 && hides_all(layer, batch.values(lane).get(layer.weight)) => {
+                write_pose(&Reader::new(rig, batch, lane, layer, 0), pose, 1.0, true, tasks);
+            }
+            _ => write_layer(rig, batch, lane, index, start, tasks),
         }
     }
+}
+
+/// The recipe so far begins at `start`.
+fn write_layer(rig: &Parts, batch: &Batch, lane: usize, index: usize, start: usize, tasks: &mut Vec<Task>) {
+    let (layer, state) = (&rig.graph.layers[index], batch.layers[index][lane]);
+    let weights = play::weights(batch, lane, layer, state, 0);
+    let slots = (0..usize::from(state.count))
+        .filter(|&slot| weights[slot] > 0.0)
+        .filter_map(|slot| Some((slot, pose_of(rig, batch, lane, layer, slot)?)));
+    let (shown, presence) =
+        slots.clone().fold((0, 0.0), |(shown, sum), (slot, _)| (shown + 1, sum + weights[slot]));
+    let is_whole = shown == (0..usize::from(state.count)).filter(|&slot| weights[slot] > 0.0).count();
+    let weight = batch.values(lane).get(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
+    if weight == 0.0 {
+        return;
+    }
+    let hides_all = hides_all(layer, weight);
+    if hides_all {
+        tasks.truncate(start);
+    } else {
+        tasks.push(Task::Begin);
+    }
+    for (slot, pose) in slots {
+        write_pose(&Reader::new(rig, batch, lane, layer, slot), pose, weights[slot], shown == 1, tasks);
+    }
+    if !hides_all {
+        tasks.push(Task::Apply { operation: layer.operation, weight, mask: layer.mask });
+    }
+}
+
+#[inline(always)]
+fn pose_of<'a>(rig: &'a Parts, batch: &Batch, lane: usize, layer: &Layer, slot: usize) -> Option<&'a Pose> {
+    rig.graph.states[usize::from(batch.slots[layer.slots.start + slot][lane].state)].pose.as_ref()
 }
 
 #[inline(always)]
@@ -77,27 +90,45 @@ fn write_pose(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: 
 fn write_term(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
     let (clip, time) = match *pose {
         Pose::Still(clip) => (clip, 0.0),
-        Pose::Clip { clip, clock } => (clip, (reader.clock(clock).position as f64 / TICKS_A_SECOND) as f32),
-        Pose::Follower { clip, sync, member } => {
+        Pose::Clip { clip, clock } => {
+            (clip, (reader.clock(clock).position as f64 * (1.0 / TICKS_A_SECOND)) as f32)
+        }
+        Pose::Follower { sync, member } => {
             let sync = &reader.graph.syncs[sync];
             let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
-            let member = &sync.members[member];
-            let [start, length] = member.stretches[interval];
-            let time = start + length * share as f32;
-            (
-                clip,
-                if time > member.seam {
-                    time - member.seam
-                } else if time < -ROUNDING * member.seam {
-                    time + member.seam
-                } else {
-                    time
-                },
-            )
+            along(&sync.members[member].stretches[interval], share as f32)
         }
+        Pose::Chorus(ref chorus) => return write_chorus(reader, chorus, weight, tasks),
         Pose::Sum(_) | Pose::Apply { .. } => return write_nested(reader, pose, weight, is_alone, tasks),
     };
     tasks.push(Task::Sample { clip, time, weight });
+}
+
+#[inline(always)]
+fn along(&Stretch { clip, start, length, seam }: &Stretch, share: f32) -> (ClipId, f32) {
+    let time = start + length * share;
+    let time = if time > seam { time - seam } else { time };
+    (clip, if time < -ROUNDING * seam { time + seam } else { time })
+}
+
+/// Finds the terms with weight first, as a branch on each would be mispredicted.
+#[inline(always)]
+fn write_chorus(reader: &Reader, chorus: &Chorus, weight: f32, tasks: &mut Vec<Task>) {
+    let sync = &reader.graph.syncs[chorus.sync];
+    let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
+    let stretches = &chorus.stretches[interval * chorus.columns.len()..][..chorus.columns.len()];
+    let weight_of = |column: usize| weight * reader.values.get(Input::Column(column));
+    let mut heard = chorus
+        .columns
+        .iter()
+        .rev()
+        .fold(0_u64, |heard, &column| heard << 1 | u64::from(weight_of(column) > 0.0));
+    tasks.extend((0..heard.count_ones()).map(|_| {
+        let term = heard.trailing_zeros() as usize;
+        heard &= heard - 1;
+        let (clip, time) = along(&stretches[term], share as f32);
+        Task::Sample { clip, time, weight: weight_of(chorus.columns[term]) }
+    }));
 }
 
 fn write_nested(reader: &Reader, pose: &Pose, share: f32, is_alone: bool, tasks: &mut Vec<Task>) {

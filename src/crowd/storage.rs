@@ -99,6 +99,9 @@ impl Clone for Level {
     }
 }
 
+/// Emptied batches that are always kept, so that a crowd whose size wavers allocates nothing.
+const SPARE_BATCHES: usize = 64;
+
 /// The shelf of batches with poses of their own. Its order is that of the output.
 pub(crate) const POSED: usize = 0;
 
@@ -106,7 +109,7 @@ pub(crate) const POSED: usize = 0;
 pub(crate) struct Storage {
     pub rows: Vec<Row>,
     pub len: usize,
-    /// [`POSED`], and the rest. An emptied batch keeps its place and its memory.
+    /// [`POSED`], and the rest. An emptied batch keeps its place.
     pub shelves: [Vec<Batch>; 2],
     /// A character goes through here on its way between batches.
     pub carrier: Batch,
@@ -204,7 +207,7 @@ impl Storage {
             }
             let batch = &mut batches[index];
             batch.schedule =
-                Schedule { detail, turn: level.batches.len() as u32, stepped_at: now, ..Schedule::default() };
+                Schedule { detail, turn: level.batches.len() as u16, stepped_at: now, ..Schedule::default() };
             batch.ahead.clear();
             batch.shared.resize(if detail.posing == Posing::Shared { BATCH } else { 0 }, 0);
             level.batches.push(index as u32);
@@ -237,6 +240,9 @@ impl Storage {
             self.free_batches[shelf].push(Reverse(last as u32));
         }
         self.len -= 1;
+        if filler == 0 {
+            self.trim();
+        }
     }
 
     fn level(&mut self, detail: Detail) -> usize {
@@ -244,6 +250,19 @@ impl Storage {
             self.levels.push(Level { detail, batches: Vec::new() });
             self.levels.len() - 1
         })
+    }
+
+    /// Frees the memory of emptied batches at the end of each shelf, if they are most of it.
+    fn trim(&mut self) {
+        for (shelf, free) in self.shelves.iter_mut().zip(&mut self.free_batches) {
+            if free.len() > SPARE_BATCHES.max(shelf.len() / 2)
+                && shelf.last().is_some_and(|batch| batch.len == 0)
+            {
+                let kept = shelf.iter().rposition(|batch| batch.len > 0).map_or(0, |last| last + 1);
+                shelf.truncate(kept);
+                free.retain(|&Reverse(index)| (index as usize) < kept);
+            }
+        }
     }
 
     /// Gives every batch the columns that the template has and it lacks.

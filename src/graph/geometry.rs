@@ -99,14 +99,14 @@ impl Triangles {
 }
 
 /// Children on spokes round the origin.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Compass {
     pub centre: Option<usize>,
     /// By angle.
     pub spokes: Vec<Spoke>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Spoke {
     /// From -pi to pi.
     pub angle: f32,

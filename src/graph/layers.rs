@@ -5,7 +5,8 @@ use super::sync::{self, Draft};
 use super::tree::Context;
 use super::weights::Weights;
 use super::{
-    Cost, Graph, Input, Layer, Library, NodeId, NodeInfo, Pose, Score, State, Timed, Timer, View, sugar,
+    Coast, Cost, Graph, Input, Layer, Library, NodeId, NodeInfo, Pose, Score, State, Timed, Timer, View,
+    sugar,
 };
 use crate::def::{self, Node, ParameterType, RigDef, Value};
 use crate::error::{At, Result, ensure};
@@ -96,6 +97,7 @@ pub(crate) fn compile(
         state.grouped.retain(|&sync| graph.syncs[sync].group.is_some());
     }
     graph.weights = weights.steps;
+    super::shortcuts::find(&mut graph, library.clips);
     Ok((graph, weights.schema))
 }
 
@@ -180,6 +182,8 @@ impl Compiler<'_> {
             pose: (!is_empty).then_some(tree.pose),
             edges: Vec::new(),
             grouped: (first_draft..self.drafts.len()).collect(),
+            coast: Coast::Never,
+            blockers: Vec::new(),
         });
         Ok(index as u16)
     }
@@ -198,6 +202,8 @@ impl Compiler<'_> {
                 pose: Some(Pose::Clip { clip, clock: 0 }),
                 edges: Vec::new(),
                 grouped: Vec::new(),
+                coast: Coast::Never,
+                blockers: Vec::new(),
             });
         }
         Ok(())

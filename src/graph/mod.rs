@@ -9,6 +9,7 @@ mod layers;
 mod machine;
 mod outline;
 mod score;
+mod shortcuts;
 mod sugar;
 mod sync;
 mod tables;

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::score::{Part, Score, ScoredMarker, Span};
-use super::{Course, Input, Name, Names};
+use super::{Course, Input, Name, Names, Stretch};
 use crate::error::{Result, ensure, error};
 use crate::time::{self, Ticks};
 use crate::{ClipId, ClipInfo, Looping, limits};
@@ -23,6 +23,12 @@ pub(crate) struct SyncNode {
     pub score: Score,
     pub group: Option<usize>,
     pub has_opaque: bool,
+    /// Whether any cue lies within an interval, and not at its ends.
+    pub has_inner_cues: bool,
+    /// Where its intervals are among [`Graph::paces`](super::Graph::paces), if they are.
+    pub first_pace: Option<usize>,
+    /// If so, and all its members travel steadily: each one's travel in each interval.
+    pub strides: Option<Vec<Vec<[f32; 3]>>>,
 }
 
 #[derive(Debug)]
@@ -38,10 +44,8 @@ pub(crate) struct Member {
     pub points: Vec<Ticks>,
     /// For a clip, the ticks that each interval takes at its constant speed.
     pub durations: Vec<f64>,
-    /// For a clip, each interval's start within it and its signed length, in seconds.
-    pub stretches: Vec<[f32; 2]>,
-    /// The seconds at which a stretch wraps round; never, if the node does not loop.
-    pub seam: f32,
+    /// For a clip, one for each interval.
+    pub stretches: Vec<Stretch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,23 +125,37 @@ pub(super) fn finish(
         let course = Course::new((pattern.shares.len() - 1) as i64 * INTERVAL, looping);
         let score = pattern.score(draft, &tables, clips, scores, &elsewhere);
         for (member, played) in draft.members.iter_mut().zip(tables) {
-            let Some(length) = member.clip(clips).map(|clip| clip.length) else { continue };
+            let Role::Clip(clip) = member.role else { continue };
+            let length = clips[clip.index()].length;
             member.points = played.iter().map(|&point| member.played(point, length)).collect();
             member.durations =
                 played.windows(2).map(|pair| (pair[1] - pair[0]) as f64 / member.speed.0).collect();
-            member.seam = if draft.loops { time::seconds(length) as f32 } else { f32::MAX };
+            let seam = if draft.loops { time::seconds(length) as f32 } else { f32::MAX };
             let start = |point: Ticks| member.played(point.rem_euclid(length.max(1)), length);
             let starts = played
                 .iter()
                 .map(|&point| if draft.loops { start(point) } else { member.played(point, length) });
             let stretches =
                 starts.zip(member.points.windows(2)).map(|(start, pair)| [start, pair[1] - pair[0]]);
-            member.stretches = stretches.map(|both| both.map(|ticks| time::seconds(ticks) as f32)).collect();
+            let stretches = stretches.map(|both| both.map(|ticks| time::seconds(ticks) as f32));
+            member.stretches =
+                stretches.map(|[start, length]| Stretch { clip, start, length, seam }).collect();
         }
         let group = name.and_then(|name| groups.iter().position(|group| *group == name));
         let has_opaque = draft.members.iter().any(|member| matches!(member.role, Role::Opaque(_)));
         let (clock, shares) = (draft.clock, pattern.shares);
-        nodes.push(SyncNode { clock, course, members: Vec::new(), shares, score, group, has_opaque });
+        nodes.push(SyncNode {
+            clock,
+            course,
+            members: Vec::new(),
+            shares,
+            score,
+            group,
+            has_opaque,
+            has_inner_cues: true,
+            first_pace: None,
+            strides: None,
+        });
     }
     nodes.iter_mut().zip(drafts).for_each(|(node, draft)| node.members = draft.members);
     Ok((nodes, groups.len()))

@@ -25,6 +25,8 @@ pub(crate) struct Graph {
     pub outline: Vec<NodeInfo>,
     pub names: Names,
     pub sync_groups: usize,
+    /// Intervals of synchronised nodes that are worked out across characters.
+    pub paces: usize,
     /// A character's, over all layers.
     pub slots: usize,
     pub clocks: usize,
@@ -77,6 +79,9 @@ pub(crate) struct State {
     pub edges: Vec<u16>,
     /// Its synchronised nodes that are in a named group.
     pub grouped: Vec<usize>,
+    pub coast: Coast,
+    /// The edges that it cannot coast past if their tests pass.
+    pub blockers: Vec<u16>,
 }
 
 /// A node's timers: `outer` takes the parent's time, and `inner`, beneath any speed, the node's own.
@@ -161,12 +166,12 @@ pub(crate) enum Pose {
         clock: usize,
     },
     Follower {
-        clip: ClipId,
         sync: usize,
         member: usize,
     },
     /// Never directly holds another sum.
     Sum(Vec<(Input, Pose)>),
+    Chorus(Chorus),
     Apply {
         operation: Operation,
         weight: Input,
@@ -234,4 +239,39 @@ pub(crate) enum Start {
     Beginning,
     Time(Ticks),
     Marker(Name),
+}
+
+/// How a state can be stepped when nothing happens in it, which is nearly always.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Coast {
+    #[default]
+    Never,
+    Empty,
+    /// While it stays short of `limit`.
+    Clip {
+        clip: ClipId,
+        limit: Ticks,
+    },
+    Sync(usize),
+}
+
+/// A sum of up to 64 followers of one synchronised node, laid out to be written quickly.
+#[derive(Debug)]
+pub(crate) struct Chorus {
+    pub sync: usize,
+    /// Each term's column of weights.
+    pub columns: Vec<usize>,
+    /// Each term's, for one interval after another.
+    pub stretches: Vec<Stretch>,
+}
+
+/// Where a follower is during one interval, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stretch {
+    pub clip: ClipId,
+    pub start: f32,
+    /// Negative if it plays backwards.
+    pub length: f32,
+    /// Where it wraps round; nowhere, if the node does not loop.
+    pub seam: f32,
 }

@@ -69,7 +69,8 @@ pub(crate) enum WeightStep {
 pub(super) struct Weights {
     pub schema: Schema,
     pub steps: Vec<WeightStep>,
-    products: HashMap<[u64; 2], Input>,
+    /// The columns of each step, by its description.
+    shapes: HashMap<String, Vec<Input>>,
 }
 
 impl Weights {
@@ -91,11 +92,14 @@ impl Weights {
         self.schema.find(key, wanted).is_ok()
     }
 
-    /// Adds a step that fills `count` new columns.
-    pub fn step(&mut self, count: usize, step: impl FnOnce(usize) -> WeightStep) -> Vec<Input> {
-        let columns = self.schema.add_columns(vec![0; count]);
-        self.steps.push(step(columns.start));
-        columns.map(Input::Column).collect()
+    /// Adds a step that fills `count` new columns, unless an earlier one does the same.
+    pub fn step(&mut self, count: usize, step: impl Fn(usize) -> WeightStep) -> Vec<Input> {
+        let known = self.shapes.entry(format!("{:?}", step(0))).or_insert_with(|| {
+            let columns = self.schema.add_columns(vec![0; count]);
+            self.steps.push(step(columns.start));
+            columns.map(Input::Column).collect()
+        });
+        known.clone()
     }
 
     pub fn clamped(&mut self, input: Input) -> Result<Input> {
@@ -119,18 +123,14 @@ impl Weights {
         }
     }
 
-    /// The same product asked for twice is one column.
     pub fn product(&mut self, a: Input, b: Input) -> Input {
         match (a, b) {
             (Input::Constant(a), Input::Constant(b)) => Input::Constant((a * b).min(limits::MAGNITUDE)),
             (Input::ONE, other) | (other, Input::ONE) => other,
             (zero @ Input::Constant(0.0), _) | (_, zero @ Input::Constant(0.0)) => zero,
             _ => {
-                let key = [a.bits().min(b.bits()), a.bits().max(b.bits())];
-                let known = self.products.get(&key).copied();
-                let product = known
-                    .unwrap_or_else(|| self.step(1, |to| WeightStep::Product { factors: [a, b], to })[0]);
-                *self.products.entry(key).or_insert(product)
+                let factors = if a.bits() < b.bits() { [a, b] } else { [b, a] };
+                self.step(1, |to| WeightStep::Product { factors, to })[0]
             }
         }
     }

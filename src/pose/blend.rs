@@ -1,4 +1,4 @@
-//! The blending phase: combines each recipe's sampled poses into its first, and normalises that.
+//! The blending phase: combines each recipe's sampled poses into its first.
 
 use super::PoseTables;
 use super::cook::LocalPoses;
@@ -11,13 +11,18 @@ pub(super) struct Blending<'a> {
     pub tables: &'a PoseTables,
     pub recipes: &'a RecipeList,
     pub locals: &'a mut LocalPoses,
+    /// The hierarchy has no need of it.
+    pub normalises: bool,
 }
 
 impl Kernel for Blending<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { tables, recipes, locals } = self;
+        let Self { tables, recipes, locals, normalises } = self;
         let layout = &tables.layout;
+        if !normalises && locals.runs.len() == locals.recipes.len() {
+            return;
+        }
         for (index, ends) in locals.recipes.clone().zip(locals.firsts.windows(2)) {
             let first = ends[0];
             let (mut top, mut next) = (first, first + 1);
@@ -47,7 +52,11 @@ impl Kernel for Blending<'_> {
                 }
                 top = beneath;
             }
-            for group in locals.poses[first * layout.len..][..layout.numbers_start()].as_chunks_mut().0 {
+            for group in locals.poses[first * layout.len..]
+                [..if normalises { layout.numbers_start() } else { 0 }]
+                .as_chunks_mut()
+                .0
+            {
                 *group = Quat::<L>::load(group).normalize().store();
             }
         }

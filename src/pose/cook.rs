@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::blend::Blending;
 use super::hierarchy::{Hierarchy, HierarchyScratch};
-use super::sample::Sampling;
+use super::sample::{Read, Sampling};
 use super::{Plan, Portion, PoseTables, Space};
 use crate::profile::{Phase, Stopwatch, phase};
 use crate::recipe::RecipeList;
@@ -30,56 +30,58 @@ pub(super) struct Run {
 /// The pose buffers of some recipes: one for each pose that they begin.
 pub(super) struct LocalPoses {
     pub recipes: Range<usize>,
+    pub pose_len: usize,
     /// Each recipe's first pose, where its result ends up; then the count of all poses.
     pub firsts: Vec<usize>,
     pub runs: Vec<Run>,
     pub poses: Vec<F32x8>,
+    /// The samples that have weight.
+    pub reads: Vec<Read>,
 }
 
 impl LocalPoses {
     #[inline(always)]
-    pub fn pose(&self, recipe: usize, len: usize) -> &[F32x8] {
-        &self.poses[self.firsts[recipe] * len..][..len]
+    pub fn pose(&self, recipe: usize) -> &[F32x8] {
+        &self.poses[self.firsts[recipe] * self.pose_len..][..self.pose_len]
     }
 
-    /// Takes blocks of eight from the front of `wanted` for as long as the longest recipes would fit.
-    /// Returns the number of samples.
+    /// Takes blocks from the front of `wanted` for as long as the longest recipes would fit.
     fn lay_out(
         &mut self,
         tables: &PoseTables,
         recipes: &RecipeList,
         wanted: Range<usize>,
         most_poses: usize,
-    ) -> usize {
+    ) {
         self.firsts.clear();
         self.runs.clear();
+        self.reads.clear();
         self.recipes = wanted.start..wanted.start;
-        let room = self.poses.len() / tables.layout.len;
-        let mut samples = 0;
+        let room = self.poses.len() / self.pose_len;
         while self.recipes.end < wanted.end && self.runs.len() + LANES * most_poses <= room {
             let block = self.recipes.end..wanted.end.min(self.recipes.end + LANES);
             self.recipes.end = block.end;
-            for index in block {
-                samples += self.add_runs(tables, recipes.get(index));
-            }
+            block.for_each(|index| self.add_runs(tables, recipes.get(index)));
         }
         self.firsts.push(self.runs.len());
-        samples
     }
 
     #[inline(always)]
-    fn add_runs(&mut self, tables: &PoseTables, recipe: &[Task]) -> usize {
+    fn add_runs(&mut self, tables: &PoseTables, recipe: &[Task]) {
         let mut top = self.runs.len();
         self.firsts.push(top);
         self.runs.push(Run::default());
-        let mut samples = 0;
         for task in recipe {
             let run = &mut self.runs[top];
             match *task {
-                Task::Sample { clip, weight, .. } => {
+                Task::Sample { clip, time, weight } => {
+                    let window = &tables.clips[clip.index()];
                     run.total += weight;
-                    run.is_delta = tables.clips[clip.index()].is_delta;
-                    samples += usize::from(weight > 0.0);
+                    run.is_delta = window.is_delta;
+                    if weight > 0.0 {
+                        let is_first = !std::mem::replace(&mut run.is_started, true);
+                        self.reads.push(Read::new(window, time, weight, top, is_first));
+                    }
                 }
                 Task::Begin => {
                     self.runs.push(Run { beneath: top, ..Run::default() });
@@ -97,7 +99,6 @@ impl LocalPoses {
                 }
             }
         }
-        samples
     }
 }
 
@@ -110,19 +111,19 @@ pub(crate) struct PoseScratch {
 
 impl PoseScratch {
     /// For recipes that begin at most `most_poses` poses each.
-    pub fn new(tables: &PoseTables, most_poses: usize) -> Self {
-        let poses = BATCH - LANES + LANES * most_poses;
+    pub fn new(tables: &PoseTables, most_poses: usize, most_samples: usize) -> Self {
+        let (poses, pose_len) = (BATCH - LANES + LANES * most_poses, tables.layout.len);
         let locals = LocalPoses {
             recipes: 0..0,
+            pose_len,
             firsts: Vec::with_capacity(BATCH + 1),
             runs: Vec::with_capacity(poses),
-            poses: vec![F32x8::default(); poses * tables.layout.len],
+            poses: vec![F32x8::default(); poses * pose_len],
+            reads: Vec::with_capacity(BATCH * most_samples),
         };
-        Self {
-            locals,
-            hierarchy: HierarchyScratch::new(tables.layout.len, [&tables.model, &tables.skinning]),
-            most_poses,
-        }
+        let mut hierarchy = HierarchyScratch::default();
+        [&tables.model, &tables.skinning].into_iter().for_each(|plan| hierarchy.make_room(pose_len, plan));
+        Self { locals, hierarchy, most_poses }
     }
 
     /// Cooks `batch` of `recipes` into `out`, by `plan` if it is not the whole skeleton's. Returns how many clips it sampled.
@@ -138,24 +139,37 @@ impl PoseScratch {
         let Self { locals, hierarchy, most_poses } = self;
         let (layout, stride) = (&tables.layout, out.strides[0]);
         let plan = plan.unwrap_or(if out.space == Space::Model { &tables.model } else { &tables.skinning });
+        hierarchy.make_room(layout.len, plan);
         let (mut next, mut samples) = (batch.start, 0);
         while next < batch.end {
             phase!(stopwatch, Sampling, {
-                samples += locals.lay_out(tables, recipes, next..batch.end, *most_poses);
-                simd.run(Sampling { tables, recipes, locals });
+                locals.lay_out(tables, recipes, next..batch.end, *most_poses);
+                samples += locals.reads.len();
+                simd.run(Sampling { tables, locals });
             });
-            phase!(stopwatch, Blending, simd.run(Blending { tables, recipes, locals }));
+            phase!(
+                stopwatch,
+                Blending,
+                simd.run(Blending { tables, recipes, locals, normalises: out.space == Space::Local })
+            );
             phase!(stopwatch, Hierarchy, {
                 let (skipped, count) = (next - batch.start, locals.recipes.len());
                 let joints = &mut out.joints[skipped * stride..][..count * stride];
                 let stream = out.stream;
                 match out.space {
                     Space::Local => write_locals(tables, locals, joints),
-                    _ => simd.run(Hierarchy { plan, locals, hierarchy, out: joints, stream }),
+                    _ => simd.run(Hierarchy {
+                        plan,
+                        rotation_groups: layout.rotation_groups,
+                        locals,
+                        hierarchy,
+                        out: joints,
+                        stream,
+                    }),
                 }
                 let curves = out.curves.chunks_mut(layout.curves.len().max(1)).skip(skipped).take(count);
                 for (index, curves) in curves.enumerate() {
-                    curves.copy_from_slice(layout.curves(locals.pose(index, layout.len)));
+                    curves.copy_from_slice(layout.curves(locals.pose(index)));
                 }
             });
             next = locals.recipes.end;
@@ -168,9 +182,11 @@ fn write_locals(tables: &PoseTables, locals: &LocalPoses, out: &mut [f32]) {
     let layout = &tables.layout;
     let transforms: &mut [Transform] = bytemuck::cast_slice_mut(out);
     for (index, transforms) in transforms.chunks_mut(layout.base.len()).enumerate() {
-        let pose = locals.pose(index, layout.len);
-        for (joint, (transform, base)) in transforms.iter_mut().zip(&layout.base).enumerate() {
-            *transform = layout.unpack(pose, joint, base);
+        let pose = locals.pose(index);
+        for (joint, transform) in transforms.iter_mut().enumerate() {
+            *transform = layout.unpack(pose, joint, false);
         }
     }
 }
+static CH: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("CH").map_or(64, |v| v.parse().unwrap()));

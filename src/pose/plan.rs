@@ -1,152 +1,237 @@
 //! Plans the walk down a skeleton once, so that the hierarchy kernel only follows steps.
 //!
 //! A *rigid* joint has constant, uniform scale, as do all its ancestors. Its rotation is carried as a
-//! quaternion, and its inverse bind matrix folds into constants: one quaternion product and one point
-//! take the place of two matrix products. Any other joint multiplies matrices.
+//! quaternion, and its inverse bind matrix folds into constants and [the clips](crate::clip::Bind): one
+//! quaternion product and two points take the place of two matrix products. Any other joint multiplies
+//! matrices.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DQuat};
 
-use crate::clip::Layout;
+use crate::clip::{Bind, Layout};
 use crate::exact::{self, narrow};
+use crate::simd::LANES;
 use crate::{Matrix, Skeleton, Skin};
 
-/// How far an inverse bind matrix may be from a rotation and a uniform scale, and still fold.
-const BIND_NOISE: f64 = 5e-5;
-/// Rounding in a product of quaternions doubles into scale, so long chains renormalise this often.
-const RENORMALISE_DEPTH: usize = 24;
+/// Rotations are not normalised on the way down, so long chains could shrink to nothing without this.
+const RENORMALISE_DEPTH: usize = 16;
 
-/// A local value: a place in the pose buffer, or a constant.
+/// Takes one rotation, in place, from its parent's space to the model's.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Local<const N: usize> {
-    Place(usize),
-    Constant([f32; N]),
+pub(super) struct Turn {
+    pub rotation: u32,
+    pub parent: u32,
+    depth: u16,
+    pub renormalise: bool,
 }
 
-impl<const N: usize> Local<N> {
-    fn new(place: Option<usize>, constant: [f32; N]) -> Self {
-        place.map_or(Self::Constant(constant), Self::Place)
-    }
-}
-
-/// A joint's origin in the space that its parent's matrix maps from.
+/// How a joint's origin is found.
 #[derive(Clone, Debug)]
-pub(super) enum Offset {
+pub(super) enum Origin {
+    /// Its parent has worked it out.
+    Given,
+    /// In the space that the matrix in the parent's register maps from.
     Constant([f32; 3]),
-    Moving { place: usize, to_parent: Matrix },
+    Moving {
+        place: usize,
+        to_parent: Box<Matrix>,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Form {
-    /// Gives the model matrix times a bind: a rotation, a uniform scale and a pivot.
-    Rigid { bind_rotation: Option<[f32; 4]>, scale: f32, pivot: [f32; 3], renormalise: bool },
-    /// Gives the model matrix.
-    General { scale: Local<3> },
+    /// Gives the model matrix times a bind: any rotation that is not folded, a uniform scale and a pivot.
+    Rigid { rotation: Option<[f32; 4]>, scale: f32, pivot: [f32; 3] },
+    /// Gives the model matrix. Its scale is at a place, or else constant.
+    General { place: Option<usize>, scale: [f32; 3] },
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Step {
-    /// The register that holds the parent; register 0 is the character's own frame.
+    pub rotation: usize,
+    /// The register that holds the parent's matrix; register 0 is the character's own frame.
     pub parent: usize,
-    /// The register for this joint, if it has children.
-    pub register: Option<usize>,
-    pub rotation: Local<4>,
-    pub offset: Offset,
+    pub origin: Origin,
+    /// Where that is kept.
+    pub own_origin: usize,
     pub form: Form,
+    /// The origins that it gives its children, each with the point that its matrix takes there.
+    pub children: Vec<(usize, [f32; 3])>,
+    /// The register for its matrix, if anything needs that.
+    pub register: Option<usize>,
     /// The output that is this step's matrix as it is.
     pub output: Option<usize>,
-    /// Outputs that are this step's matrix times another.
-    pub more_outputs: Vec<(usize, Matrix)>,
+    /// Outputs that are this step's matrix times another, or very nearly the same.
+    pub more_outputs: Vec<(usize, Option<Matrix>)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
+    /// The rotations that have no place in a pose buffer. They are numbered after those that have.
+    pub(super) constants: Vec<[f32; 4]>,
+    pub(super) turns: Vec<Turn>,
     pub(super) steps: Vec<Step>,
     pub(super) registers: usize,
+    pub(super) origins: usize,
     pub outputs: usize,
+}
+
+/// Numbers that are handed out again once they are free, which keeps the working memory small.
+#[derive(Default)]
+struct Numbers {
+    free: Vec<usize>,
+    count: usize,
+}
+
+impl Numbers {
+    fn take(&mut self) -> usize {
+        self.free.pop().unwrap_or_else(|| {
+            self.count += 1;
+            self.count - 1
+        })
+    }
+}
+
+/// What is known of a joint while a plan is made.
+#[derive(Clone, Default)]
+struct Planned {
+    wanted: Vec<(usize, DAffine3)>,
+    /// Those that are wanted, or lead to one that is.
+    children: Vec<usize>,
+    /// The children that have yet to read its matrix.
+    readers: usize,
+    register: usize,
+    origin: Option<usize>,
+    rotation: usize,
+    /// The inverse of the bind that its matrix holds.
+    unbind: DAffine3,
+    depth: usize,
 }
 
 impl Plan {
     /// Each output is a joint's model matrix times the matrix given with it.
     pub fn new(skeleton: &Skeleton, layout: &Layout, outputs: impl Iterator<Item = (usize, Matrix)>) -> Self {
-        let joints = skeleton.joints();
-        let mut wanted: Vec<Vec<(usize, DAffine3)>> = vec![Vec::new(); joints.len()];
-        let mut count = 0;
+        let (joints, scales) = (skeleton.joints(), layout.rigid_scales(skeleton));
+        let (mut plan, mut all) = (Self::default(), vec![Planned::default(); joints.len()]);
         for (joint, bind) in outputs {
-            wanted[joint].push((count, exact::affine(&bind)));
-            count += 1;
+            all[joint].wanted.push((plan.outputs, exact::affine(&bind)));
+            plan.outputs += 1;
         }
-        let scales = rigid_scales(skeleton, layout);
-        let mut children_left = vec![0; joints.len()];
-        let mut may_fold = vec![true; joints.len()];
+        let is_needed = |joint: &Planned| !joint.wanted.is_empty() || !joint.children.is_empty();
         for (index, joint) in joints.iter().enumerate().rev() {
-            if let Some(parent) =
-                joint.parent.filter(|_| !wanted[index].is_empty() || children_left[index] > 0)
-            {
-                children_left[parent] += 1;
-                may_fold[parent] &= scales[index].is_some();
+            if let Some(parent) = joint.parent.filter(|_| is_needed(&all[index])) {
+                all[parent].children.push(index);
             }
         }
-
-        let mut plan = Self { steps: Vec::new(), registers: 1, outputs: count };
-        let mut free = Vec::new();
-        // For each joint: its register, the inverse of its folded bind, and its depth.
-        let mut done = vec![(0, DAffine3::IDENTITY, 0); joints.len()];
+        let (mut registers, mut origins) = (Numbers { free: Vec::new(), count: 1 }, Numbers::default());
         for (index, joint) in joints.iter().enumerate() {
-            if wanted[index].is_empty() && children_left[index] == 0 {
+            if !is_needed(&all[index]) {
                 continue;
             }
-            let (parent, to_parent, depth) =
-                joint.parent.map_or((0, DAffine3::IDENTITY, 0), |parent| done[parent]);
-            if let Some(above) = joint.parent {
-                children_left[above] -= 1;
-                free.extend((children_left[above] == 0).then_some(parent));
+            let mut own = std::mem::take(&mut all[index]);
+            let above = joint.parent.map(|parent| &mut all[parent]);
+            let (parent, to_parent) =
+                above.as_ref().map_or((0, DAffine3::IDENTITY), |above| (above.register, above.unbind));
+            own.rotation = plan.rotation(layout, index);
+            if let Some(above) = above {
+                own.depth = above.depth + 1;
+                let (rotation, renormalise) =
+                    (own.rotation as u32, own.depth.is_multiple_of(RENORMALISE_DEPTH));
+                plan.turns.extend(scales[index].map(|_| Turn {
+                    rotation,
+                    parent: above.rotation as u32,
+                    depth: own.depth as u16,
+                    renormalise,
+                }));
+                above.readers -= usize::from(own.origin.is_none());
+                registers.free.extend((own.origin.is_none() && above.readers == 0).then_some(parent));
             }
-            let register = (children_left[index] > 0).then(|| {
-                free.pop().unwrap_or_else(|| {
-                    plan.registers += 1;
-                    plan.registers - 1
-                })
-            });
+            let offset = |joint: usize, space: &DAffine3| {
+                narrow(space.transform_point3(exact::vector(layout.base[joint].translation)).into())
+            };
+            let own_origin = own.origin.unwrap_or_else(|| origins.take());
+            origins.free.push(own_origin);
+            let origin = match (own.origin, layout.places[index].translation) {
+                (Some(_), _) => Origin::Given,
+                (None, Some(place)) => {
+                    Origin::Moving { place, to_parent: Box::new(exact::matrix(&to_parent)) }
+                }
+                (None, None) => Origin::Constant(offset(index, &to_parent)),
+            };
 
-            let first = wanted[index].first().filter(|_| scales[index].is_some() && may_fold[index]);
-            let folded = first.and_then(|(output, bind)| Some((*output, Bind::new(bind)?)));
-            let bind = folded.map_or(Bind::NONE, |(_, bind)| bind);
-            let unbind = bind.affine().inverse();
-            let is_plain = |(_, bind): &&(usize, DAffine3)| *bind == DAffine3::IDENTITY;
-            let output =
-                folded.map(|(output, _)| output).or(wanted[index].iter().find(is_plain).map(|pair| pair.0));
-            let others = wanted[index].iter().filter(|(other, _)| Some(*other) != output);
+            let may_bind =
+                scales[index].is_some() && own.children.iter().all(|&child| scales[child].is_some());
+            let (bind, output) = own_bind(&own.wanted, may_bind);
+            own.unbind = bind.affine().inverse();
+            let others = own.wanted.iter().filter(|(other, _)| Some(*other) != output);
+            let more_outputs: Vec<_> =
+                others.map(|&(other, bind)| (other, unless_identity(&(own.unbind * bind)))).collect();
+            let is_fixed =
+                |&child: &usize| scales[child].is_some() && layout.places[child].translation.is_none();
+            let fixed = own.children.iter().copied().filter(is_fixed);
+            let children: Vec<_> = fixed
+                .map(|child| (*all[child].origin.insert(origins.take()), offset(child, &own.unbind)))
+                .collect();
+            own.readers = own.children.len() - children.len();
+            let register = (own.readers > 0 || !more_outputs.is_empty()).then(|| registers.take());
+            registers.free.extend(register.filter(|_| own.readers == 0));
+            own.register = register.unwrap_or(0);
 
-            let (places, base) = (layout.places[index], layout.base[index]);
-            plan.steps.push(Step {
-                parent,
-                register,
-                rotation: Local::new(places.rotation, base.rotation),
-                offset: match places.translation {
-                    Some(place) => Offset::Moving { place, to_parent: exact::matrix(&to_parent) },
-                    None => Offset::Constant(narrow(
-                        to_parent.transform_point3(exact::vector(base.translation)).into(),
-                    )),
-                },
-                form: match scales[index] {
-                    Some(scale) => Form::Rigid {
-                        bind_rotation: (bind.rotation != DQuat::IDENTITY)
-                            .then(|| narrow(bind.rotation.to_array())),
+            let unfolded = (layout.folds[index].own().conjugate() * bind.rotation).normalize();
+            let form = scales[index].map_or(
+                Form::General { place: layout.places[index].scale, scale: layout.base[index].scale },
+                |scale| {
+                    let rotation = (unfolded.xyz().length() > 1e-6).then(|| narrow(unfolded.to_array()));
+                    Form::Rigid {
+                        rotation,
                         scale: (scale * bind.scale) as f32,
                         pivot: narrow(bind.pivot.to_array()),
-                        renormalise: (depth + 1) % RENORMALISE_DEPTH == 0,
-                    },
-                    None => Form::General { scale: Local::new(places.scale, base.scale) },
+                    }
                 },
+            );
+            plan.steps.push(Step {
+                rotation: own.rotation,
+                parent,
+                origin,
+                own_origin,
+                form,
+                children,
+                register,
                 output,
-                more_outputs: others
-                    .map(|(other, bind)| (*other, exact::matrix(&(unbind * *bind))))
-                    .collect(),
+                more_outputs,
             });
-            done[index] = (register.unwrap_or(0), unbind, depth + 1);
+            all[index] = own;
         }
-        plan
+        // Level by level, so that a turn seldom waits for the one before it.
+        plan.turns.sort_by_key(|turn| turn.depth);
+        Self { registers: registers.count, origins: origins.count, ..plan }
     }
+
+    /// The number of a joint's rotation.
+    fn rotation(&mut self, layout: &Layout, joint: usize) -> usize {
+        layout.places[joint].rotation.map_or_else(
+            || {
+                let base = DQuat::from_array(layout.base[joint].rotation.map(f64::from));
+                self.constants.push(narrow(layout.folds[joint].apply(base, false).to_array()));
+                layout.rotation_groups * LANES + self.constants.len() - 1
+            },
+            |place| place / (4 * LANES) * LANES + place % LANES,
+        )
+    }
+}
+
+/// The bind that a joint's own matrix holds, and the output that this makes it.
+fn own_bind(wanted: &[(usize, DAffine3)], may_bind: bool) -> (Bind, Option<usize>) {
+    let first = wanted
+        .first()
+        .filter(|_| may_bind)
+        .and_then(|(output, bind)| Some((Bind::new(bind)?, Some(*output))));
+    first.unwrap_or_else(|| {
+        (Bind::NONE, wanted.iter().find(|(_, bind)| *bind == DAffine3::IDENTITY).map(|plain| plain.0))
+    })
+}
+
+fn unless_identity(matrix: &DAffine3) -> Option<Matrix> {
+    (!matrix.abs_diff_eq(DAffine3::IDENTITY, 1e-6)).then(|| exact::matrix(matrix))
 }
 
 /// The plans for a skeleton with only some of its joints moving.
@@ -181,46 +266,5 @@ impl Reduced {
         let skinning =
             Some(Plan::new(skeleton, layout, Skin::binds(skins).map(ride))).filter(|plan| plan.outputs > 0);
         Self { skinning: skinning.unwrap_or_else(|| model.clone()), model }
-    }
-}
-
-/// The model-space scale of each rigid joint.
-fn rigid_scales(skeleton: &Skeleton, layout: &Layout) -> Vec<Option<f64>> {
-    let mut scales: Vec<Option<f64>> = Vec::new();
-    for ((joint, places), base) in skeleton.joints().iter().zip(&layout.places).zip(&layout.base) {
-        let [x, y, z] = base.scale;
-        let above = joint.parent.map_or(Some(1.0), |parent| scales[parent]);
-        scales.push(
-            above.filter(|_| places.scale.is_none() && x == y && y == z).map(|above| above * f64::from(x)),
-        );
-    }
-    scales
-}
-
-/// An inverse bind matrix that moves `pivot` to the origin, then scales and rotates.
-#[derive(Clone, Copy)]
-struct Bind {
-    rotation: DQuat,
-    scale: f64,
-    pivot: DVec3,
-}
-
-impl Bind {
-    const NONE: Self = Self { rotation: DQuat::IDENTITY, scale: 1.0, pivot: DVec3::ZERO };
-
-    fn new(matrix: &DAffine3) -> Option<Self> {
-        let scale = libm::cbrt(matrix.matrix3.determinant());
-        if !(1e-12..1e12).contains(&scale.abs()) {
-            return None;
-        }
-        let axes = matrix.matrix3 * (1.0 / scale);
-        let rotation = DQuat::from_mat3(&axes).normalize();
-        let is_similarity = DMat3::from_quat(rotation).abs_diff_eq(axes, BIND_NOISE);
-        is_similarity.then(|| Self { rotation, scale, pivot: matrix.inverse().translation })
-    }
-
-    fn affine(&self) -> DAffine3 {
-        DAffine3::from_mat3(DMat3::from_quat(self.rotation) * self.scale)
-            * DAffine3::from_translation(-self.pivot)
     }
 }

@@ -1,41 +1,88 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
-use super::PoseTables;
-use super::cook::{LocalPoses, Run};
+use super::cook::LocalPoses;
+use super::{PoseTables, Window};
+use crate::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
-use crate::recipe::RecipeList;
-use crate::simd::{F32x8, Kernel, Lanes, Pairs, Quat};
-use crate::{ClipId, Task};
+use crate::simd::{F32x8, Kernel, LANES, Lanes, Pairs, Quat};
+
+/// One sample, and the pose that it goes into.
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    keys: u32,
+    pose: u32,
+    time: f32,
+    weight: f32,
+    /// It overwrites the pose.
+    is_first: bool,
+}
+
+impl Read {
+    #[inline(always)]
+    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, is_first: bool) -> Self {
+        let time = if time > 0.0 { window.start + time } else { window.start };
+        Self {
+            keys: window.keys as u32,
+            pose: pose as u32,
+            time: if time < window.end { time } else { window.end },
+            weight,
+            is_first,
+        }
+    }
+}
+
+/// What eight reads multiply their two frames by. Finding it takes a long chain of dependent steps, so it is
+/// done across reads, and ahead of their use.
+#[derive(Clone, Copy, Default)]
+struct Factors {
+    frames: [usize; LANES],
+    weight: F32x8,
+    /// Of each end: the terms of its [series](keys::slerp_series), times the weight.
+    ends: [[F32x8; 3]; 2],
+}
 
 /// Samples the recipes that `locals` was laid out for. Rotations are left unnormalised.
 pub(super) struct Sampling<'a> {
     pub tables: &'a PoseTables,
-    pub recipes: &'a RecipeList,
     pub locals: &'a mut LocalPoses,
 }
 
 impl Kernel for Sampling<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { tables, recipes, locals } = self;
+        let Self { tables, locals } = self;
         let len = tables.layout.len;
-        for (index, &first) in locals.recipes.clone().zip(&locals.firsts) {
-            let (mut top, mut next) = (first, first + 1);
-            for task in recipes.get(index) {
-                match *task {
-                    Task::Sample { clip, time, weight } => {
-                        let pose = &mut locals.poses[top * len..][..len];
-                        add::<L>(tables, clip, time, weight, &mut locals.runs[top], pose);
+        let mut all_factors = [Factors::default(); LANES];
+        for reads in locals.reads.chunks(LANES * LANES) {
+            for (factors, reads) in all_factors.iter_mut().zip(reads.chunks(LANES)) {
+                let [mut into, mut span, mut weight, mut total] = [F32x8([1.0; LANES]); 4];
+                for (lane, read) in reads.iter().enumerate() {
+                    (factors.frames[lane], into.0[lane], span.0[lane]) =
+                        tables.keys[read.keys as usize].times.bracket(read.time);
+                    (weight.0[lane], total.0[lane]) = (read.weight, locals.runs[read.pose as usize].total);
+                }
+                factors.set(L::load(&into) / L::load(&span), L::load(&weight) / L::load(&total));
+            }
+            for (factors, reads) in all_factors.iter().zip(reads.chunks(LANES)) {
+                for (lane, read) in reads.iter().enumerate() {
+                    let (keys, pose) = (
+                        &tables.keys[read.keys as usize],
+                        &mut locals.poses[read.pose as usize * len..][..len],
+                    );
+                    if read.is_first {
+                        sample::<L, true>(keys, factors, lane, pose)
+                    } else {
+                        sample::<L, false>(keys, factors, lane, pose)
                     }
-                    Task::Begin => (top, next) = (next, next + 1),
-                    Task::Merge { .. } | Task::Apply { .. } => top = locals.runs[top].beneath,
                 }
             }
         }
-        for (run, pose) in locals.runs.iter_mut().zip(locals.poses.chunks_exact_mut(len)) {
+        for (run, pose) in locals.runs.iter().zip(locals.poses.chunks_exact_mut(len)) {
             if run.total == 0.0 {
                 let neutral = if run.is_delta { ClipId::NO_CHANGE } else { ClipId::REST };
-                sample::<L, true>(&tables.keys[neutral.index()], 0.0, 1.0, pose);
+                all_factors[0].frames[0] = 0;
+                all_factors[0].set(L::splat(0.0), L::splat(1.0));
+                sample::<L, true>(&tables.keys[neutral.index()], &all_factors[0], 0, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
             }
@@ -43,53 +90,46 @@ impl Kernel for Sampling<'_> {
     }
 }
 
-#[inline(always)]
-fn add<L: Lanes>(
-    tables: &PoseTables,
-    clip: ClipId,
-    time: f32,
-    weight: f32,
-    run: &mut Run,
-    pose: &mut [F32x8],
-) {
-    if weight == 0.0 {
-        return;
+impl Factors {
+    #[inline(always)]
+    fn set<L: Lanes>(&mut self, t: L, weight: L) {
+        let one = L::splat(1.0);
+        self.weight = weight.store();
+        for (end, t) in self.ends.iter_mut().zip([one - t, t]) {
+            let second = t * (t * t - one) * L::splat(1.0 / 3.0);
+            let third = second * (t * t - L::splat(4.0)) * L::splat(0.1);
+            *end = [(t * weight).store(), (second * weight).store(), (third * weight).store()];
+        }
     }
-    let window = &tables.clips[clip.index()];
-    let keys = &tables.keys[window.keys];
-    let time = if time > 0.0 { window.start + time } else { window.start };
-    let time = if time < window.end { time } else { window.end };
-    if run.is_started {
-        sample::<L, false>(keys, time, weight / run.total, pose);
-    } else {
-        sample::<L, true>(keys, time, weight / run.total, pose);
-        run.is_started = true;
+
+    #[inline(always)]
+    fn end<L: Lanes>(&self, end: usize, lane: usize) -> [L; 3] {
+        let [a, b, c] = &self.ends[end];
+        [L::splat(a.0[lane]), L::splat(b.0[lane]), L::splat(c.0[lane])]
     }
 }
 
 /// Adds a clip to `pose`; the `FIRST` one overwrites it.
 #[inline(always)]
-fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, time: f32, weight: f32, pose: &mut [F32x8]) {
-    let (frame, t) = keys.locate(time);
+fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, lane: usize, pose: &mut [F32x8]) {
+    let lane = lane % LANES;
+    let (frame, ends) = (factors.frames[lane], [factors.end::<L>(0, lane), factors.end::<L>(1, lane)]);
     let groups = pose.as_chunks_mut().0;
     match &keys.rotations {
         Rotations::Packed(frames) => {
-            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups)
+            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
         }
-        Rotations::Float(frames) => {
-            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, t, weight, groups)
-        }
+        Rotations::Float(frames) => slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups),
     }
-    let weight = L::splat(weight);
+    let weight = L::splat(factors.weight.0[lane]);
     for (group, rotation) in &keys.still_rotations {
         let (sum, rotation) = (&mut groups[*group as usize], Quat::load(rotation));
         *sum = if FIRST { rotation * weight } else { Quat::load(sum).accumulate(rotation, weight) }.store();
     }
 
     let (from, to) = two_frames(&keys.numbers, keys.moving_numbers.len(), frame);
-    let (from_weight, to_weight) = (L::splat(1.0 - t) * weight, L::splat(t) * weight);
     for ((&index, from), to) in keys.moving_numbers.iter().zip(from).zip(to) {
-        let (sum, value) = (&mut pose[index as usize], L::load(from) * from_weight + L::load(to) * to_weight);
+        let (sum, value) = (&mut pose[index as usize], L::load(from) * ends[0][0] + L::load(to) * ends[1][0]);
         *sum = if FIRST { value } else { L::load(sum) + value }.store();
     }
     for (index, value) in &keys.still_numbers {
@@ -134,15 +174,11 @@ fn slerp<L: Lanes, K: RotationKey, const FIRST: bool>(
     frames: &[K],
     moving: &[u32],
     frame: usize,
-    t: f32,
-    weight: f32,
+    [[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2],
     groups: &mut [[F32x8; 4]],
 ) {
-    let (from, to) = two_frames(frames, moving.len(), frame);
-    let scale = weight * K::SCALE;
-    let ([a0, a1, a2], [b0, b1, b2]) = (keys::slerp_series(1.0 - t), keys::slerp_series(t));
-    let (a0, a1, a2) = (L::splat(a0 * scale), L::splat(a1 * scale), L::splat(a2 * scale));
-    let (b0, b1, b2) = (L::splat(b0 * scale), L::splat(b1 * scale), L::splat(b2 * scale));
+    let ((from, to), scale) = (two_frames(frames, moving.len(), frame), L::splat(K::SCALE));
+    let (a0, a1, a2, b0, b1, b2) = (a0 * scale, a1 * scale, a2 * scale, b0 * scale, b1 * scale, b2 * scale);
     for ((&group, from), to) in moving.iter().zip(from).zip(to) {
         let (from, to) = (from.load::<L>(), to.load::<L>());
         let x = from.dot(to) * L::splat(K::SCALE * K::SCALE) - L::splat(1.0);

@@ -20,7 +20,7 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
     let window = |keys_at: usize, is_delta| Window {
         keys: keys_at,
         start: 0.0,
-        end: keys[keys_at].times.last().copied().unwrap_or(0.0),
+        end: keys[keys_at].times.length(),
         is_delta,
     };
     let mut windows = vec![window(0, false), window(1, true)];
@@ -148,6 +148,7 @@ fn pose_hash(tables: &PoseTables, skeleton: &Skeleton) -> u64 {
         write(&[joint.parent, places.translation, places.rotation, places.scale].map(number));
     }
     write(bytemuck::cast_slice(&tables.layout.base));
+    write(bytemuck::cast_slice(&tables.layout.folds));
     tables.keys.iter().for_each(|keys| keys.hash(&mut write));
     for clip in &tables.clips {
         write(&[clip.keys as u32, clip.start.to_bits(), clip.end.to_bits(), clip.is_delta.into()]);

@@ -58,7 +58,7 @@ pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<Stock> {
         };
     }
 
-    let compiled = clip::compile(&sources, &rest, &asset.used_joints(), tolerance)?;
+    let compiled = clip::compile(&sources, &rest, asset, tolerance)?;
     warnings.extend(compiled.warnings);
     let (keys, errors): (Vec<Keys>, Vec<f64>) = compiled.clips.into_iter().unzip();
     let roots = def.clips.iter().zip(sources).map(|(clip, source)| match clip.velocity {

@@ -117,11 +117,11 @@ impl<L: Lanes> Quat<L> {
         (self * (L::splat(1.0) - weight) + other * signed).normalize()
     }
 
-    /// The columns of a unit quaternion's matrix, times a uniform scale.
+    /// The columns of the rotation's matrix, times a uniform scale. `factor` is 2 over its squared length.
     #[inline(always)]
-    pub fn axes(self, scale: L) -> [Vec3<L>; 3] {
+    pub fn axes(self, factor: L, scale: L) -> [Vec3<L>; 3] {
         let Self { x, y, z, w } = self;
-        let twice = scale + scale;
+        let twice = scale * factor;
         let (x2, y2, z2) = (x * twice, y * twice, z * twice);
         let (xx, yy, zz) = (x * x2, y * y2, z * z2);
         let (xy, xz, yz) = (x * y2, x * z2, y * z2);

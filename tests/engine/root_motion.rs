@@ -137,7 +137,8 @@ fn slide(speed: f32, direction: [f32; 2]) -> (f32, f32) {
         Vec3::from(Matrix::from(solo.world()).transform_point(model.translation()))
     };
     let places: Vec<Vec3> = (0..480).map(|_| place()).collect();
-    let floor = places.iter().map(|place| place.y).fold(f32::MAX, f32::min);
+    // The toe joint rests 2 cm above the ground.
+    let floor = 0.02;
     let planted: Vec<f32> = places
         .windows(2)
         .filter(|pair| pair[0].y.max(pair[1].y) < floor + 0.004)

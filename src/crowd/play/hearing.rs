@@ -22,7 +22,7 @@ impl<'a> Hearing<'a> {
     pub fn begin(player: &mut Player, score: &'a Score, clock: usize, voice: Voice) -> Self {
         let now = player.clock(clock);
         let hearing = Self { score, clock, voice, cursor: now.position, is_fresh: now.has(Clock::FRESH) };
-        now.set(Clock::FRESH, false);
+
         for (bit, &spanned) in score.spanned.iter().enumerate() {
             let is_heard = voice.has_regions && hearing.weight(player, spanned) > 0.0;
             if is_heard != hearing.bit(player, bit) {
@@ -38,10 +38,9 @@ impl<'a> Hearing<'a> {
         hearing
     }
 
-    /// Closes every open region, and leaves the clock as fresh as it was.
+    /// Closes every open region.
     pub fn hush(player: &mut Player, score: &'a Score, clock: usize, voice: Voice) {
-        let was_fresh = Self::begin(player, score, clock, Voice { has_regions: false, ..voice }).is_fresh;
-        player.clock(clock).set(Clock::FRESH, was_fresh);
+        Self::begin(player, score, clock, Voice { has_regions: false, ..voice });
     }
 
     #[inline]

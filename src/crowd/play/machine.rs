@@ -1,5 +1,6 @@
 //! Steps a character's layers, cutting the step wherever an edge fires or a fade ends.
 
+use super::Paces;
 use super::phase::Lead;
 use super::player::Voice;
 use super::reader::Wait;
@@ -18,6 +19,9 @@ pub(crate) struct Step<'a> {
     pub rig: &'a Parts,
     /// For each edge, a bit for each character whose parameters pass its tests.
     pub passing: &'a [u64],
+    /// For each of the layers' states, a bit for each character that an edge may take out of it.
+    pub blocked: &'a [u64],
+    pub paces: &'a [Paces],
     pub now: Ticks,
 }
 
@@ -27,13 +31,17 @@ impl Step<'_> {
         let mut leads = [Lead::default(); limits::SYNC_GROUPS];
         let leads = &mut leads[..graph.sync_groups];
         for lane in 0..batch.len {
-            let span = Span::new(self.now.wrapping_sub(batch.own_time(lane)));
-            let first_event = batch.events.len();
+            let (ticks, first_event) = (self.now.wrapping_sub(batch.own_time(lane)), batch.events.len());
             let mut motion = Motion::NONE;
-            leads.iter_mut().for_each(|lead| *lead = Lead::default());
+            if graph.sync_groups > 0 {
+                leads.fill(Lead::default());
+            }
             for (index, layer) in graph.layers.iter().enumerate() {
-                let mut actor = Actor { rig: self.rig, batch, lane, index, layer, leads, elapsed: 0 };
-                let (own, presence) = actor.step(span, self.passing);
+                let coasted = self.coast(batch, lane, index, layer, ticks);
+                let (own, presence) = coasted.unwrap_or_else(|| {
+                    Actor { rig: self.rig, batch, lane, index, layer, leads, paces: self.paces, elapsed: 0 }
+                        .step(Span::new(ticks), self.passing)
+                });
                 if graph.has_root_motion && layer.root_share > 0.0 {
                     let weight = batch.values(lane).get(layer.weight) * layer.root_share;
                     let hidden = if layer.operation == Operation::Blend { weight * presence } else { 0.0 };
@@ -44,14 +52,16 @@ impl Step<'_> {
                 *kept = motion;
                 batch.worlds.get_mut(lane).into_iter().for_each(|world| world.advance(motion));
             }
-            sort_by_time(&mut batch.events[first_event..]);
+            if batch.events.len() > first_event + 1 {
+                sort_by_time(&mut batch.events[first_event..]);
+            }
         }
     }
 }
 
 impl<'a> Actor<'a> {
     /// Returns the layer's root motion, and the mean weight of its states that are not empty.
-    #[inline(always)]
+    #[inline(never)]
     fn step(&mut self, span: Span, passing: &[u64]) -> (Motion, f32) {
         if self.slot(0).flags & Slot::UNANNOUNCED != 0 {
             self.arrive(passing);

@@ -1,7 +1,9 @@
 //! The time phase: one character at a time, through its layers' machines and down their states' timers.
 
+mod coast;
 mod hearing;
 mod machine;
+mod paces;
 mod phase;
 mod player;
 mod reader;
@@ -9,6 +11,7 @@ mod slots;
 mod walk;
 
 pub(super) use machine::Step;
+pub(super) use paces::{Paces, Pacing};
 pub(super) use phase::interval_of;
 pub(super) use player::Voice;
 pub(super) use reader::Reader;

@@ -47,6 +47,13 @@ impl Phased<'_> {
 
     #[inline(always)]
     fn duration(&self, interval: usize) -> f64 {
+        match self.sync.first_pace.and_then(|first| self.reader.paces.get(first + interval)) {
+            Some(paces) => paces.durations[self.reader.values.lane],
+            None => self.weighted_duration(interval),
+        }
+    }
+
+    fn weighted_duration(&self, interval: usize) -> f64 {
         let weighted = self.mean(interval, |member| self.reader.values.get(member.weight));
         weighted.or_else(|| self.mean(interval, |_| 1.0)).unwrap_or(0.0).max(1.0)
     }
@@ -60,14 +67,11 @@ impl Pace for Phased<'_> {
         }
         let interval = if from < stop { from } else { from - 1 } / INTERVAL;
         let end = (interval + i64::from(from < stop)) * INTERVAL;
-        let each = self.duration(interval as usize) * (1.0 / INTERVAL as f64);
-        let distance = (end - from).abs();
-        // Rounded up, so that steps which add up to a period reach its end.
-        let reach = (left / each) as i64 + 1;
-        if distance as f64 * each <= left + NOTHING || reach >= distance {
-            return (end, (distance as f64 * each).min(left));
+        let (duration, distance) = (self.duration(interval as usize), (end - from).abs());
+        match reach(duration, distance, left) {
+            Some(reach) => (if from < stop { from + reach } else { from - reach }, left),
+            None => (end, (distance as f64 * (duration * (1.0 / INTERVAL as f64))).min(left)),
         }
-        (if from < stop { from + reach } else { from - reach }, left)
     }
 
     fn between(&self, from: i64, to: i64) -> f64 {
@@ -92,6 +96,15 @@ impl Pace for Phased<'_> {
     }
 }
 
+/// How far a clock goes in `left` ticks, unless that is `distance` or more.
+#[inline(always)]
+pub(super) fn reach(duration: f64, distance: i64, left: f64) -> Option<i64> {
+    let each = duration * (1.0 / INTERVAL as f64);
+    // Rounded up, so that steps which add up to a period reach its end.
+    let reach = ((left / each) as i64).saturating_add(1);
+    ((distance as f64 * each > left + NOTHING) & (reach < distance)).then_some(reach)
+}
+
 /// Where the leader of a named sync group has got to in this step.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Lead {
@@ -105,7 +118,7 @@ pub(super) struct Lead {
 /// The interval that holds a position, and how far into it that is.
 #[inline(always)]
 pub(crate) fn interval_of(position: i64, sync: &SyncNode) -> (usize, f64) {
-    let interval = position.min(sync.course.length - 1) / INTERVAL;
+    let interval = position.min(sync.course.length - 1) >> INTERVAL.trailing_zeros();
     (interval as usize, (position - interval * INTERVAL) as f64 * (1.0 / INTERVAL as f64))
 }
 
@@ -156,6 +169,7 @@ impl Player<'_> {
     fn walk_sync(&mut self, sync: &SyncNode, span: Span, voice: Voice, is_timed: bool) -> (Motion, f64) {
         let mut hearing =
             (!sync.score.is_silent()).then(|| Hearing::begin(self, &sync.score, sync.clock, voice));
+        self.clock(sync.clock).set(Clock::FRESH, false);
         let mut walk = Walk::new(&sync.course, self.values, span);
         let (mut motion, mut moved) = (Motion::NONE, 0.0);
         loop {
@@ -172,13 +186,25 @@ impl Player<'_> {
             }
             moved += (leg.to - leg.from) as f64 * leg.laps as f64;
             if sync.has_opaque || self.graph.has_root_motion {
-                motion = motion.then(self.follow(sync, &leg, voice));
+                motion = motion
+                    .then(self.tabled_travel(sync, &leg).unwrap_or_else(|| self.follow(sync, &leg, voice)));
             }
         }
     }
 
-    /// Takes the members along a leg, and returns their blended travel.
     #[inline(always)]
+    fn tabled_travel(&self, sync: &SyncNode, leg: &Leg) -> Option<Motion> {
+        let first =
+            sync.first_pace.filter(|_| leg.laps == 1 && sync.strides.is_some() && !self.paces.is_empty())?;
+        let (interval, _) = interval_of(leg.from.min(leg.to), sync);
+        let is_within = leg.from.max(leg.to) <= (interval as i64 + 1) * INTERVAL;
+        is_within.then(|| {
+            self.paces[first + interval]
+                .motion(self.values.lane, (leg.to - leg.from) as f32 * (1.0 / INTERVAL as f32))
+        })
+    }
+
+    /// Takes the members along a leg, and returns their blended travel.
     fn follow(&mut self, sync: &SyncNode, leg: &Leg, voice: Voice) -> Motion {
         let (mut of_clips, mut of_others) = (Motion::NONE, Motion::NONE);
         for member in &sync.members {

@@ -1,5 +1,6 @@
 //! Hands time down one slot's timers: a span to play, or a place to seek.
 
+use super::Paces;
 use super::hearing::Hearing;
 use super::phase::Lead;
 use super::reader::Reader;
@@ -56,7 +57,8 @@ pub(crate) struct Player<'a> {
     pub clips: &'a [ClipInfo],
     pub values: Values<'a>,
     pub clocks: &'a mut [[Clock; BATCH]],
-    pub events: &'a mut Vec<Event>,
+    pub paces: &'a [Paces],
+    pub events: &'a mut thin_vec::ThinVec<Event>,
     /// What all its events share: the character, the slot, and the slot's weight.
     pub blank: Event,
     pub(super) leads: &'a mut [Lead],
@@ -67,7 +69,13 @@ pub(crate) struct Player<'a> {
 impl Player<'_> {
     #[inline(always)]
     pub fn reader(&self) -> Reader<'_> {
-        Reader { graph: self.graph, clips: self.clips, values: self.values, clocks: self.clocks }
+        Reader {
+            graph: self.graph,
+            clips: self.clips,
+            values: self.values,
+            clocks: self.clocks,
+            paces: self.paces,
+        }
     }
 
     #[inline(always)]
@@ -110,6 +118,7 @@ impl Player<'_> {
     ) -> Motion {
         let (info, score) = (&self.clips[clip.index()], &self.graph.scores[clip.index()]);
         let mut hearing = (!score.is_silent()).then(|| Hearing::begin(self, score, clock, voice));
+        self.clock(clock).set(Clock::FRESH, false);
         let mut walk = Walk::new(course, self.values, span);
         let mut motion = Motion::NONE;
         while let Some(leg) = walk.next(self.clock(clock), &Even) {

@@ -1,5 +1,6 @@
 //! Reads time up one slot's timers, and changes nothing.
 
+use super::Paces;
 use super::phase::{Phased, member_position};
 use super::walk::{Even, Leg, NOTHING, Pace, Span, Walk};
 use crate::crowd::batch::{Clock, Values};
@@ -17,6 +18,8 @@ pub(crate) struct Reader<'a> {
     pub clips: &'a [ClipInfo],
     pub values: Values<'a>,
     pub clocks: &'a [[Clock; BATCH]],
+    /// Empty between steps.
+    pub paces: &'a [Paces],
 }
 
 /// The time until a goal, or until the question must be asked again.

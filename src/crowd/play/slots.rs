@@ -1,5 +1,6 @@
 //! A layer's slots: taking them, weighing them, and giving them up.
 
+use super::Paces;
 use super::phase::Lead;
 use super::player::{Player, Voice};
 use super::reader::Reader;
@@ -95,6 +96,7 @@ pub(crate) struct Actor<'a> {
     pub index: usize,
     pub layer: &'a Layer,
     pub(super) leads: &'a mut [Lead],
+    pub paces: &'a [Paces],
     /// Ticks into the step.
     pub elapsed: Ticks,
 }
@@ -102,7 +104,16 @@ pub(crate) struct Actor<'a> {
 impl<'a> Actor<'a> {
     /// For work between steps.
     pub fn new(rig: &'a Parts, batch: &'a mut Batch, lane: usize, index: usize) -> Self {
-        Self { rig, batch, lane, index, layer: &rig.graph.layers[index], leads: &mut [], elapsed: 0 }
+        Self {
+            rig,
+            batch,
+            lane,
+            index,
+            layer: &rig.graph.layers[index],
+            leads: &mut [],
+            paces: &[],
+            elapsed: 0,
+        }
     }
 
     #[inline(always)]
@@ -132,7 +143,7 @@ impl<'a> Actor<'a> {
 
     #[inline(always)]
     pub(super) fn reader(&self, slot: usize) -> Reader<'_> {
-        Reader::new(self.rig, self.batch, self.lane, self.layer, slot)
+        Reader { paces: self.paces, ..Reader::new(self.rig, self.batch, self.lane, self.layer, slot) }
     }
 
     #[inline(always)]
@@ -163,6 +174,7 @@ impl<'a> Actor<'a> {
             events,
             blank,
             leads: self.leads,
+            paces: self.paces,
             piece,
         }
     }
@@ -355,6 +367,6 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn new(rig: &'a Parts, batch: &'a Batch, lane: usize, layer: &Layer, slot: usize) -> Self {
         let clocks = &batch.clocks[layer.first_clock + slot * layer.clocks..];
-        Self { graph: &rig.graph, clips: &rig.clips, values: batch.values(lane), clocks }
+        Self { graph: &rig.graph, clips: &rig.clips, values: batch.values(lane), clocks, paces: &[] }
     }
 }

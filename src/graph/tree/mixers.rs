@@ -147,7 +147,10 @@ impl Compiler<'_> {
                 .push(self.weight(weight, &format!("[{index}]"), id).at(format_args!("children[{index}]"))?);
         }
         let count = inputs.len();
-        Ok(Plan::sum(self.weights.step(count + 1, |to| WeightStep::Direct { inputs, to }), count))
+        Ok(Plan::sum(
+            self.weights.step(count + 1, |to| WeightStep::Direct { inputs: inputs.clone(), to }),
+            count,
+        ))
     }
 
     fn line(&mut self, mixer: &Mixer1d, id: NodeId, label: impl Fn(usize) -> String) -> Result<Plan> {
@@ -156,7 +159,10 @@ impl Compiler<'_> {
         let mut points: Vec<(f32, usize)> =
             mixer.children.iter().map(|child| child.0 as f32).zip(0..).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(Plan::sum(self.weights.step(points.len(), |to| WeightStep::Line { from, points, to }), 2))
+        Ok(Plan::sum(
+            self.weights.step(points.len(), |to| WeightStep::Line { from, points: points.clone(), to }),
+            2,
+        ))
     }
 
     fn plane(&mut self, mixer: &Mixer2d, id: NodeId, label: impl Fn(usize) -> String) -> Result<Plan> {
@@ -175,7 +181,10 @@ impl Compiler<'_> {
         } else if mixer.directional {
             let shape = Compass::new(&points)?;
             let at_once = if shape.centre.is_some() { 5 } else { count };
-            Plan::sum(self.weights.step(count, |to| WeightStep::Compass { from, shape, to }), at_once)
+            Plan::sum(
+                self.weights.step(count, |to| WeightStep::Compass { from, shape: shape.clone(), to }),
+                at_once,
+            )
         } else {
             Plan::sum(
                 self.weights.step(count, |to| WeightStep::Triangles {

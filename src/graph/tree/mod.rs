@@ -227,7 +227,7 @@ impl Compiler<'_> {
                 info.name()
             );
             let member = self.seat(seat, Role::Clip(clip), looping == Looping::Loop && info.length > 0);
-            tree.pose = Pose::Follower { clip, sync: seat.draft, member };
+            tree.pose = Pose::Follower { sync: seat.draft, member };
             view = View::Member { sync: seat.draft, member };
         }
         self.graph.outline[context.parent.index()].view = view;
@@ -247,7 +247,6 @@ impl Compiler<'_> {
             points: Vec::new(),
             durations: Vec::new(),
             stretches: Vec::new(),
-            seam: 0.0,
         });
         draft.members.len() - 1
     }

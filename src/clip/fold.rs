@@ -1,0 +1,111 @@
+//! Folds inverse bind rotations into the clips.
+//!
+//! With `F` a joint's fold and `P` its parent's, clips store `P⁻¹ local F`, so the product down the
+//! hierarchy is the model rotation times `F`: the skinning rotation, with no second product. Blending
+//! commutes with a fixed rotation on either side, and a delta is stored as `F⁻¹ delta F`.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use super::Layout;
+use crate::exact::{self, narrow};
+use crate::{Skeleton, Skin};
+
+/// How far an inverse bind matrix may be from a rotation and a uniform scale, and still fold.
+const BIND_NOISE: f64 = 5e-5;
+
+/// An inverse bind matrix that moves `pivot` to the origin, then scales and rotates.
+#[derive(Clone, Copy)]
+pub(crate) struct Bind {
+    pub rotation: DQuat,
+    pub scale: f64,
+    pub pivot: DVec3,
+}
+
+impl Bind {
+    pub const NONE: Self = Self { rotation: DQuat::IDENTITY, scale: 1.0, pivot: DVec3::ZERO };
+
+    pub fn new(matrix: &DAffine3) -> Option<Self> {
+        let scale = libm::cbrt(matrix.matrix3.determinant());
+        if !(1e-12..1e12).contains(&scale.abs()) {
+            return None;
+        }
+        let axes = matrix.matrix3 * (1.0 / scale);
+        let rotation = DQuat::from_mat3(&axes).normalize();
+        let is_similarity = DMat3::from_quat(rotation).abs_diff_eq(axes, BIND_NOISE);
+        is_similarity.then(|| Self { rotation, scale, pivot: matrix.inverse().translation })
+    }
+
+    pub fn affine(&self) -> DAffine3 {
+        DAffine3::from_mat3(DMat3::from_quat(self.rotation) * self.scale)
+            * DAffine3::from_translation(-self.pivot)
+    }
+}
+
+/// A joint's parent's fold, and its own.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Fold([[f32; 4]; 2]);
+
+impl Fold {
+    pub const NONE: Self = Self([[0.0, 0.0, 0.0, 1.0]; 2]);
+
+    pub fn own(self) -> DQuat {
+        self.side(1)
+    }
+
+    fn side(self, side: usize) -> DQuat {
+        DQuat::from_array(self.0[side].map(f64::from))
+    }
+
+    pub fn apply(self, local: DQuat, is_delta: bool) -> DQuat {
+        if self == Self::NONE { local } else { self.side(is_delta.into()).conjugate() * local * self.own() }
+    }
+
+    pub fn undo(self, stored: [f32; 4], is_delta: bool) -> [f32; 4] {
+        let local =
+            || self.side(is_delta.into()) * DQuat::from_array(stored.map(f64::from)) * self.own().conjugate();
+        if self == Self::NONE { stored } else { narrow(local().to_array()) }
+    }
+}
+
+impl Layout {
+    /// The model-space scale of each *rigid* joint: one whose scale is constant and uniform, as are all its
+    /// ancestors'.
+    pub fn rigid_scales(&self, skeleton: &Skeleton) -> Vec<Option<f64>> {
+        let mut scales: Vec<Option<f64>> = Vec::new();
+        for ((joint, places), base) in skeleton.joints().iter().zip(&self.places).zip(&self.base) {
+            let [x, y, z] = base.scale;
+            let above = joint.parent.map_or(Some(1.0), |parent| scales[parent]);
+            scales.push(
+                above
+                    .filter(|_| places.scale.is_none() && x == y && y == z)
+                    .map(|above| above * f64::from(x)),
+            );
+        }
+        scales
+    }
+
+    /// Folds each rigid joint whose children are rigid, by its first skin.
+    pub fn fold(&mut self, skeleton: &Skeleton, skins: &[Skin]) {
+        let (joints, scales) = (skeleton.joints(), self.rigid_scales(skeleton));
+        let mut folds = vec![None; joints.len()];
+        for (index, joint) in joints.iter().enumerate().filter(|(index, _)| scales[*index].is_none()) {
+            [Some(index), joint.parent]
+                .into_iter()
+                .flatten()
+                .for_each(|unfolded| folds[unfolded] = Some(DQuat::IDENTITY));
+        }
+        for (joint, bind) in Skin::binds(skins) {
+            folds[joint]
+                .get_or_insert_with(|| Bind::new(&exact::affine(&bind)).unwrap_or(Bind::NONE).rotation);
+        }
+        let of = |joint: Option<usize>| {
+            narrow(joint.and_then(|joint| folds[joint]).unwrap_or(DQuat::IDENTITY).to_array())
+        };
+        self.folds = joints
+            .iter()
+            .enumerate()
+            .map(|(index, joint)| Fold([of(joint.parent), of(Some(index))]))
+            .collect();
+    }
+}
