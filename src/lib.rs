@@ -22,6 +22,7 @@
 //! can hand recipes to an [`Evaluator`], and a server can send them to a client that runs no graph.
 
 mod asset;
+mod bytes;
 mod clip;
 mod crowd;
 pub mod def;
@@ -39,6 +40,7 @@ mod parameter;
 mod pose;
 mod profile;
 mod recipe;
+pub mod replication;
 mod rig;
 mod simd;
 mod skeleton;
@@ -50,7 +52,7 @@ pub use asset::Asset;
 pub use clip::{ClipInfo, Curve, Interpolation, Motion, RawClip, Target, Track};
 pub use crowd::{
     Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, Jobs,
-    SlotId, SlotInfo,
+    SlotId, SlotInfo, Snapshot,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use evaluator::{Evaluator, JointSet, Recipes};

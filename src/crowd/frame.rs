@@ -324,7 +324,7 @@ impl Crowd {
     /// # Errors
     /// As [`Crowd::update`]; then no crowd is changed.
     pub fn update_all(dt: f64, crowds: &mut [(&mut Crowd, Output)]) -> Result<()> {
-        crowds.iter().try_for_each(|(crowd, out)| crowd.check(Some(dt), Some(out)))?;
+        crowds.iter().try_for_each(|(crowd, out)| crowd.check_frame(Some(dt), Some(out)))?;
         let Some(execution) = crowds.first().map(|(crowd, _)| crowd.workers.execution.clone()) else {
             return Ok(());
         };
@@ -365,7 +365,7 @@ impl Crowd {
         &self.stats
     }
 
-    fn check(&self, dt: Option<f64>, out: Option<&Output>) -> Result<()> {
+    fn check_frame(&self, dt: Option<f64>, out: Option<&Output>) -> Result<()> {
         dt.map(control::checked).transpose()?;
         out.map_or(Ok(()), |out| out.check(&self.rig.0.tables, self.pose_count()))
     }
@@ -377,7 +377,7 @@ impl Crowd {
         execute: impl FnOnce(&Frame, &mut Workers<Scratch>, Work),
     ) -> Result<()> {
         zone!("frame");
-        self.check(dt, out.as_ref())?;
+        self.check_frame(dt, out.as_ref())?;
         self.stats = FrameStats::default();
         let room = out.as_ref().map_or(usize::MAX, |out| out.room(&self.rig.0.tables));
         let step = dt.map(|dt| self.begin_step(dt, room));

@@ -11,12 +11,16 @@ mod play;
 mod posing;
 mod query;
 mod recipe;
+mod save;
 mod smoothing;
+mod snapshot;
+mod wire;
 mod storage;
 mod weights;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use command::{Command, CommandSender};
 pub use detail::Detail;
@@ -24,6 +28,7 @@ pub use event::{Event, EventKind, SlotId};
 pub use frame::{FrameStats, Job, Jobs};
 pub use posing::Budget;
 pub use query::SlotInfo;
+pub use snapshot::Snapshot;
 pub use storage::Character;
 
 use crate::error::{Result, ensure};
@@ -44,7 +49,9 @@ use weights::Weighing;
 /// a method that takes a [`Character`] or an id fails only if that is [stale](crate::ErrorKind::Stale).
 pub struct Crowd {
     rig: Rig,
-    schema: Schema,
+ /// Tells its snapshots from those of other crowds.
+ identity: u64,
+ schema: Schema,
     /// The rig's event keys, and any that the host asked for.
     names: Names,
     /// Lane 0 is a new character.
@@ -60,7 +67,7 @@ pub struct Crowd {
 }
 
 /// All that a rollback must put back.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct State {
     storage: Storage,
     /// It wraps round; only differences matter.
@@ -72,6 +79,20 @@ struct State {
     pending: Vec<Event>,
 }
 
+impl Clone for State {
+    fn clone(&self) -> Self {
+        Self { storage: self.storage.clone(), pending: self.pending.clone(), ..*self }
+    }
+
+    /// Keeps its memory, so that a snapshot taken again allocates nothing.
+    fn clone_from(&mut self, from: &Self) {
+        let Self { storage, now, carry, steps, pending } = from;
+        (self.now, self.carry, self.steps) = (*now, *carry, *steps);
+        self.storage.clone_from(storage);
+        self.pending.clone_from(pending);
+    }
+}
+
 impl Crowd {
     /// An empty crowd, which works on rayon's current pool.
     pub fn new(rig: &Rig) -> Self {
@@ -80,7 +101,8 @@ impl Crowd {
 
     /// An empty crowd, which works where and how it is told.
     pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
-        let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
+        static CROWDS: AtomicU64 = AtomicU64::new(0);
+ let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
         let mut template = Batch::new(graph, &schema.defaults);
         Simd::Portable.run(Weighing {
             graph,
@@ -93,6 +115,7 @@ impl Crowd {
         }
         Self {
             rig: rig.clone(),
+ identity: CROWDS.fetch_add(1, Ordering::Relaxed),
             names: graph.names.clone(),
             state: State { storage: Storage::new(template.clone()), ..State::default() },
             schema,

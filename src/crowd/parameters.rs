@@ -4,7 +4,7 @@ use super::batch::{Batch, words_mut};
 use super::{Character, Crowd};
 use crate::def::ParameterDef;
 use crate::error::{Error, Result, ensure, error};
-use crate::parameter::{Entry, ParameterId};
+use crate::parameter::{Entry, ParameterId, Schema};
 use crate::{EventKey, Parameter, ParameterValue, limits};
 
 impl Crowd {
@@ -54,7 +54,7 @@ impl Crowd {
     }
 
     #[inline]
-    pub(super) fn set_words(
+    pub(crate) fn set_words(
         &mut self,
         character: Character,
         id: ParameterId,
@@ -79,17 +79,12 @@ impl Crowd {
         value: T,
     ) -> Result<()> {
         self.set(character, parameter, value)?;
-        let entry = self.schema.entry(parameter.id)?;
-        let smoothed = if entry.def.smoothing.is_some() { entry.extra.clone() } else { 0..0 };
-        let (batch, lane) = self.find_mut(character)?;
-        for (index, column) in smoothed.enumerate() {
-            words_mut(&mut batch.columns[column])[lane] =
-                if index < T::WORDS { value.word(index) } else { 0 };
-        }
+        let place = self.state.storage.place(character)?;
+        snap(self.schema.entry(parameter.id)?, self.state.storage.batch_mut(place), place.lane());
         Ok(())
     }
 
-    /// [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost of looking up the key.
+/// [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost of looking up the key.
     ///
     /// # Errors
     /// As those two.
@@ -178,10 +173,8 @@ impl Crowd {
         let reported = self.schema.add_columns(defaults).start;
         self.schema.entries[parameter.id.index as usize].watch = Some((reported, key));
         self.widen();
-        for batch in self.state.storage.batches_mut() {
-            batch.columns.copy_within(entry.written.clone(), reported);
-        }
-        Ok(key)
+        self.state.storage.batches_mut().for_each(|batch| settle_watches(&self.schema, batch, reported));
+Ok(key)
     }
 }
 
@@ -192,6 +185,24 @@ pub(super) fn write(entry: &Entry, batch: &mut Batch, lane: usize, word: impl Fn
     }
     if let Some(buffer) = entry.def.buffer {
         words_mut(&mut batch.columns[entry.extra.start])[lane] = (buffer as f32).to_bits();
+    }
+}
+
+/// Puts a smoothed parameter at what was written, at rest.
+pub(super) fn snap(entry: &Entry, batch: &mut Batch, lane: usize) {
+    let (written, smoothed) = (entry.written.clone(), entry.extra.clone().filter(|_| entry.def.smoothing.is_some()));
+    for (index, column) in smoothed.enumerate() {
+        let word = written.clone().nth(index).map_or(0, |from| batch.values(lane).word(from));
+        words_mut(&mut batch.columns[column])[lane] = word;
+    }
+}
+
+/// Makes the watches whose columns start at `first` or later take the present values as reported.
+pub(super) fn settle_watches(schema: &Schema, batch: &mut Batch, first: usize) {
+    for entry in &schema.entries {
+        if let Some((reported, _)) = entry.watch.filter(|watch| watch.0 >= first) {
+            batch.columns.copy_within(entry.written.clone(), reported);
+        }
     }
 }
 

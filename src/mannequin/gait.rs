@@ -21,7 +21,7 @@ const fn gait(name: &'static str, velocity: [f64; 2], seconds: f64, stance: f64,
 }
 
 pub(super) const GAITS: [Gait; 9] = [
-    gait("walk", [0.0, 1.4], 1.0, 0.6, 0.06),
+    gait("walk", [0.0, 1.4], 1.0, 0.6, 0.09),
     gait("walk_back", [0.0, -1.0], 1.0, 0.6, 0.07),
     gait("walk_left", [0.9, 0.0], 0.8, 0.6, 0.07),
     gait("walk_right", [-0.9, 0.0], 0.8, 0.6, 0.07),

@@ -188,5 +188,3 @@ fn write_locals(tables: &PoseTables, locals: &LocalPoses, out: &mut [f32]) {
         }
     }
 }
-static CH: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("CH").map_or(64, |v| v.parse().unwrap()));

@@ -6,7 +6,7 @@ mod wire;
 use std::num::NonZeroU16;
 
 pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use wire::Wire;
+pub(crate) use wire::{Wire, most_bytes};
 
 use crate::error::{Result, ensure};
 use crate::limits;
@@ -236,7 +236,7 @@ pub(crate) struct RecipeList {
     pub tasks: Vec<Task>,
     ends: Vec<usize>,
     /// Working memory for quantising.
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
 impl RecipeList {

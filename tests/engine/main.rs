@@ -13,6 +13,8 @@ mod parameters;
 mod random_graphs;
 mod random_machines;
 mod reference;
+mod replication;
 mod rig_file;
+mod rollback;
 mod root_motion;
 mod time;

@@ -15,5 +15,5 @@ pub(super) use paces::{Paces, Pacing};
 pub(super) use phase::interval_of;
 pub(super) use player::Voice;
 pub(super) use reader::Reader;
-pub(super) use slots::{Actor, weights};
+pub(super) use slots::{Actor, LEAVING_TICKS, weights};
 pub(super) use walk::Span;

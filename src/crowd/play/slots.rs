@@ -13,7 +13,7 @@ use crate::time::{TICKS_A_SECOND, Ticks};
 use crate::{Character, Event, EventKey, EventKind, LayerId, SlotId, limits};
 
 /// How long a slot takes to make room: 50 ms.
-pub(super) const LEAVING_TICKS: u32 = (TICKS_A_SECOND / 20.0) as u32;
+pub(crate) const LEAVING_TICKS: u32 = (TICKS_A_SECOND / 20.0) as u32;
 
 /// Each slot's weight, from the oldest, `ahead` ticks from now. The newest has its progress, and the older
 /// ones share the rest in the same way.

@@ -1,0 +1,72 @@
+//! Copies of a crowd in memory, for rollback.
+
+use super::batch::Batch;
+use super::{Character, Crowd, State};
+use crate::error::{Result, ensure};
+use crate::pose::BATCH;
+use crate::time::Ticks;
+
+/// A copy of a crowd's state, or of some of its characters'. Only the crowd that it came from can restore it;
+/// for anything longer-lived, see [`Crowd::save`]. Taken again, it reuses its memory.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    crowd: Option<u64>,
+    whole: Option<State>,
+    /// Otherwise, characters in the order of the lanes of `batches`, and the crowd's time then.
+    characters: Vec<Character>,
+    batches: Vec<Batch>,
+    now: Ticks,
+}
+
+impl Crowd {
+    /// Copies every character, and the rows, into `snapshot`.
+    pub fn snapshot(&self, snapshot: &mut Snapshot) {
+        snapshot.crowd = Some(self.identity);
+        snapshot.whole.get_or_insert_default().clone_from(&self.state);
+    }
+
+    /// Copies some characters into `snapshot`.
+    pub fn snapshot_characters(&self, characters: &[Character], snapshot: &mut Snapshot) -> Result<()> {
+        characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
+        (snapshot.crowd, snapshot.whole, snapshot.now) = (Some(self.identity), None, self.state.now);
+        characters.clone_into(&mut snapshot.characters);
+        snapshot.batches.resize_with(characters.len().div_ceil(BATCH), Batch::default);
+        for (copy, characters) in snapshot.batches.iter_mut().zip(characters.chunks(BATCH)) {
+            copy.clone_from(&self.template);
+            for (lane, &character) in characters.iter().enumerate() {
+                let (batch, from) = self.find(character)?;
+                copy.copy_lane(lane, batch, from);
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes back to a snapshot; from there, the same calls give the same bits. A whole one also undoes
+    /// spawns, despawns and changes of detail. Parameters created since return to their defaults.
+    ///
+    /// # Errors
+    /// If it is from another crowd, or is of some characters and one of those has been despawned.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
+        ensure!(snapshot.crowd == Some(self.identity), Stale, "the snapshot was not taken of this crowd");
+        if let Some(state) = &snapshot.whole {
+            let known = state.storage.carrier.columns.len();
+            self.state.clone_from(state);
+            self.widen();
+            self.state.storage.batches_mut().for_each(|batch| super::parameters::settle_watches(&self.schema, batch, known));
+            self.events.clear();
+            self.output.forget();
+            return Ok(());
+        }
+        snapshot.characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
+        for (index, &character) in snapshot.characters.iter().enumerate() {
+            let (copy, from) = (&snapshot.batches[index / BATCH], index % BATCH);
+            let own_time = self.state.now.wrapping_sub(snapshot.now.wrapping_sub(copy.own_time(from)));
+            let place = self.state.storage.place(character)?;
+            let batch = self.state.storage.batch_mut(place);
+            batch.copy_lane(place.lane(), &self.template, 0);
+            batch.copy_lane(place.lane(), copy, from);
+            batch.set_own_time(place.lane(), own_time);
+        }
+        Ok(())
+    }
+}
