@@ -55,6 +55,23 @@ impl Asset {
         used
     }
 
+    pub(crate) fn check_meshes(&self) -> Result<()> {
+        for (index, mesh) in self.meshes.iter().enumerate() {
+            let (place, joints) =
+                (format!("meshes[{index}]"), self.skins.get(mesh.skin).map_or(0, |skin| skin.joints.len()));
+            ensure!(joints > 0, Invalid, at place, "there is no skin {} with joints", mesh.skin);
+            let has_joints = mesh
+                .vertices
+                .iter()
+                .all(|vertex| vertex.joints.iter().all(|&joint| usize::from(joint) < joints));
+            ensure!(has_joints, Invalid, at place, "a vertex has a joint that is not among its skin's {joints}");
+            let has_vertices =
+                mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices.len());
+            ensure!(has_vertices, Invalid, at place, "a triangle has a corner that is not among its {} vertices", mesh.vertices.len());
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_skins(&self) -> Result<()> {
         let joints = self.skeleton.joints().len();
         let matrices: usize = self.skins.iter().map(|skin| skin.joints.len()).sum();

@@ -33,12 +33,25 @@ impl Format {
     pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>> {
         let (name, start) = (self.name, self.tag.len() + 1);
         ensure!(self.tag.iter().zip(bytes).all(|(a, b)| a == b), Invalid, "this is not a {name}");
-        ensure!(bytes.len() >= start + CHECKSUM_BYTES, Invalid, "the {name} is cut short, at {} bytes", bytes.len());
+        ensure!(
+            bytes.len() >= start + CHECKSUM_BYTES,
+            Invalid,
+            "the {name} is cut short, at {} bytes",
+            bytes.len()
+        );
         let (version, known) = (bytes[start - 1], self.version);
-        ensure!((1..=known).contains(&version), Unsupported, "the {name} is of version {version}; this throng reads up to {known}");
+        ensure!(
+            (1..=known).contains(&version),
+            Unsupported,
+            "the {name} is of version {version}; this throng reads up to {known}"
+        );
         let (body, sum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
         // A fuzzer could never guess a checksum, and so would test nothing behind it.
-        ensure!(cfg!(fuzzing) || checksum(body) == sum, Invalid, "the {name} is damaged or cut short: its checksum is wrong");
+        ensure!(
+            cfg!(fuzzing) || checksum(body) == sum,
+            Invalid,
+            "the {name} is damaged or cut short: its checksum is wrong"
+        );
         Ok(Reader { bytes: body, position: start })
     }
 }
@@ -68,6 +81,15 @@ pub(crate) trait Writer {
     }
 
     fn text(&mut self, text: &str);
+
+    fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
+        self.count(items.len());
+        items.iter().for_each(|item| write(self, item));
+    }
+
+    /// A count, and the items as they lie in memory.
+    #[cfg(feature = "baked")]
+    fn array<T: bytemuck::Pod>(&mut self, items: &[T]);
 }
 
 impl Writer for Vec<u8> {
@@ -89,6 +111,13 @@ impl Writer for Vec<u8> {
     fn text(&mut self, text: &str) {
         self.count(text.len());
         self.extend_from_slice(text.as_bytes());
+    }
+
+    #[cfg(feature = "baked")]
+    fn array<T: bytemuck::Pod>(&mut self, items: &[T]) {
+        const { assert!(cfg!(target_endian = "little"), "baked rigs need a little-endian target") };
+        self.count(items.len());
+        self.extend_from_slice(bytemuck::cast_slice(items));
     }
 }
 
@@ -125,7 +154,8 @@ impl<'a> Reader<'a> {
             let byte = self.take(1)?[0];
             number |= u64::from(byte & 0x7F) << shift;
             if byte < 0x80 {
-                return T::try_from(number).map_err(|_| error!(Invalid, "the number {number} is out of range"));
+                return T::try_from(number)
+                    .map_err(|_| error!(Invalid, "the number {number} is out of range"));
             }
         }
         Err(error!(Invalid, "a number does not end"))
@@ -134,7 +164,11 @@ impl<'a> Reader<'a> {
     /// A count of items that take at least `each` bytes, so that it can size an allocation.
     pub fn count(&mut self, each: usize) -> Result<usize> {
         let (count, left) = (self.number::<usize>()?, self.rest().len());
-        ensure!(count.saturating_mul(each) <= left, Invalid, "{count} items cannot fit in the {left} bytes that are left");
+        ensure!(
+            count.saturating_mul(each) <= left,
+            Invalid,
+            "{count} items cannot fit in the {left} bytes that are left"
+        );
         Ok(count)
     }
 
@@ -178,6 +212,24 @@ impl<'a> Reader<'a> {
     /// Reads a count and that many items.
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         (0..self.count(1)?).map(|_| item(self)).collect()
+    }
+
+    #[cfg(feature = "baked")]
+    pub fn array<T: bytemuck::Pod>(&mut self) -> Result<Vec<T>> {
+        let count = self.count(size_of::<T>())?;
+        self.take(count * size_of::<T>()).map(bytemuck::pod_collect_to_vec)
+    }
+
+    /// An array of items that are all finite floats.
+    #[cfg(feature = "baked")]
+    pub fn floats<T: bytemuck::Pod>(&mut self) -> Result<Vec<T>> {
+        let items = self.array()?;
+        ensure!(
+            bytemuck::cast_slice::<T, f32>(&items).iter().fold(true, |all, float| all & float.is_finite()),
+            Invalid,
+            "a number is not finite"
+        );
+        Ok(items)
     }
 
     pub fn finish(&self) -> Result<()> {

@@ -39,11 +39,18 @@ impl Skeleton {
     /// # Errors
     /// If there are no joints or too many, a parent does not come before its child, or a rest
     /// transform is not finite.
-    pub fn new(mut joints: Vec<Joint>) -> Result<Self> {
+    pub fn new(joints: Vec<Joint>) -> Result<Self> {
+        let mut skeleton = Self::checked(joints)?;
+        skeleton.joints.iter_mut().for_each(|joint| joint.rest = Exact::from(joint.rest).into());
+        Ok(skeleton)
+    }
+
+    /// Leaves every bit as it is.
+    pub(crate) fn checked(joints: Vec<Joint>) -> Result<Self> {
         let count = joints.len();
         ensure!(count > 0, Invalid, "a skeleton needs at least one joint");
         ensure!(count <= limits::JOINTS, Limit, "{count} joints; the limit is {}", limits::JOINTS);
-        for (index, joint) in joints.iter_mut().enumerate() {
+        for (index, joint) in joints.iter().enumerate() {
             let place = || joint.node.map_or(format!("joints[{index}]"), |node| format!("nodes[{node}]"));
             let name = &joint.name;
             let ordered = joint.parent.is_none_or(|parent| parent < index);
@@ -52,7 +59,6 @@ impl Skeleton {
             ensure!(finite, Invalid, at place(), "the rest transform of {name:?} is not finite");
             let rotates = joint.rest.rotation != [0.0; 4];
             ensure!(rotates, Invalid, at place(), "the rest rotation of {name:?} is a zero quaternion");
-            joint.rest = Exact::from(joint.rest).into();
         }
         Ok(Self { joints })
     }

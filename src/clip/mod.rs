@@ -1,5 +1,7 @@
 //! Clips: the raw type, the compiler, and the compiled keys.
 
+#[cfg(feature = "baked")]
+mod baked;
 mod compile;
 mod fit;
 mod fold;

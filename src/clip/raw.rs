@@ -238,6 +238,8 @@ impl Track {
 pub struct RawClip {
     /// Empty if the file gives none.
     pub name: String,
+    /// Where it starts on its file's timeline, in seconds: 0, but for an FBX take. Its tracks count from here.
+    pub start: f32,
     /// In seconds, from 0.
     pub length: f32,
     /// Of two tracks with one target, the later counts.
@@ -248,7 +250,7 @@ impl RawClip {
     /// A clip that runs from 0 to its last key.
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
-        Self { name: name.into(), length, tracks }
+        Self { name: name.into(), start: 0.0, length, tracks }
     }
 
     /// The part from `start` to `end`. Keys outside it stay, as they shape the values at its ends.
@@ -256,11 +258,27 @@ impl RawClip {
         let length = f64::from(self.length);
         let fits = 0.0 <= start && start < end && end <= length + 1e-3;
         ensure!(fits, Invalid, "{start} s to {end} s is not a part of the clip, which lasts {length} s");
+        Ok(Self { length: (end.min(length) - start) as f32, ..self.shifted(start) })
+    }
+
+    /// The clip as its file's timeline shows it: from 0 there to its last key, within an FBX take or not.
+    #[must_use]
+    pub fn on_file_timeline(&self) -> Self {
+        let Self { name, tracks, .. } = self.shifted(-f64::from(self.start));
+        let whole = Self::new(name, tracks);
+        Self { length: whole.length.max(self.start + self.length), ..whole }
+    }
+
+    fn shifted(&self, start: f64) -> Self {
         let shift = |track: &Track| Track {
             times: track.times.iter().map(|&time| (f64::from(time) - start) as f32).collect(),
             ..track.clone()
         };
-        let tracks = self.tracks.iter().map(shift).collect();
-        Ok(Self { name: self.name.clone(), length: (end.min(length) - start) as f32, tracks })
+        Self {
+            name: self.name.clone(),
+            start: self.start + start as f32,
+            length: self.length,
+            tracks: self.tracks.iter().map(shift).collect(),
+        }
     }
 }

@@ -14,9 +14,9 @@ mod recipe;
 mod save;
 mod smoothing;
 mod snapshot;
-mod wire;
 mod storage;
 mod weights;
+mod wire;
 
 use std::fmt;
 use std::sync::Arc;
@@ -49,9 +49,9 @@ use weights::Weighing;
 /// a method that takes a [`Character`] or an id fails only if that is [stale](crate::ErrorKind::Stale).
 pub struct Crowd {
     rig: Rig,
- /// Tells its snapshots from those of other crowds.
- identity: u64,
- schema: Schema,
+    /// Tells its snapshots from those of other crowds.
+    identity: u64,
+    schema: Schema,
     /// The rig's event keys, and any that the host asked for.
     names: Names,
     /// Lane 0 is a new character.
@@ -102,7 +102,7 @@ impl Crowd {
     /// An empty crowd, which works where and how it is told.
     pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
         static CROWDS: AtomicU64 = AtomicU64::new(0);
- let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
+        let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
         let mut template = Batch::new(graph, &schema.defaults);
         Simd::Portable.run(Weighing {
             graph,
@@ -115,7 +115,7 @@ impl Crowd {
         }
         Self {
             rig: rig.clone(),
- identity: CROWDS.fetch_add(1, Ordering::Relaxed),
+            identity: CROWDS.fetch_add(1, Ordering::Relaxed),
             names: graph.names.clone(),
             state: State { storage: Storage::new(template.clone()), ..State::default() },
             schema,

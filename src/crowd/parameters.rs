@@ -84,7 +84,7 @@ impl Crowd {
         Ok(())
     }
 
-/// [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost of looking up the key.
+    /// [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost of looking up the key.
     ///
     /// # Errors
     /// As those two.
@@ -174,7 +174,7 @@ impl Crowd {
         self.schema.entries[parameter.id.index as usize].watch = Some((reported, key));
         self.widen();
         self.state.storage.batches_mut().for_each(|batch| settle_watches(&self.schema, batch, reported));
-Ok(key)
+        Ok(key)
     }
 }
 
@@ -190,7 +190,8 @@ pub(super) fn write(entry: &Entry, batch: &mut Batch, lane: usize, word: impl Fn
 
 /// Puts a smoothed parameter at what was written, at rest.
 pub(super) fn snap(entry: &Entry, batch: &mut Batch, lane: usize) {
-    let (written, smoothed) = (entry.written.clone(), entry.extra.clone().filter(|_| entry.def.smoothing.is_some()));
+    let (written, smoothed) =
+        (entry.written.clone(), entry.extra.clone().filter(|_| entry.def.smoothing.is_some()));
     for (index, column) in smoothed.enumerate() {
         let word = written.clone().nth(index).map_or(0, |from| batch.values(lane).word(from));
         words_mut(&mut batch.columns[column])[lane] = word;

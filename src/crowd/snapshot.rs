@@ -41,8 +41,9 @@ impl Crowd {
         Ok(())
     }
 
-    /// Goes back to a snapshot; from there, the same calls give the same bits. A whole one also undoes
-    /// spawns, despawns and changes of detail. Parameters created since return to their defaults.
+    /// Goes back to a snapshot; from there, the same calls give the same bits. Only a whole one undoes
+    /// spawns, despawns and changes of detail, and puts back the fraction of a nanosecond that steps carry.
+    /// Parameters created since return to their defaults.
     ///
     /// # Errors
     /// If it is from another crowd, or is of some characters and one of those has been despawned.
@@ -52,7 +53,10 @@ impl Crowd {
             let known = state.storage.carrier.columns.len();
             self.state.clone_from(state);
             self.widen();
-            self.state.storage.batches_mut().for_each(|batch| super::parameters::settle_watches(&self.schema, batch, known));
+            self.state
+                .storage
+                .batches_mut()
+                .for_each(|batch| super::parameters::settle_watches(&self.schema, batch, known));
             self.events.clear();
             self.output.forget();
             return Ok(());

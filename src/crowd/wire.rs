@@ -14,7 +14,12 @@ impl Crowd {
 
     /// Appends the recipe's bytes; `scratch` is left as it may be.
     #[inline]
-    pub(crate) fn encode_recipe(&self, character: Character, scratch: &mut RecipeList, out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn encode_recipe(
+        &self,
+        character: Character,
+        scratch: &mut RecipeList,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         let (batch, lane) = self.find(character)?;
         scratch.clear();
         recipe::write(&self.rig.0, batch, lane, false, scratch);
@@ -28,7 +33,8 @@ impl Crowd {
     }
 
     pub(crate) fn world_or_origin(&self, character: Character) -> Result<Motion> {
-        self.find(character).map(|(batch, lane)| batch.worlds.get(lane).map_or(Motion::NONE, |&world| world.into()))
+        self.find(character)
+            .map(|(batch, lane)| batch.worlds.get(lane).map_or(Motion::NONE, |&world| world.into()))
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -42,7 +48,8 @@ impl Crowd {
 
     /// Whether a trigger is set, and no step has yet run its buffer down.
     pub(crate) fn is_newly_set(&self, trigger: &Entry, word: &impl Fn(usize) -> u32) -> bool {
-        let is_full = trigger.def.buffer.is_none_or(|seconds| word(trigger.extra.start) == (seconds as f32).to_bits());
+        let is_full =
+            trigger.def.buffer.is_none_or(|seconds| word(trigger.extra.start) == (seconds as f32).to_bits());
         word(trigger.written.start) == u32::MAX && is_full
     }
 }

@@ -58,7 +58,7 @@ pub(super) fn attach_props(asset: &mut Asset, props: Vec<(usize, Mesh)>) {
     }
 }
 
-fn transform(mesh: &mut Mesh, by: &DAffine3) {
+pub(super) fn transform(mesh: &mut Mesh, by: &DAffine3) {
     let for_normals = by.matrix3.inverse().transpose();
     for vertex in &mut mesh.vertices {
         vertex.position = narrow(by.transform_point3(exact::vector(vertex.position)).to_array());

@@ -1,9 +1,13 @@
 //! Files to [`Asset`]s.
 
+#[cfg(feature = "bvh")]
+mod bvh;
 mod convert;
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "gltf")]
 mod gltf;
-#[cfg(feature = "gltf")]
+#[cfg(any(feature = "gltf", feature = "fbx"))]
 mod meshes;
 mod retarget;
 
@@ -42,7 +46,8 @@ pub enum UpAxis {
 }
 
 impl Asset {
-    /// Reads a glTF or GLB file, which it tells apart by content.
+    /// Reads a glTF, GLB, FBX or BVH file, which it tells apart by content. A BVH's clip takes the file's name,
+    /// less its extension.
     ///
     /// # Errors
     /// If the file cannot be read, is malformed, or is past a [limit](crate::limits).
@@ -77,15 +82,39 @@ fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<A
 #[allow(unused_variables, reason = "a build may have no importer")]
 fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     ensure!(!bytes.is_empty(), Invalid, "the file is empty");
-    let opening = files::text(&bytes[..bytes.len().min(4096)]);
-    let opening = opening.trim_start();
+    let opening = files::text(&bytes[..bytes.len().min(4096)]).trim_start().to_ascii_lowercase();
+    let extension = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+    let missing = |feature: &str| {
+        Err::<Asset, _>(error!(
+            Unsupported,
+            "this build cannot read the file; turn on the `{feature}` feature"
+        ))
+    };
     if bytes.starts_with(b"glTF") || opening.starts_with('{') {
         #[cfg(feature = "gltf")]
         return gltf::parse(bytes, path, options);
         #[cfg(not(feature = "gltf"))]
-        return Err(error!(Unsupported, "this build has no glTF importer; turn on the `gltf` feature"));
+        return missing("gltf");
+    }
+    if opening.starts_with("kaydara fbx")
+        || opening.starts_with("; fbx")
+        || opening.contains("fbxheaderextension")
+    {
+        #[cfg(feature = "fbx")]
+        return fbx::parse(bytes);
+        #[cfg(not(feature = "fbx"))]
+        return missing("fbx");
     }
     let is_pointer = opening.starts_with("version https://git-lfs");
     ensure!(!is_pointer, Invalid, "this is a Git LFS pointer, not the asset; run `git lfs pull`");
-    Err(error!(Unsupported, "this is not a glTF or GLB file"))
+    if opening.starts_with("hierarchy") || opening.starts_with("root") || extension == "bvh" {
+        #[cfg(feature = "bvh")]
+        return bvh::parse(
+            &files::text(bytes),
+            &path.and_then(Path::file_stem).map_or("take".into(), |stem| stem.to_string_lossy()),
+        );
+        #[cfg(not(feature = "bvh"))]
+        return missing("bvh");
+    }
+    Err(error!(Unsupported, "this is not a glTF, GLB, FBX or BVH file"))
 }

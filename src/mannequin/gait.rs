@@ -89,6 +89,8 @@ impl Gait {
         let home =
             dvec3(side.sign() * (0.08 * wide - 0.01), 0.0, -side.sign() * sideways.signum() * 0.09 * wide);
         let lift = self.lift * wave(0.5 * swing * (1.45 - 0.45 * swing)).max(0.0);
+        // Up quickly, so that a blend with standing still clears the ground.
+        let lift = lift * (1.5 - 0.5 * lift / self.lift);
         let (heel, push) = match (ahead > 0.0, stance < 0.5) {
             (true, false) => (-16.0, 42.0),
             (true, true) => (-4.0, 55.0),

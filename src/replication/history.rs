@@ -37,8 +37,14 @@ pub(super) struct History {
 impl History {
     pub fn new(capacity: usize, depth: usize, stride: usize) -> Result<Self> {
         let moments = capacity.saturating_mul(depth);
-        match (bytemuck::try_zeroed_vec(capacity), bytemuck::try_zeroed_vec(moments), bytemuck::try_zeroed_vec(moments.saturating_mul(stride))) {
-            (Ok(tenants), Ok(moments), Ok(bytes)) => Ok(Self { tenants, moments, bytes, depth, stride, rows: 0 }),
+        match (
+            bytemuck::try_zeroed_vec(capacity),
+            bytemuck::try_zeroed_vec(moments),
+            bytemuck::try_zeroed_vec(moments.saturating_mul(stride)),
+        ) {
+            (Ok(tenants), Ok(moments), Ok(bytes)) => {
+                Ok(Self { tenants, moments, bytes, depth, stride, rows: 0 })
+            }
             _ => Err(error!(Limit, "no memory for {depth} recipes of each of {capacity} characters")),
         }
     }
@@ -48,13 +54,19 @@ impl History {
     }
 
     pub fn character(&self, row: usize) -> Option<Character> {
-        self.tenants.get(row).filter(|tenant| tenant.is_alive).map(|tenant| Character { row: row as u32, generation: tenant.generation })
+        self.tenants
+            .get(row)
+            .filter(|tenant| tenant.is_alive)
+            .map(|tenant| Character { row: row as u32, generation: tenant.generation })
     }
 
     /// Notes who is in a row at a tick. Returns false if the row has since changed.
     #[inline]
     pub fn hear(&mut self, character: Character, tick: u32, is_alive: bool) -> bool {
-        let (row, new) = (character.row(), Tenant { generation: character.generation, heard: tick, is_known: true, is_alive });
+        let (row, new) = (
+            character.row(),
+            Tenant { generation: character.generation, heard: tick, is_known: true, is_alive },
+        );
         let tenant = &mut self.tenants[row];
         let is_same = tenant.generation == new.generation && tenant.is_alive == is_alive;
         // An old tenant's despawn is repeated in later ticks, and must not evict a new one.
@@ -80,14 +92,19 @@ impl History {
         let age = |moment: &Moment| if moment.len == 0 { -1 } else { i64::from(moment.tick) };
         let moments = &mut self.moments[first..][..self.depth];
         let oldest = (0..moments.len()).min_by_key(|&index| age(&moments[index])).unwrap_or(0);
-        if age(&moments[oldest]) < i64::from(tick) && moments.iter().all(|moment| age(moment) != i64::from(tick)) {
+        if age(&moments[oldest]) < i64::from(tick)
+            && moments.iter().all(|moment| age(moment) != i64::from(tick))
+        {
             moments[oldest] = Moment { tick, len: recipe.len() as u32, world };
             self.bytes[(first + oldest) * self.stride..][..recipe.len()].copy_from_slice(recipe);
         }
     }
 
     pub fn forget_before(&mut self, tick: u32) {
-        self.tenants[..self.rows].iter_mut().filter(|tenant| tenant.heard < tick).for_each(|tenant| tenant.is_alive = false);
+        self.tenants[..self.rows]
+            .iter_mut()
+            .filter(|tenant| tenant.heard < tick)
+            .for_each(|tenant| tenant.is_alive = false);
     }
 
     /// The moment at or before a time; and if the time is past it, the next one with how far it is towards that.
@@ -101,7 +118,8 @@ impl History {
         let after = kept.filter(|index| f64::from(tick(index)) > time).min_by_key(tick);
         let at = |index: usize| (&self.moments[index], &self.bytes[index * self.stride..][..self.stride]);
         let first = before.or(after)?;
-        let share = |next: usize| ((time - f64::from(tick(&first))) / f64::from(tick(&next) - tick(&first))) as f32;
+        let share =
+            |next: usize| ((time - f64::from(tick(&first))) / f64::from(tick(&next) - tick(&first))) as f32;
         let next = before.and(after).map(|next| (at(next), share(next))).filter(|next| next.1 > 0.0);
         Some((at(first), next))
     }

@@ -30,10 +30,18 @@ pub(super) struct Header {
 }
 
 /// Checks that a packet is whole, and for this pose hash or schema hash.
-pub(super) fn open<'a>(format: &Format, bytes: &'a [u8], (hash, hash_name): (u64, &str)) -> Result<(Header, Records<'a>)> {
+pub(super) fn open<'a>(
+    format: &Format,
+    bytes: &'a [u8],
+    (hash, hash_name): (u64, &str),
+) -> Result<(Header, Records<'a>)> {
     ensure!(bytes.len() <= MOST_BYTES, Limit, "a packet of {} bytes; the limit is {MOST_BYTES}", bytes.len());
     let mut input = format.open(bytes)?;
-    ensure!(input.word()? == hash as u32, Stale, "the packet is for another rig: its {hash_name} is not this one's");
+    ensure!(
+        input.word()? == hash as u32,
+        Stale,
+        "the packet is for another rig: its {hash_name} is not this one's"
+    );
     Ok((Header { sequence: input.word()?, tick: input.word()? }, Records { input, row: 0 }))
 }
 
@@ -51,10 +59,19 @@ impl Records<'_> {
             return Ok(None);
         }
         self.row = self.row.saturating_add(self.input.signed()?);
-        ensure!((0..rows as i64).contains(&self.row), Limit, "row {} is not among the {rows} that the receiver has room for", self.row);
+        ensure!(
+            (0..rows as i64).contains(&self.row),
+            Limit,
+            "row {} is not among the {rows} that the receiver has room for",
+            self.row
+        );
         let code: u64 = self.input.number()?;
-        let generation = u32::try_from(code >> 2).map_err(|_| error!(Invalid, "a generation is out of range"))?;
-        Ok(Some((Character { row: self.row as u32, generation }, [Kind::Plain, Kind::WithWorld, Kind::Gone, Kind::Event][code as usize & 3])))
+        let generation =
+            u32::try_from(code >> 2).map_err(|_| error!(Invalid, "a generation is out of range"))?;
+        Ok(Some((
+            Character { row: self.row as u32, generation },
+            [Kind::Plain, Kind::WithWorld, Kind::Gone, Kind::Event][code as usize & 3],
+        )))
     }
 }
 
@@ -84,19 +101,31 @@ impl Packer {
     }
 
     pub fn set_limit(&mut self, bytes: usize) -> Result<()> {
-        ensure!((LEAST_BYTES..=MOST_BYTES).contains(&bytes), Limit, "a packet has from {LEAST_BYTES} to {MOST_BYTES} bytes, not {bytes}");
+        ensure!(
+            (LEAST_BYTES..=MOST_BYTES).contains(&bytes),
+            Limit,
+            "a packet has from {LEAST_BYTES} to {MOST_BYTES} bytes, not {bytes}"
+        );
         self.limit = bytes;
         Ok(())
     }
 
     /// Adds a record of `body`, and empties that. If the packet is full, it is sent first.
     #[inline]
-    pub fn add(&mut self, stamp: Stamp, character: Character, kind: Kind, send: &mut impl FnMut(&[u8])) -> Result<()> {
+    pub fn add(
+        &mut self,
+        stamp: Stamp,
+        character: Character,
+        kind: Kind,
+        send: &mut impl FnMut(&[u8]),
+    ) -> Result<()> {
         loop {
             let before = self.packet.len();
             if before == 0 {
                 stamp.format.begin(&mut self.packet);
-                [stamp.hash as u32, self.sequence, stamp.tick].into_iter().for_each(|word| self.packet.word(word));
+                [stamp.hash as u32, self.sequence, stamp.tick]
+                    .into_iter()
+                    .for_each(|word| self.packet.word(word));
                 self.row = 0;
             }
             self.packet.signed(i64::from(character.row) - self.row);
@@ -110,7 +139,10 @@ impl Packer {
             self.packet.truncate(before);
             if before == 0 {
                 self.body.clear();
-                return Err(error!(Limit, "row {} alone needs a packet of {len} bytes; the limit is {}", character.row, self.limit));
+                return Err(error!(
+                    Limit,
+                    "row {} alone needs a packet of {len} bytes; the limit is {}", character.row, self.limit
+                ));
             }
             self.flush(send);
         }

@@ -13,7 +13,11 @@ use crate::{Character, Crowd, limits};
 const REMEMBERED_WRITES: usize = 16;
 
 fn frozen_hash(crowd: &Crowd) -> Result<u64> {
-    ensure!(crowd.schema().frozen, Invalid, "replicating parameters needs a frozen schema; call `freeze`, or give the rig `frozen: true`");
+    ensure!(
+        crowd.schema().frozen,
+        Invalid,
+        "replicating parameters needs a frozen schema; call `freeze`, or give the rig `frozen: true`"
+    );
     Ok(crowd.schema_hash())
 }
 
@@ -59,7 +63,15 @@ impl ParameterSender {
     /// If that is not [frozen](Crowd::freeze).
     pub fn new(crowd: &Crowd) -> Result<Self> {
         let (hash, shape, packer) = (frozen_hash(crowd)?, shape(crowd.schema()), Packer::new());
-        Ok(Self { hash, shape, packer, baselines: Vec::new(), words: Vec::new(), changes: Vec::new(), in_flight: VecDeque::new() })
+        Ok(Self {
+            hash,
+            shape,
+            packer,
+            baselines: Vec::new(),
+            words: Vec::new(),
+            changes: Vec::new(),
+            in_flight: VecDeque::new(),
+        })
     }
 
     /// As [`Sender::set_packet_limit`](super::Sender::set_packet_limit).
@@ -75,7 +87,13 @@ impl ParameterSender {
     ///
     /// # Errors
     /// If a handle is stale or the schema is another; or if one character's values do not fit a packet.
-    pub fn write(&mut self, crowd: &Crowd, tick: u32, characters: &[Character], mut send: impl FnMut(&[u8])) -> Result<()> {
+    pub fn write(
+        &mut self,
+        crowd: &Crowd,
+        tick: u32,
+        characters: &[Character],
+        mut send: impl FnMut(&[u8]),
+    ) -> Result<()> {
         ensure!(shape(crowd.schema()) == self.shape, Stale, "the crowd's schema is not the sender's");
         characters.iter().try_for_each(|&character| crowd.check(character))?;
         let (rows, now) = (crowd.rows().max(self.baselines.len()), u64::from(tick) + 1);
@@ -87,7 +105,12 @@ impl ParameterSender {
         for &character in characters {
             self.notice_changes(crowd, character, now)?;
             if self.write_values(crowd.schema(), character, now) {
-                self.packer.add(Stamp { format: &PARAMETERS, hash: self.hash, tick }, character, Kind::Plain, &mut send)?;
+                self.packer.add(
+                    Stamp { format: &PARAMETERS, hash: self.hash, tick },
+                    character,
+                    Kind::Plain,
+                    &mut send,
+                )?;
                 self.in_flight.push_back((self.packer.sequence, character, now));
             }
         }
@@ -120,11 +143,14 @@ impl ParameterSender {
     /// Returns whether there are any.
     fn write_values(&mut self, schema: &Schema, character: Character, now: u64) -> bool {
         let (row, out) = (character.row(), &mut self.packer.body);
-        let (changes, baseline) = (&self.changes[row * self.shape.0..][..self.shape.0], self.baselines[row].tick);
+        let (changes, baseline) =
+            (&self.changes[row * self.shape.0..][..self.shape.0], self.baselines[row].tick);
         if changes.iter().all(|&changed| changed <= baseline) {
             return false;
         }
-        out.extend(changes.chunks(8).map(|eight| eight.iter().rev().fold(0, |bits, &changed| bits << 1 | u8::from(changed > baseline))));
+        out.extend(changes.chunks(8).map(|eight| {
+            eight.iter().rev().fold(0, |bits, &changed| bits << 1 | u8::from(changed > baseline))
+        }));
         let mut words = &self.words[row * self.shape.1..];
         for (entry, &changed) in schema.entries.iter().zip(changes) {
             let own;
@@ -168,8 +194,17 @@ impl ParameterReceiver {
     /// If the crowd's schema is not frozen, or is not the sender's.
     pub fn new(crowd: &Crowd, schema_hash: u64, capacity: usize) -> Result<Self> {
         let hash = frozen_hash(crowd)?;
-        ensure!(hash == schema_hash, Stale, "the sender has other parameters: its schema hash is {schema_hash:016x}, and this one's is {hash:016x}");
-        ensure!(capacity <= limits::CHARACTERS, Limit, "{capacity} characters; the limit is {}", limits::CHARACTERS);
+        ensure!(
+            hash == schema_hash,
+            Stale,
+            "the sender has other parameters: its schema hash is {schema_hash:016x}, and this one's is {hash:016x}"
+        );
+        ensure!(
+            capacity <= limits::CHARACTERS,
+            Limit,
+            "{capacity} characters; the limit is {}",
+            limits::CHARACTERS
+        );
         Ok(Self { hash, shape: shape(crowd.schema()), applied: vec![Baseline::default(); capacity] })
     }
 
@@ -179,25 +214,39 @@ impl ParameterReceiver {
     ///
     /// # Errors
     /// If the packet is damaged, or of a later version or another schema.
-    pub fn receive(&mut self, packet: &[u8], crowd: &mut Crowd, local: impl Fn(Character) -> Option<Character>) -> Result<Option<u32>> {
+    pub fn receive(
+        &mut self,
+        packet: &[u8],
+        crowd: &mut Crowd,
+        local: impl Fn(Character) -> Option<Character>,
+    ) -> Result<Option<u32>> {
         ensure!(shape(crowd.schema()) == self.shape, Stale, "the crowd's schema is not the receiver's");
         let (header, records) = packet::open(&PARAMETERS, packet, (self.hash, "schema hash"))?;
         let (now, mut trial) = (u64::from(header.tick) + 1, records.clone());
-        self.apply(&mut trial, now, crowd, |_| None).map_err(|error| trial.input.locate(error).about("in the packet"))?;
+        self.apply(&mut trial, now, crowd, |_| None)
+            .map_err(|error| trial.input.locate(error).about("in the packet"))?;
         Ok(self.apply(&mut { records }, now, crowd, local)?.then_some(header.sequence))
     }
 
     /// Returns whether every character was known.
-    fn apply(&mut self, records: &mut Records, now: u64, crowd: &mut Crowd, local: impl Fn(Character) -> Option<Character>) -> Result<bool> {
+    fn apply(
+        &mut self,
+        records: &mut Records,
+        now: u64,
+        crowd: &mut Crowd,
+        local: impl Fn(Character) -> Option<Character>,
+    ) -> Result<bool> {
         let mut is_whole = true;
         while let Some((character, kind)) = records.next(self.applied.len())? {
             ensure!(kind == Kind::Plain, Invalid, "a record is not of values");
-            let (target, applied) = (local(character).filter(|&own| crowd.contains(own)), &mut self.applied[character.row()]);
+            let (target, applied) =
+                (local(character).filter(|&own| crowd.contains(own)), &mut self.applied[character.row()]);
             let (is_news, since) = (now > applied.tick, applied.of(character));
             let present = records.input.take(self.shape.0.div_ceil(8))?;
             for index in (0..self.shape.0).filter(|index| present[index / 8] >> (index % 8) & 1 != 0) {
                 let mut words = [0; MOST_WORDS];
-                let age = read_value(crowd.schema().entries[index].def.value, &mut words, &mut records.input)?;
+                let age =
+                    read_value(crowd.schema().entries[index].def.value, &mut words, &mut records.input)?;
                 if let Some(target) = target.filter(|_| is_news && now.saturating_sub(age) > since) {
                     crowd.set_words(target, crowd.schema().typed::<()>(index).id, |word| words[word])?;
                 }
@@ -219,10 +268,16 @@ fn read_value(value: ParameterType, words: &mut [u32], input: &mut Reader) -> Re
             return input.number();
         }
         ParameterType::Int(_) | ParameterType::Bool(_) => {
-            words[0] = i32::try_from(input.signed()?).map_err(|_| error!(Invalid, "an int is out of range"))?.cast_unsigned();
+            words[0] = i32::try_from(input.signed()?)
+                .map_err(|_| error!(Invalid, "an int is out of range"))?
+                .cast_unsigned();
         }
         _ => words[..value.words()].iter_mut().try_for_each(|word| input.word().map(|read| *word = read))?,
     }
-    ensure!(words[..value.words()].iter().all(|&word| value.accepts(word)), Invalid, "a {value} is out of range");
+    ensure!(
+        words[..value.words()].iter().all(|&word| value.accepts(word)),
+        Invalid,
+        "a {value} is out of range"
+    );
     Ok(0)
 }

@@ -10,7 +10,10 @@ use crate::bytes::Reader;
 use crate::error::{Result, ensure, error};
 use crate::profile::zone;
 use crate::recipe::{self, RecipeList};
-use crate::{Character, Crowd, Evaluator, Event, EventKey, Execution, LayerId, Motion, Operation, Output, Recipes, Rig, SlotId, Task, limits};
+use crate::{
+    Character, Crowd, Evaluator, Event, EventKey, Execution, LayerId, Motion, Operation, Output, Recipes,
+    Rig, SlotId, Task, limits,
+};
 
 const DEFAULT_DEPTH: usize = 4;
 const MOST_DEPTH: usize = 1_024;
@@ -53,11 +56,30 @@ impl Receiver {
     ///
     /// # Errors
     /// As [`Receiver::new`], and unless `depth` is from 1 to 1,024.
-    pub fn with_options(rig: &Rig, pose_hash: u64, capacity: usize, depth: usize, execution: Execution) -> Result<Self> {
+    pub fn with_options(
+        rig: &Rig,
+        pose_hash: u64,
+        capacity: usize,
+        depth: usize,
+        execution: Execution,
+    ) -> Result<Self> {
         let (own, cost) = (rig.pose_hash(), rig.0.graph.cost);
-        ensure!(pose_hash == own, Stale, "the sender has another rig: its pose hash is {pose_hash:016x}, and this one's is {own:016x}");
-        ensure!(capacity <= limits::CHARACTERS, Limit, "{capacity} characters; the limit is {}", limits::CHARACTERS);
-        ensure!((1..=MOST_DEPTH).contains(&depth), Limit, "a receiver keeps from 1 to {MOST_DEPTH} recipes a character, not {depth}");
+        ensure!(
+            pose_hash == own,
+            Stale,
+            "the sender has another rig: its pose hash is {pose_hash:016x}, and this one's is {own:016x}"
+        );
+        ensure!(
+            capacity <= limits::CHARACTERS,
+            Limit,
+            "{capacity} characters; the limit is {}",
+            limits::CHARACTERS
+        );
+        ensure!(
+            (1..=MOST_DEPTH).contains(&depth),
+            Limit,
+            "a receiver keeps from 1 to {MOST_DEPTH} recipes a character, not {depth}"
+        );
         Ok(Self {
             rig: rig.clone(),
             history: History::new(capacity, depth, recipe::most_bytes(cost.tasks).max(LEAST_ROOM.0))?,
@@ -80,7 +102,8 @@ impl Receiver {
     pub fn receive(&mut self, packet: &[u8]) -> Result<()> {
         zone!("decode");
         let (header, mut records) = packet::open(&POSES, packet, (self.rig.pose_hash(), "pose hash"))?;
-        self.check(&mut records, packet.len() - crate::bytes::Format::TRAILER).map_err(|error| records.input.locate(error).about("in the packet"))?;
+        self.check(&mut records, packet.len() - crate::bytes::Format::TRAILER)
+            .map_err(|error| records.input.locate(error).about("in the packet"))?;
         self.events.clear();
         let mark = header.sequence.wrapping_add(1);
         if std::mem::replace(&mut self.seen[header.sequence as usize % REMEMBERED_PACKETS], mark) != mark {
@@ -89,7 +112,9 @@ impl Receiver {
         self.newest = self.newest.max(Some(header.tick));
         for &(character, body) in &self.checked {
             match body {
-                Some(([start, end], world)) => self.history.keep(character, header.tick, &packet[start.into()..end.into()], world),
+                Some(([start, end], world)) => {
+                    self.history.keep(character, header.tick, &packet[start.into()..end.into()], world)
+                }
                 None => _ = self.history.hear(character, header.tick, false),
             }
         }
@@ -123,7 +148,11 @@ impl Receiver {
     #[inline]
     fn check_room(&self, bytes: usize, poses: usize) -> Result<()> {
         let fits = bytes <= self.history.stride && poses <= self.most_poses;
-        ensure!(fits, Limit, "a recipe of {bytes} bytes and {poses} poses is too large; give the receiver's rig the sender's graph");
+        ensure!(
+            fits,
+            Limit,
+            "a recipe of {bytes} bytes and {poses} poses is too large; give the receiver's rig the sender's graph"
+        );
         Ok(())
     }
 
@@ -134,7 +163,11 @@ impl Receiver {
     /// If the crowd is of another rig, or has more rows or larger recipes than there is room for.
     pub fn record(&mut self, crowd: &Crowd, tick: u32) -> Result<()> {
         let (rows, capacity, cost) = (crowd.rows(), self.history.capacity(), crowd.rig().0.graph.cost);
-        ensure!(crowd.rig().pose_hash() == self.rig.pose_hash(), Stale, "the crowd's pose hash is not the receiver's");
+        ensure!(
+            crowd.rig().pose_hash() == self.rig.pose_hash(),
+            Stale,
+            "the crowd's pose hash is not the receiver's"
+        );
         ensure!(rows <= capacity, Limit, "the crowd has {rows} rows, and the receiver room for {capacity}");
         self.check_room(recipe::most_bytes(cost.tasks), cost.poses)?;
         let mut bytes = std::mem::take(&mut self.recipe.bytes);
@@ -203,7 +236,9 @@ impl Receiver {
     pub fn write_recipes(&self, characters: &[Character], tick: f64, out: &mut Recipes) -> Result<()> {
         out.check_rig(&self.rig)?;
         characters.iter().try_for_each(|&character| self.world(character, tick).map(drop))?;
-        characters.iter().for_each(|character| write_recipe(&self.rig, &self.history, character.row(), tick, &mut out.list));
+        characters.iter().for_each(|character| {
+            write_recipe(&self.rig, &self.history, character.row(), tick, &mut out.list)
+        });
         out.most_poses = out.most_poses.max(2 * self.most_poses);
         Ok(())
     }
@@ -214,8 +249,12 @@ impl Receiver {
     /// If the time is not finite, or the character is not here.
     pub fn world(&self, character: Character, tick: f64) -> Result<Motion> {
         ensure!(tick.is_finite(), Invalid, "the tick is {tick}");
-        let found = self.history.around(character.row(), tick).filter(|_| self.character(character.row()) == Some(character));
-        let ((from, _), next) = found.ok_or_else(|| error!(Stale, "the receiver has no such character in row {}", character.row))?;
+        let found = self
+            .history
+            .around(character.row(), tick)
+            .filter(|_| self.character(character.row()) == Some(character));
+        let ((from, _), next) = found
+            .ok_or_else(|| error!(Stale, "the receiver has no such character in row {}", character.row))?;
         Ok(next.map_or(from.world, |((to, _), share)| {
             let gap = to.world.plus(from.world, -1.0);
             from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share)
@@ -242,13 +281,26 @@ fn write_recipe(rig: &Rig, history: &History, row: usize, tick: f64, list: &mut 
 fn read_event(character: Character, keys: &[u32], input: &mut Reader) -> Result<Option<Event>> {
     let (code, hash) = (input.index(2 * EVENT_KINDS.len(), "kind of event")?, input.word()?);
     let (time, weight, count) = (input.float(f32::MAX)?, input.float(f32::MAX)?, input.number()?);
-    let slot = SlotId { layer: LayerId(input.index(limits::LAYERS, "layer")? as u8), serial: input.number()? };
+    let slot =
+        SlotId { layer: LayerId(input.index(limits::LAYERS, "layer")? as u8), serial: input.number()? };
     let key = keys.iter().position(|&known| known == hash).map(|index| EventKey(index as u32));
-    Ok(key.map(|key| Event { character, kind: EVENT_KINDS[code / 2], key, time, weight, count, slot, interrupted: code % 2 == 1 }))
+    Ok(key.map(|key| Event {
+        character,
+        kind: EVENT_KINDS[code / 2],
+        key,
+        time,
+        weight,
+        count,
+        slot,
+        interrupted: code % 2 == 1,
+    }))
 }
 
 impl fmt::Debug for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Receiver").field("rows", &self.rows()).field("newest_tick", &self.newest).finish_non_exhaustive()
+        f.debug_struct("Receiver")
+            .field("rows", &self.rows())
+            .field("newest_tick", &self.newest)
+            .finish_non_exhaustive()
     }
 }

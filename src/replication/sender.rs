@@ -9,8 +9,13 @@ use crate::{Character, Crowd, Event, EventKind, Rig};
 
 /// A despawn is sent in this many writes, so that it gets through a lossy link.
 const FAREWELLS: u8 = 8;
-pub(super) const EVENT_KINDS: [EventKind; 5] =
-    [EventKind::Marker, EventKind::RegionEnter, EventKind::RegionExit, EventKind::StateEnter, EventKind::StateExit];
+pub(super) const EVENT_KINDS: [EventKind; 5] = [
+    EventKind::Marker,
+    EventKind::RegionEnter,
+    EventKind::RegionExit,
+    EventKind::StateEnter,
+    EventKind::StateExit,
+];
 
 /// What one [`Sender::write`] sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,8 +48,16 @@ impl Sender {
     /// numbers. That moves a joint by under 0.2% of the skeleton's size, and changes no clock or event.
     pub fn new(crowd: &mut Crowd) -> Self {
         crowd.quantise_recipes();
-        let (rig, recipe) = (crowd.rig().clone(), RecipeList::with_capacity(1, crowd.rig().0.graph.cost.tasks));
-        Self { rig, packer: Packer::new(), recipe, sends_worlds: false, known: Vec::new(), events: Vec::new() }
+        let (rig, recipe) =
+            (crowd.rig().clone(), RecipeList::with_capacity(1, crowd.rig().0.graph.cost.tasks));
+        Self {
+            rig,
+            packer: Packer::new(),
+            recipe,
+            sends_worlds: false,
+            known: Vec::new(),
+            events: Vec::new(),
+        }
     }
 
     /// Sets the size of a packet, which is 1,200 bytes by default.
@@ -63,7 +76,9 @@ impl Sender {
     /// Keeps events for the next [`Sender::write`], which sends each once. Changes of parameters are left out.
     pub fn queue_events<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) {
         let keys = self.rig.0.graph.names.list.len();
-        self.events.extend(events.into_iter().filter(|event| event.kind != EventKind::Changed && event.key.index() < keys));
+        self.events.extend(
+            events.into_iter().filter(|event| event.kind != EventKind::Changed && event.key.index() < keys),
+        );
     }
 
     /// Calls `send` with each packet for these characters as they stand, for the despawns of any that it has
@@ -72,9 +87,19 @@ impl Sender {
     /// # Errors
     /// If a handle is stale, the crowd is of another rig, or it keeps no world transforms and should; then
     /// nothing is sent. Also if one recipe does not fit a packet, after those before it have been sent.
-    pub fn write(&mut self, crowd: &Crowd, tick: u32, characters: &[Character], mut send: impl FnMut(&[u8])) -> Result<Sent> {
+    pub fn write(
+        &mut self,
+        crowd: &Crowd,
+        tick: u32,
+        characters: &[Character],
+        mut send: impl FnMut(&[u8]),
+    ) -> Result<Sent> {
         zone!("encode");
-        ensure!(crowd.rig().pose_hash() == self.rig.pose_hash(), Stale, "the crowd's pose hash is not the sender's");
+        ensure!(
+            crowd.rig().pose_hash() == self.rig.pose_hash(),
+            Stale,
+            "the crowd's pose hash is not the sender's"
+        );
         characters.iter().try_for_each(|&character| crowd.check(character))?;
         let (stamp, mut sent) = (Stamp { format: &POSES, hash: self.rig.pose_hash(), tick }, Sent::default());
         let (mut packets, mut bytes) = (0, 0);
@@ -86,9 +111,18 @@ impl Sender {
         for &character in characters {
             let world = self.sends_worlds.then(|| crowd.world(character)).transpose()?;
             crowd.encode_recipe(character, &mut self.recipe, &mut self.packer.body)?;
-            (sent.recipe_bytes, sent.largest_recipe) = (sent.recipe_bytes + self.packer.body.len(), sent.largest_recipe.max(self.packer.body.len()));
-            world.iter().flat_map(bytemuck::cast_ref::<_, [f32; 4]>).for_each(|&number| self.packer.body.float(number));
-            self.packer.add(stamp, character, if world.is_some() { Kind::WithWorld } else { Kind::Plain }, send)?;
+            (sent.recipe_bytes, sent.largest_recipe) =
+                (sent.recipe_bytes + self.packer.body.len(), sent.largest_recipe.max(self.packer.body.len()));
+            world
+                .iter()
+                .flat_map(bytemuck::cast_ref::<_, [f32; 4]>)
+                .for_each(|&number| self.packer.body.float(number));
+            self.packer.add(
+                stamp,
+                character,
+                if world.is_some() { Kind::WithWorld } else { Kind::Plain },
+                send,
+            )?;
             self.known[character.row()] = (character.generation, FAREWELLS);
         }
         for ((generation, farewells), row) in self.known.iter_mut().zip(0..) {
@@ -116,5 +150,7 @@ fn write_event(rig: &Rig, event: &Event, out: &mut Vec<u8>) {
     out.number(event.kind as u8 * 2 + u8::from(event.interrupted));
     out.word(key_hash(&rig.0.graph.names.list[event.key.index()]));
     [event.time, event.weight].into_iter().for_each(|number| out.float(number));
-    [event.count, event.slot.layer.0.into(), event.slot.serial.into()].into_iter().for_each(|small: u32| out.number(small));
+    [event.count, event.slot.layer.0.into(), event.slot.serial.into()]
+        .into_iter()
+        .for_each(|small: u32| out.number(small));
 }

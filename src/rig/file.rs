@@ -23,8 +23,11 @@ struct Document {
 
 impl Document {
     fn read(path: &Path) -> Result<Self> {
-        let text = files::text(&files::read(path)?).replace("\r\n", "\n").replace('\r', "\n");
-        Ok(Self { path: path.to_owned(), text })
+        Ok(Self::new(path, &files::read(path)?))
+    }
+
+    fn new(path: &Path, bytes: &[u8]) -> Self {
+        Self { path: path.to_owned(), text: files::text(bytes).replace("\r\n", "\n").replace('\r', "\n") }
     }
 
     /// Checks the version first: a later file may have fields that this build does not know.
@@ -126,20 +129,30 @@ impl RigDef {
 }
 
 impl Rig {
-    /// Whether a file is for [`Rig::load`] and not for [`Asset::load`](crate::Asset::load), by its extension:
-    /// `.ron`, `.json` or `.throng`, in any case.
+    /// Whether a file is for [`Rig::load`] and not for [`Asset::load`](crate::Asset::load): its extension is
+    /// `.ron`, `.json` or `.throng`, in any case, or it starts as a baked rig does.
     pub fn is_rig_file(path: impl AsRef<Path>) -> bool {
-        path.as_ref()
-            .extension()
-            .is_some_and(|own| ["ron", "json", "throng"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+        let is_named = |own: &std::ffi::OsStr| {
+            ["ron", "json", "throng"].iter().any(|known| own.eq_ignore_ascii_case(known))
+        };
+        let (path, mut start) = (path.as_ref(), [0; 8]);
+        let mut peek = || std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut start);
+        path.extension().is_some_and(is_named)
+            || (path.is_file() && peek().is_ok() && super::baked::is_baked(&start))
     }
 
-    /// Reads a rig file, in RON or JSON, and compiles it with the assets that it names.
+    /// Reads a baked rig; or a rig file, in RON or JSON, and compiles it with the assets that it names.
     ///
     /// # Errors
-    /// As [`RigDef::load`] and [`RigDef::build`], with the line of the field at fault.
+    /// As [`Rig::from_baked`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of the field at fault.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let document = Document::read(path.as_ref())?;
+        let (path, bytes) = (path.as_ref(), files::read(path.as_ref())?);
+        if super::baked::is_baked(&bytes)
+            || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("throng"))
+        {
+            return Self::from_baked(&bytes).map_err(|error| error.in_file(path));
+        }
+        let document = Document::new(path, &bytes);
         RigDef::parse(&document)?.build().map_err(|error| document.claim(error))
     }
 }

@@ -1,6 +1,8 @@
 //! The compiled, shared whole.
 
 mod assemble;
+#[cfg(feature = "baked")]
+mod baked;
 #[cfg(feature = "rig-file")]
 mod file;
 #[cfg(feature = "rig-file")]

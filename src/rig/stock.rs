@@ -29,6 +29,7 @@ pub(super) struct Stock {
 /// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers.
 pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<Stock> {
     asset.check_skins()?;
+    asset.check_meshes()?;
     let tolerance = def.tolerance.unwrap_or(DEFAULT_TOLERANCE);
     ensure!((1e-7..=0.1).contains(&tolerance), Invalid, at "tolerance", "{tolerance} is not between 1e-7 and 0.1");
     list_clips(def, asset)?;

@@ -1,5 +1,7 @@
 //! The engine's rules, through its public API.
 
+mod baked;
+mod bvh;
 #[path = "../common/mod.rs"]
 mod common;
 mod crowd;

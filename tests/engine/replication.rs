@@ -7,7 +7,9 @@ use crate::common::*;
 
 fn packets(sender: &mut Sender, crowd: &Crowd, tick: u32) -> Vec<Vec<u8>> {
     let mut packets = Vec::new();
-    sender.write(crowd, tick, &crowd.characters().collect::<Vec<_>>(), |packet| packets.push(packet.to_vec())).unwrap();
+    sender
+        .write(crowd, tick, &crowd.characters().collect::<Vec<_>>(), |packet| packets.push(packet.to_vec()))
+        .unwrap();
     packets
 }
 
@@ -34,13 +36,20 @@ fn receiver_pose_equals_sender_bit_for_bit() {
     let walk = asset.find_clip("walk").unwrap();
     asset.clips[walk].tracks.push(track(Target::Curve("smile".into()), &[0.0, 1.0], &[0.0, 1.0]));
     let lean = ClipDef::new("lean").source("flinch").additive(Reference::FirstFrame);
-    let extra = Direct::new().child(1.0, Blend::new("lean", Subtract::new("cheer", "idle")).weight(0.3).mask("arms")).child(0.5, "lean");
-    let rig = mannequin::def().clip(lean.clone()).layer(Layer::new("lean", extra).additive(true).weight(0.6)).build_on(&asset).unwrap();
+    let extra = Direct::new()
+        .child(1.0, Blend::new("lean", Subtract::new("cheer", "idle")).weight(0.3).mask("arms"))
+        .child(0.5, "lean");
+    let rig = mannequin::def()
+        .clip(lean.clone())
+        .layer(Layer::new("lean", extra).additive(true).weight(0.6))
+        .build_on(&asset)
+        .unwrap();
     let without_graph = mannequin::clips_def().clip(lean).build_on(&asset).unwrap();
 
     let [mut server, mut exact] = [(); 2].map(|()| Crowd::new(&rig));
     [&mut server, &mut exact].into_iter().for_each(|crowd| drop(crowd.spawn_many(100).unwrap()));
-    let (mut sender, mut client) = (Sender::new(&mut server), Receiver::new(&without_graph, rig.pose_hash(), 100).unwrap());
+    let (mut sender, mut client) =
+        (Sender::new(&mut server), Receiver::new(&without_graph, rig.pose_hash(), 100).unwrap());
     let [mut sent, mut unquantised] = [(); 2].map(|()| rig.pose_buffer(Space::Model, 100).unwrap());
     let mut smiled = false;
     for tick in 0..120 {
@@ -64,7 +73,9 @@ fn receiver_pose_equals_sender_bit_for_bit() {
 fn recipes_meet_their_sizes() {
     let asset = toy((0..200).map(|clip| ramp(&clip.to_string(), 0.8 + f64::from(clip) * 0.004)));
     for (clips, most) in [(1, 4), (2, 8), (3, 12), (8, 32)] {
-        let mixer = (0..clips).fold(Direct::new(), |mixer, clip| mixer.child(1.0, (199 - clip).to_string().as_str())).child(0.0, "0");
+        let mixer = (0..clips)
+            .fold(Direct::new(), |mixer, clip| mixer.child(1.0, (199 - clip).to_string().as_str()))
+            .child(0.0, "0");
         let mut solo = Solo::new(&RigDef::new().all_clips(true).graph(mixer), &asset);
         let sent = Sender::new(&mut solo.crowd).write(&solo.crowd, 0, &[solo.one], |_| {}).unwrap();
         assert!(sent.largest_recipe <= most && sent.packets == 1, "{clips} clips take {sent:?}");
@@ -74,7 +85,8 @@ fn recipes_meet_their_sizes() {
 #[test]
 fn any_packet_decodes_alone() {
     let (mut crowd, _) = game_crowd(150, Execution::default());
-    let (rig, mut random, mut sender) = (crowd.rig().clone(), fastrand::Rng::with_seed(1), Sender::new(&mut crowd));
+    let (rig, mut random, mut sender) =
+        (crowd.rig().clone(), fastrand::Rng::with_seed(1), Sender::new(&mut crowd));
     sender.set_packet_limit(300).unwrap();
     let (mut all, mut truth) = (Vec::new(), Vec::new());
     for tick in 0..12 {
@@ -92,9 +104,14 @@ fn any_packet_decodes_alone() {
         let mut alone = receiver(&rig, 150);
         alone.receive(packet).unwrap();
         client.receive(packet).unwrap();
-        (0..150).filter(|&row| alone.character(row).is_some()).for_each(|row| newest[row] = newest[row].max(Some(*tick)));
+        (0..150)
+            .filter(|&row| alone.character(row).is_some())
+            .for_each(|row| newest[row] = newest[row].max(Some(*tick)));
         let got = posed(&mut client, &rig, 99.0);
-        assert!((0..client.rows()).all(|row| newest[row].is_none_or(|tick| got.matrices(row) == truth[tick].matrices(row))));
+        assert!(
+            (0..client.rows())
+                .all(|row| newest[row].is_none_or(|tick| got.matrices(row) == truth[tick].matrices(row)))
+        );
     }
 }
 
@@ -102,17 +119,23 @@ fn any_packet_decodes_alone() {
 fn receiver_interpolates_between_packets() {
     let mut solo = Solo::of(game_rig());
     solo.set("speed", 1.4_f32).step(3.0);
- solo.crowd.set_world(solo.one, Motion { translation: [0.0; 3], yaw: 3.0 }).unwrap();
+    solo.crowd.set_world(solo.one, Motion { translation: [0.0; 3], yaw: 3.0 }).unwrap();
     let (mut sender, mut client) = (Sender::new(&mut solo.crowd), receiver(&solo.rig, 1));
     sender.send_world_transforms(true);
     let (toe, mut path) = (solo.rig.skeleton().find("toe_left").unwrap(), Vec::new());
     for frame in 0..200 {
         solo.step(1.0 / 60.0);
- if frame % 3 == 0 {
+        if frame % 3 == 0 {
             client.receive(&packets(&mut sender, &solo.crowd, frame)[0]).unwrap();
         }
         let shown = f64::from(frame) - 3.0;
-        path.push([posed(&mut client, &solo.rig, shown).matrices(0)[toe].translation(), client.world(solo.one, shown).unwrap().translation].map(Vec3::from));
+        path.push(
+            [
+                posed(&mut client, &solo.rig, shown).matrices(0)[toe].translation(),
+                client.world(solo.one, shown).unwrap().translation,
+            ]
+            .map(Vec3::from),
+        );
     }
     for pair in path[3..].windows(2) {
         assert!((1e-4..0.08).contains(&pair[0][0].distance(pair[1][0])), "{pair:?}");
@@ -129,8 +152,16 @@ fn spawns_despawns_and_events_reach_the_receiver() {
     sender.queue_events(crowd.events());
     let first = packets(&mut sender, &crowd, 0).remove(0);
     client.receive(&first).unwrap();
-    let wanted: Vec<_> = crowd.events().iter().filter(|event| event.kind == EventKind::Marker).map(|event| (event.character, footstep, event.time)).collect();
-    assert!(!wanted.is_empty() && client.events().iter().map(|event| (event.character, event.key, event.time)).eq(wanted));
+    let wanted: Vec<_> = crowd
+        .events()
+        .iter()
+        .filter(|event| event.kind == EventKind::Marker)
+        .map(|event| (event.character, footstep, event.time))
+        .collect();
+    assert!(
+        !wanted.is_empty()
+            && client.events().iter().map(|event| (event.character, event.key, event.time)).eq(wanted)
+    );
 
     characters[..2].iter().for_each(|&character| crowd.despawn(character).unwrap());
     let newcomer = crowd.spawn().unwrap();
@@ -150,13 +181,18 @@ fn mismatched_rig_is_refused() {
     let packet = packets(&mut Sender::new(&mut crowd), &crowd, 0).remove(0);
     assert_refused(receiver(&other, 1).receive(&packet), ErrorKind::Stale, &["pose hash"]);
     assert_refused(receiver(crowd.rig(), 0).receive(&packet), ErrorKind::Limit, &["row 0"]);
-    assert_refused(receiver(crowd.rig(), 1).receive(&[&b"P\x02"[..], &packet[2..]].concat()), ErrorKind::Unsupported, &["version 2"]);
+    assert_refused(
+        receiver(crowd.rig(), 1).receive(&[&b"P\x02"[..], &packet[2..]].concat()),
+        ErrorKind::Unsupported,
+        &["version 2"],
+    );
 }
 
 #[test]
 fn damaged_packet_is_an_error() {
     let (mut crowd, _) = game_crowd(12, Execution::default());
-    let (rig, mut random, mut sender) = (crowd.rig().clone(), fastrand::Rng::with_seed(2), Sender::new(&mut crowd));
+    let (rig, mut random, mut sender) =
+        (crowd.rig().clone(), fastrand::Rng::with_seed(2), Sender::new(&mut crowd));
     sender.send_world_transforms(true);
     let first = packets(&mut sender, &crowd, 0).remove(0);
     stir(&mut crowd, &mut random, 1);
@@ -167,10 +203,17 @@ fn damaged_packet_is_an_error() {
         let mut client = receiver(&rig, 12);
         client.receive(&first).unwrap();
         let (before, mut damaged) = (posed(&mut client, &rig, 1.0), second.clone());
-        if round % 3 == 0 { damaged.truncate(random.usize(..second.len())) } else { damaged[random.usize(..second.len())] ^= 1 << random.u8(..8) }
+        if round % 3 == 0 {
+            damaged.truncate(random.usize(..second.len()))
+        } else {
+            damaged[random.usize(..second.len())] ^= 1 << random.u8(..8)
+        }
         assert!(client.receive(&damaged).is_err());
         match client.receive(&resealed(damaged)) {
-            Ok(()) => { assert!(posed(&mut client, &rig, 0.5).iter().all(|number| number.is_finite())); accepted += 1; }
+            Ok(()) => {
+                assert!(posed(&mut client, &rig, 0.5).iter().all(|number| number.is_finite()));
+                accepted += 1;
+            }
             Err(_) => assert!(posed(&mut client, &rig, 1.0)[..] == before[..]),
         }
     }
@@ -189,10 +232,14 @@ fn joints_of_an_earlier_tick_come_from_its_recipe() {
         truth[tick].1 = crowd.world(characters[3]).unwrap();
         history.record(&crowd, tick as u32).unwrap();
     }
-    let (head, mut recipes, mut joint) = (rig.skeleton().find("head").unwrap(), Recipes::new(&rig), [Matrix::IDENTITY]);
+    let (head, mut recipes, mut joint) =
+        (rig.skeleton().find("head").unwrap(), Recipes::new(&rig), [Matrix::IDENTITY]);
     history.write_recipes(&characters[3..4], 17.0, &mut recipes).unwrap();
     Evaluator::new(&rig).joints(&recipes, &rig.select_joints(&[head]).unwrap(), &mut joint).unwrap();
-    assert_eq!((joint[0], history.world(characters[3], 17.0).unwrap()), (truth[17].0.matrices(3)[head], truth[17].1));
+    assert_eq!(
+        (joint[0], history.world(characters[3], 17.0).unwrap()),
+        (truth[17].0.matrices(3)[head], truth[17].1)
+    );
 }
 
 #[test]
@@ -200,11 +247,16 @@ fn parameters_converge_over_a_lossy_link_and_then_go_quiet() {
     let [(mut server, characters), (mut client, _)] = [(); 2].map(|()| game_crowd(120, Execution::default()));
     assert_refused(ParameterSender::new(&server), ErrorKind::Invalid, &["frozen"]);
     let [ammo, _] = [&mut server, &mut client].map(|crowd| crowd.parameter::<i32>("ammo").unwrap());
-    let (speed, jump) = (server.parameter::<f32>("speed").unwrap(), server.parameter::<Trigger>("jump").unwrap());
+    let (speed, jump) =
+        (server.parameter::<f32>("speed").unwrap(), server.parameter::<Trigger>("jump").unwrap());
     [&mut server, &mut client].into_iter().for_each(Crowd::freeze);
     assert_refused(ParameterReceiver::new(&client, 0, 120), ErrorKind::Stale, &["schema hash"]);
-    let (mut sender, mut receiver) = (ParameterSender::new(&server).unwrap(), ParameterReceiver::new(&client, server.schema_hash(), 120).unwrap());
-    let (mut random, mut in_flight, mut jumps, mut sizes) = (fastrand::Rng::with_seed(3), Vec::<Vec<u8>>::new(), [0; 120], Vec::new());
+    let (mut sender, mut receiver) = (
+        ParameterSender::new(&server).unwrap(),
+        ParameterReceiver::new(&client, server.schema_hash(), 120).unwrap(),
+    );
+    let (mut random, mut in_flight, mut jumps, mut sizes) =
+        (fastrand::Rng::with_seed(3), Vec::<Vec<u8>>::new(), [0; 120], Vec::new());
     for tick in 0..90 {
         for &character in characters.iter().filter(|_| tick < 40) {
             match random.u8(..20) {
@@ -224,12 +276,21 @@ fn parameters_converge_over_a_lossy_link_and_then_go_quiet() {
         for packet in in_flight.drain(in_flight.len() / 3..) {
             assert!(receiver.receive(&packet[..packet.len() - 1], &mut client, Some).is_err());
             let number = receiver.receive(&packet, &mut client, Some).unwrap().unwrap();
-            if random.f32() > 0.3 { sender.acknowledge(number); }
+            if random.f32() > 0.3 {
+                sender.acknowledge(number);
+            }
         }
-        characters.iter().for_each(|&character| jumps[character.row()] += usize::from(client.get(character, jump).unwrap().0));
+        characters.iter().for_each(|&character| {
+            jumps[character.row()] += usize::from(client.get(character, jump).unwrap().0)
+        });
         [&mut server, &mut client].into_iter().for_each(|crowd| crowd.step(0.05).unwrap());
     }
-    let values = |crowd: &Crowd| characters.iter().map(|&one| (crowd.get(one, speed).unwrap(), crowd.get(one, ammo).unwrap())).collect::<Vec<_>>();
+    let values = |crowd: &Crowd| {
+        characters
+            .iter()
+            .map(|&one| (crowd.get(one, speed).unwrap(), crowd.get(one, ammo).unwrap()))
+            .collect::<Vec<_>>()
+    };
     assert_eq!((values(&client), jumps), (values(&server), [1; 120]));
     assert!(sizes[30] < sizes[0] / 2 && sizes[89] == 0, "{sizes:?}");
 }

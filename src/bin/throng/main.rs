@@ -1,5 +1,6 @@
 //! The `throng` command line. It uses the library's public API and nothing else.
 
+mod bake;
 mod bench;
 mod demo;
 mod input;
@@ -35,6 +36,8 @@ enum Command {
     Run(run::Arguments),
     /// Draw a crowd's skeletons to a PNG or a GIF, with no GPU.
     Render(render::Arguments),
+    /// Compile a rig or an asset into one file that loads at once.
+    Bake(bake::Arguments),
     /// Time a workload.
     Bench(bench::Arguments),
 }
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Some(Command::Pose(arguments)) => pose::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Bake(arguments)) => bake::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
     };
     match result {

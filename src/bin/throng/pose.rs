@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The clip's index, from 0.
     #[arg(long, group = "which")]
     clip_index: Option<usize>,
-    /// Seconds, which are clamped to the clip.
+    /// Seconds, which are clamped to the clip. For an FBX take they are those of the file's timeline.
     #[arg(long, value_delimiter = ',', default_value = "0", allow_hyphen_values = true)]
     time: Vec<f64>,
     /// Print one JSON object.
@@ -40,7 +40,7 @@ fn subject(arguments: &Arguments, loaded: Loaded) -> Result<Subject> {
     let no_such =
         |count: usize| anyhow!("there is no clip {}; it has {count}", arguments.clip_index.unwrap_or(0));
     match loaded {
-        Loaded::Asset(asset) => {
+        Loaded::Asset(mut asset) => {
             let index = arguments
                 .clip
                 .as_ref()
@@ -49,6 +49,7 @@ fn subject(arguments: &Arguments, loaded: Loaded) -> Result<Subject> {
                 .or(arguments.clip_index)
                 .unwrap_or(0);
             let name = asset.clips.get(index).ok_or_else(|| no_such(asset.clips.len()))?.name.clone();
+            asset.clips[index] = asset.clips[index].on_file_timeline();
             let own = if name.is_empty() { format!("#{index}") } else { name.clone() };
             let rig = RigDef::new().clip(ClipDef::new(&own).source(format!("#{index}"))).build_on(&asset)?;
             Ok(Subject { clip: rig.find_clip(&own)?, rig, name, index, shown: asset.used_joints() })

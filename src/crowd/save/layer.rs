@@ -5,7 +5,7 @@ use crate::crowd::batch::{Batch, Clock, LayerState, Slot};
 use crate::crowd::play::{self, Actor, LEAVING_TICKS};
 use crate::def::FadeCurve;
 use crate::error::{Result, ensure, error};
-use crate::graph::{CLOCK_BITS, Course, Graph, Role, Start, Timer};
+use crate::graph::{CLOCK_BITS, Course, Graph, Role, Start, State, Timer};
 use crate::rig::Parts;
 use crate::time::{self, TICKS_A_SECOND};
 use crate::{ClipId, Looping, Operation, limits, names};
@@ -15,16 +15,12 @@ const LONGEST_FADE: f64 = limits::SECONDS * TICKS_A_SECOND;
 /// Each layer's name and its states', then the clips', which a layer numbers after its states.
 pub(super) fn write_names(rig: &Parts, out: &mut Vec<u8>) {
     let graph = &rig.graph;
-    let states = |out: &mut Vec<u8>, range: std::ops::Range<usize>| {
-        out.count(range.len());
-        graph.states[range].iter().for_each(|state| out.text(&state.name));
-    };
-    out.count(graph.layers.len());
-    for layer in &graph.layers {
+    let names = |out: &mut Vec<u8>, states: &[State]| out.list(states, |out, state| out.text(&state.name));
+    out.list(&graph.layers, |out, layer| {
         out.text(&layer.name);
-        states(out, layer.states.clone());
-    }
-    states(out, graph.clip_states..graph.states.len());
+        names(out, &graph.states[layer.states.clone()]);
+    });
+    names(out, &graph.states[graph.clip_states..]);
     out.count(graph.edges.len());
 }
 
@@ -39,8 +35,13 @@ pub(super) struct Names<'a> {
 
 pub(super) fn read_names<'a>(rig: &Parts, input: &mut Reader<'a>) -> Result<Names<'a>> {
     let known = || rig.graph.layers.iter().map(|layer| layer.name.as_str());
-    let layers = input.list(|input| Ok((names::find("layer", input.text()?, known())?, input.list(Reader::text)?)))?;
-    Ok(Names { layers, clips: input.list(Reader::text)?, has_same_edges: input.number::<usize>()? == rig.graph.edges.len() })
+    let layers =
+        input.list(|input| Ok((names::find("layer", input.text()?, known())?, input.list(Reader::text)?)))?;
+    Ok(Names {
+        layers,
+        clips: input.list(Reader::text)?,
+        has_same_edges: input.number::<usize>()? == rig.graph.edges.len(),
+    })
 }
 
 /// One clock of a state, in the order of its tree.
@@ -54,8 +55,12 @@ struct Listed<'a> {
 fn list_clocks<'a>(graph: &'a Graph, timer: usize, list: &mut Vec<Listed<'a>>) {
     match &graph.timers[timer] {
         Timer::Still => {}
-        Timer::Clip { clock, course, .. } => list.push(Listed { index: *clock, kind: 0, course: Some(course) }),
-        Timer::Mixer { children, .. } => children.iter().for_each(|child| list_clocks(graph, child.timer, list)),
+        Timer::Clip { clock, course, .. } => {
+            list.push(Listed { index: *clock, kind: 0, course: Some(course) })
+        }
+        Timer::Mixer { children, .. } => {
+            children.iter().for_each(|child| list_clocks(graph, child.timer, list))
+        }
         Timer::Speed { child, clock, .. } => {
             list.push(Listed { index: *clock, kind: 2, course: None });
             list_clocks(graph, *child, list);
@@ -86,33 +91,49 @@ pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: 
     };
     out.number(header.count);
     for place in 0..usize::from(header.count) {
-        let (slot, reader) = (batch.slots[layer.slots.start + place][lane], play::Reader::new(rig, batch, lane, layer, place));
+        let (slot, reader) =
+            (batch.slots[layer.slots.start + place][lane], play::Reader::new(rig, batch, lane, layer, place));
         let (timer, mut clocks) = (graph.states[usize::from(slot.state)].timer, Vec::new());
         out.count(number(slot.state));
         out.number(slot.remaining.cast_unsigned());
         [slot.length, slot.from].into_iter().for_each(|float| out.float(float));
-        [slot.serial, slot.guard, slot.curve.into(), slot.flags.into()].into_iter().for_each(|small| out.number(small));
+        [slot.serial, slot.guard, slot.curve.into(), slot.flags.into()]
+            .into_iter()
+            .for_each(|small| out.number(small));
         out.double(reader.info(timer.inner).position);
         list_clocks(graph, timer.outer, &mut clocks);
         out.count(clocks.len());
         for Listed { index, kind, course } in clocks {
             let Clock { position, cycles, flags } = reader.clock(index);
             [kind.into(), cycles, flags].into_iter().for_each(|small: u32| out.number(small));
-            [position, course.map_or(0, |course| course.length)].into_iter().for_each(|ticks| out.signed(ticks));
+            [position, course.map_or(0, |course| course.length)]
+                .into_iter()
+                .for_each(|ticks| out.signed(ticks));
         }
     }
-    [header.next_serial.into(), header.latched.into(), header.leaving].into_iter().for_each(|small: u32| out.number(small));
+    [header.next_serial.into(), header.latched.into(), header.leaving]
+        .into_iter()
+        .for_each(|small: u32| out.number(small));
     out.number(header.request_kind != 0);
     if header.request_kind != 0 {
-        let edge = (header.request_kind == LayerState::BY_EDGE).then(|| &graph.edges[header.request as usize]);
+        let edge =
+            (header.request_kind == LayerState::BY_EDGE).then(|| &graph.edges[header.request as usize]);
         out.count(number(header.request_state));
         out.number(edge.map_or(0, |_| header.request + 1));
-        out.float(edge.map_or(f32::from_bits(header.request), |edge| time::seconds(edge.fade.unwrap_or(0)) as f32));
+        out.float(
+            edge.map_or(f32::from_bits(header.request), |edge| time::seconds(edge.fade.unwrap_or(0)) as f32),
+        );
         out.number(edge.map_or_else(|| header.request_kind - LayerState::BY_HOST, |edge| edge.curve as u8));
     }
 }
 
-pub(super) fn read_all(rig: &Parts, names: &Names, batch: &mut Batch, lane: usize, input: &mut Reader) -> Result<()> {
+pub(super) fn read_all(
+    rig: &Parts,
+    names: &Names,
+    batch: &mut Batch,
+    lane: usize,
+    input: &mut Reader,
+) -> Result<()> {
     for (index, states) in &names.layers {
         Loading { actor: Actor::new(rig, batch, lane, *index), names, states }.layer(input)?;
     }
@@ -138,17 +159,29 @@ impl Loading<'_> {
             }
             self.slot(input, count)?;
         }
-        let (next_serial, latched, leaving) = (input.number()?, input.number()?, input.index(LEAVING_TICKS as usize + 1, "time")? as u32);
+        let (next_serial, latched, leaving) =
+            (input.number()?, input.number()?, input.index(LEAVING_TICKS as usize + 1, "time")? as u32);
         let count = self.actor.count();
-        let leavers: Vec<usize> = (0..count).filter(|&place| self.actor.slot(place).flags & Slot::LEAVING != 0).collect();
-        ensure!(leavers.is_empty() || (leavers.len() == 1 && leavers[0] + 1 < count && leaving > 0), Invalid, "the wrong slots are leaving");
-        let (latched, leaving) = (if self.names.has_same_edges { latched } else { 0 }, if leavers.is_empty() { 0 } else { leaving });
-        *self.actor.header() = LayerState { next_serial, latched, leaving, count: count as u8, ..LayerState::default() };
+        let leavers: Vec<usize> =
+            (0..count).filter(|&place| self.actor.slot(place).flags & Slot::LEAVING != 0).collect();
+        ensure!(
+            leavers.is_empty() || (leavers.len() == 1 && leavers[0] + 1 < count && leaving > 0),
+            Invalid,
+            "the wrong slots are leaving"
+        );
+        let (latched, leaving) = (
+            if self.names.has_same_edges { latched } else { 0 },
+            if leavers.is_empty() { 0 } else { leaving },
+        );
+        *self.actor.header() =
+            LayerState { next_serial, latched, leaving, count: count as u8, ..LayerState::default() };
         if input.index(2, "flag")? == 1 {
             let (state, edge) = (self.state(input)?, input.number::<u32>()?);
-            let (fade, curve) = (input.float(limits::SECONDS as f32)?.abs(), input.index(FadeCurve::ALL.len(), "curve")?);
+            let (fade, curve) =
+                (input.float(limits::SECONDS as f32)?.abs(), input.index(FadeCurve::ALL.len(), "curve")?);
             self.actor.request(crate::StateId(state), fade, FadeCurve::ALL[curve]);
-            if self.names.has_same_edges && (1..=self.actor.rig.graph.edges.len()).contains(&(edge as usize)) {
+            if self.names.has_same_edges && (1..=self.actor.rig.graph.edges.len()).contains(&(edge as usize))
+            {
                 let header = self.actor.header();
                 (header.request_kind, header.request) = (LayerState::BY_EDGE, edge - 1);
             }
@@ -163,9 +196,18 @@ impl Loading<'_> {
             let known = rig.graph.states[layer.states.clone()].iter().map(|state| state.name.as_str());
             return Ok((layer.states.start + names::find("state", self.states[number], known)?) as u16);
         };
-        let clip = ClipId(names::find("clip", self.names.clips[clip], rig.clips.iter().map(|clip| clip.name()))? as u16);
+        let clip =
+            ClipId(
+                names::find("clip", self.names.clips[clip], rig.clips.iter().map(|clip| clip.name()))? as u16
+            );
         let fits = rig.clips[clip.index()].is_additive() == (layer.operation == Operation::Add);
-        ensure!(fits, Invalid, "layer {:?} cannot play clip {:?}", layer.name, rig.clips[clip.index()].name());
+        ensure!(
+            fits,
+            Invalid,
+            "layer {:?} cannot play clip {:?}",
+            layer.name,
+            rig.clips[clip.index()].name()
+        );
         Ok((rig.graph.clip_states + clip.index()) as u16)
     }
 
@@ -173,12 +215,23 @@ impl Loading<'_> {
         let (state, remaining) = (self.state(input)?, input.number::<i64>()?);
         let (length, from) = (input.float(2.0 * LONGEST_FADE as f32)?, input.float(1.0)?);
         let (serial, guard) = (input.number()?, input.number()?);
-        let (curve, flags) = (input.index(FadeCurve::ALL.len(), "curve")? as u8, input.index(3, "flag")? as u8);
+        let (curve, flags) =
+            (input.index(FadeCurve::ALL.len(), "curve")? as u8, input.index(3, "flag")? as u8);
         let place = self.actor.count();
-        let fades = remaining as f64 <= LONGEST_FADE && length >= 0.0 && from >= 0.0 && (place == 0 || (remaining > 0 && length > 0.0));
+        let fades = remaining as f64 <= LONGEST_FADE
+            && length >= 0.0
+            && from >= 0.0
+            && (place == 0 || (remaining > 0 && length > 0.0));
         ensure!(fades && (count == 1 || flags != Slot::UNANNOUNCED), Invalid, "a slot's fade is impossible");
-        self.actor.push(state, Start::Time(time::ticks(input.double(limits::STEP_SECONDS)?)), Slot::UNANNOUNCED);
-        let (remaining, guard) = (if place == 0 { 0 } else { remaining }, if self.names.has_same_edges { guard } else { u16::MAX });
+        self.actor.push(
+            state,
+            Start::Time(time::ticks(input.double(limits::STEP_SECONDS)?)),
+            Slot::UNANNOUNCED,
+        );
+        let (remaining, guard) = (
+            if place == 0 { 0 } else { remaining },
+            if self.names.has_same_edges { guard } else { u16::MAX },
+        );
         *self.actor.slot(place) = Slot { remaining, length, from, serial, state, guard, curve, flags };
 
         let saved = input.list(|input| {
@@ -189,7 +242,8 @@ impl Loading<'_> {
         list_clocks(&self.actor.rig.graph, self.actor.state(place).timer.outer, &mut clocks);
         if clocks.iter().map(|listed| listed.kind).eq(saved.iter().map(|saved| saved.0)) {
             for (listed, &(_, clock, length)) in clocks.iter().zip(&saved) {
-                self.actor.batch.clocks[layer.first_clock + place * layer.clocks + listed.index][self.actor.lane] = fitted(clock, length, listed.course)?;
+                self.actor.batch.clocks[layer.first_clock + place * layer.clocks + listed.index]
+                    [self.actor.lane] = fitted(clock, length, listed.course)?;
             }
         }
         Ok(())
@@ -199,9 +253,13 @@ impl Loading<'_> {
 /// Keeps a clock at the same share of a course whose length has changed.
 fn fitted(mut clock: Clock, saved_length: i64, course: Option<&Course>) -> Result<Clock> {
     let range = if course.is_some() { 0..=saved_length } else { -(1 << 32)..=1 << 32 };
-    range.contains(&clock.position).then_some(()).ok_or_else(|| error!(Invalid, "a clock is outside its clip"))?;
+    range
+        .contains(&clock.position)
+        .then_some(())
+        .ok_or_else(|| error!(Invalid, "a clock is outside its clip"))?;
     if let Some(course) = course {
-        clock.position = (i128::from(clock.position) * i128::from(course.length) / i128::from(saved_length.max(1))) as i64;
+        clock.position =
+            (i128::from(clock.position) * i128::from(course.length) / i128::from(saved_length.max(1))) as i64;
         clock.set(Clock::BACK, clock.has(Clock::BACK) && course.looping == Looping::PingPong);
     }
     Ok(clock)

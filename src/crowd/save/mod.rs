@@ -32,7 +32,10 @@ fn type_code(value: ParameterType) -> usize {
 
 fn type_of(code: usize) -> ParameterType {
     use ParameterType::{Bool, Custom, Float, Int, Trigger, Vec2};
-    [Float(0.0), Vec2(0.0, 0.0), Int(0), Bool(false), Trigger].get(code).copied().unwrap_or(Custom(code.saturating_sub(4)))
+    [Float(0.0), Vec2(0.0, 0.0), Int(0), Bool(false), Trigger]
+        .get(code)
+        .copied()
+        .unwrap_or(Custom(code.saturating_sub(4)))
 }
 
 /// What a save holds, checked and ready to be put in a crowd.
@@ -52,12 +55,15 @@ impl Crowd {
     /// parameters, layers and states. Save after a step: events that the host has caused since are not kept.
     pub fn save(&self) -> Vec<u8> {
         let rows = self.state.storage.rows.iter();
-        self.write(rows.map(|row| (row.generation, row.place().map(|place| (self.state.storage.batch(place), place.lane())))))
+        self.write(rows.map(|row| {
+            (row.generation, row.place().map(|place| (self.state.storage.batch(place), place.lane())))
+        }))
     }
 
     /// [`Crowd::save`] for some characters.
     pub fn save_characters(&self, characters: &[Character]) -> Result<Vec<u8>> {
-        let found: Vec<_> = characters.iter().map(|&character| self.find(character)).collect::<Result<_>>()?;
+        let found: Vec<_> =
+            characters.iter().map(|&character| self.find(character)).collect::<Result<_>>()?;
         Ok(self.write(found.into_iter().map(|found| (0, Some(found)))))
     }
 
@@ -89,7 +95,11 @@ impl Crowd {
         self.admit(loaded, |storage, _| storage.take_row().row)
     }
 
-    fn admit(&mut self, loaded: Loaded, row_for: impl Fn(&mut Storage, u32) -> u32) -> Result<Vec<Character>> {
+    fn admit(
+        &mut self,
+        loaded: Loaded,
+        row_for: impl Fn(&mut Storage, u32) -> u32,
+    ) -> Result<Vec<Character>> {
         self.schema = loaded.schema;
         if loaded.has_worlds {
             self.template.worlds.resize(BATCH, World::ORIGIN);
@@ -143,12 +153,17 @@ impl Crowd {
         out.number(priority);
         out.signed(batch.own_time(lane).wrapping_sub(self.state.now));
         for entry in &self.schema.entries {
-            entry.written.clone().chain(entry.extra.clone()).for_each(|column| out.word(batch.values(lane).word(column)));
+            entry
+                .written
+                .clone()
+                .chain(entry.extra.clone())
+                .for_each(|column| out.word(batch.values(lane).word(column)));
         }
         if let Some(&World { position: [x, y, z], yaw, .. }) = batch.worlds.get(lane) {
             [x, y, z, yaw].into_iter().for_each(|number| out.double(number));
         }
-        (0..self.rig.0.graph.layers.len()).for_each(|index| layer::write(&self.rig.0, batch, lane, index, out));
+        (0..self.rig.0.graph.layers.len())
+            .for_each(|index| layer::write(&self.rig.0, batch, lane, index, out));
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Loaded> {
@@ -175,7 +190,10 @@ impl Crowd {
         for _ in 0..rows {
             let code: u64 = input.number()?;
             let detail = (code & 1 == 1).then(|| self.read_detail(input)).transpose()?;
-            loaded.rows.push((u32::try_from(code >> 1).map_err(|_| error!(Invalid, "a generation is out of range"))?, detail));
+            loaded.rows.push((
+                u32::try_from(code >> 1).map_err(|_| error!(Invalid, "a generation is out of range"))?,
+                detail,
+            ));
             if detail.is_none() {
                 continue;
             }
@@ -187,13 +205,20 @@ impl Crowd {
             batch.len += 1;
             batch.copy_lane(lane, &template, 0);
             batch.set_own_time(lane, input.signed()?);
-            parameters.iter().try_for_each(|&(index, extra)| read_value(&loaded.schema.entries[index], extra, batch, lane, input))?;
+            parameters.iter().try_for_each(|&(index, extra)| {
+                read_value(&loaded.schema.entries[index], extra, batch, lane, input)
+            })?;
             if has_worlds {
                 let mut number = || input.double(1e30);
                 batch.worlds[lane] = World::new([number()?, number()?, number()?], number()?);
             }
             // A state that has to be put at its saved position needs its weights.
-            Simd::Auto.run(Weighing { graph: &self.rig.0.graph, columns: &mut batch.columns, len: lane + 1, passing: &mut [] });
+            Simd::Auto.run(Weighing {
+                graph: &self.rig.0.graph,
+                columns: &mut batch.columns,
+                len: lane + 1,
+                passing: &mut [],
+            });
             layer::read_all(&self.rig.0, &names, batch, lane, input)?;
         }
         input.finish()?;
@@ -210,13 +235,20 @@ impl Crowd {
             code => Detail::FULL.pose_every((code - 1) as u16),
         };
         let mask = input.text()?;
-        let joints = self.rig.masks().position(|name| name == mask && !mask.is_empty()).map(crate::MaskId::new);
+        let joints =
+            self.rig.masks().position(|name| name == mask && !mask.is_empty()).map(crate::MaskId::new);
         Ok(Detail { joints, ..detail.step_every(step_every).priority(input.number()?) })
     }
 }
 
 /// If the parameter was not smoothed or buffered as it is now, it is as if the value had just been snapped to.
-fn read_value(entry: &Entry, saved_extra: usize, batch: &mut Batch, lane: usize, input: &mut Reader) -> Result<()> {
+fn read_value(
+    entry: &Entry,
+    saved_extra: usize,
+    batch: &mut Batch,
+    lane: usize,
+    input: &mut Reader,
+) -> Result<()> {
     let (value, width) = (entry.def.value, entry.written.len());
     let mut words = [0; crate::parameter::MOST_WORDS];
     for word in &mut words[..width] {

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::document::Document;
+use super::document::{Compressed, Document};
 use super::item;
 use crate::error::{Result, ensure, error};
 use crate::files;
@@ -23,6 +23,10 @@ pub(super) struct Buffers<'a> {
     path: Option<&'a Path>,
     options: &'a ImportOptions,
     loaded: Vec<Option<Cow<'a, [u8]>>>,
+    #[cfg(feature = "meshopt")]
+    decompressed: std::collections::HashMap<usize, Vec<u8>>,
+    #[cfg(feature = "meshopt")]
+    decompressed_bytes: usize,
     /// Read from other files so far.
     pub outside_bytes: usize,
 }
@@ -34,19 +38,59 @@ impl<'a> Buffers<'a> {
         path: Option<&'a Path>,
         options: &'a ImportOptions,
     ) -> Self {
-        Self { document, blob, path, options, loaded: vec![None; document.buffers.len()], outside_bytes: 0 }
+        Self {
+            document,
+            blob,
+            path,
+            options,
+            loaded: vec![None; document.buffers.len()],
+            outside_bytes: 0,
+            #[cfg(feature = "meshopt")]
+            decompressed: std::collections::HashMap::new(),
+            #[cfg(feature = "meshopt")]
+            decompressed_bytes: 0,
+        }
     }
 
     pub fn view(&mut self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
         let about = |error: crate::Error| error.about(format_args!("buffer view {index}"));
-        if view.extensions.meshopt.is_some() {
-            return Err(about(error!(
-                Unsupported,
-                "it is compressed with meshopt, which this build does not read"
-            )));
+        match &view.extensions.meshopt {
+            Some(compressed) => self.decompress(index, compressed),
+            None => self.range(view.buffer, view.byte_offset, view.byte_length),
         }
-        self.range(view.buffer, view.byte_offset, view.byte_length).map_err(about)
+        .map_err(about)
+    }
+
+    #[cfg(not(feature = "meshopt"))]
+    fn decompress(&mut self, _: usize, _: &Compressed) -> Result<&[u8]> {
+        Err(error!(Unsupported, "it is compressed with meshopt; turn on the `meshopt` feature"))
+    }
+
+    #[cfg(feature = "meshopt")]
+    fn decompress(&mut self, index: usize, view: &Compressed) -> Result<&[u8]> {
+        /// More than the codec can shrink anything.
+        const MOST_RATIO: usize = 1_100;
+        if !self.decompressed.contains_key(&index) {
+            let (size, so_far) = (view.count.saturating_mul(view.byte_stride), self.decompressed_bytes);
+            let bytes = self.range(view.buffer, view.byte_offset, view.byte_length)?;
+            ensure!(
+                size <= bytes.len().saturating_mul(MOST_RATIO),
+                Invalid,
+                "{} bytes of meshopt data cannot hold {size}",
+                bytes.len()
+            );
+            let most = crate::limits::DECODED_NUMBERS;
+            ensure!(
+                so_far.saturating_add(size) <= most,
+                Limit,
+                "the file would decompress to over {most} bytes"
+            );
+            let decoded = super::meshopt::decode(view, bytes)?;
+            self.decompressed_bytes += size;
+            self.decompressed.insert(index, decoded);
+        }
+        Ok(&self.decompressed[&index])
     }
 
     fn range(&mut self, index: usize, start: usize, len: usize) -> Result<&[u8]> {

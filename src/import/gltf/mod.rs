@@ -5,6 +5,8 @@ mod animation;
 mod buffers;
 mod document;
 mod mesh;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod nodes;
 
 use std::path::Path;

@@ -47,9 +47,9 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "auto")]
     simd: SimdChoice,
     /// Also encode and decode every frame, pose a receiver and compare, and time a snapshot.
- #[arg(long)]
- wire: bool,
- /// Print one JSON object.
+    #[arg(long)]
+    wire: bool,
+    /// Print one JSON object.
     #[arg(long)]
     json: bool,
 }
@@ -101,10 +101,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let execution = Execution::default().pool(pool.clone()).simd(simd);
     let mut workload = Workload::new(kind, &rigs, characters, &execution, seed, Space::Skinning)?;
     let mut wire = arguments.wire.then(|| wire::Wire::new(&mut workload, &execution)).transpose()?;
- // The game's orders take a while to spread its characters over its states.
+    // The game's orders take a while to spread its characters over its states.
     let warm_up = if kind.is_game() { 120 } else { 20 };
     // The host's thread is one of the pool's, so that exactly that many threads work.
-    let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, |workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload))))?;
+    let measurement = pool.install(|| {
+        measure::measure(&mut workload, warm_up, frames, |workload| {
+            wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload))
+        })
+    })?;
 
     let (name, joints) = (format!("{kind:?}").to_lowercase(), rigs[0].pose_len(Space::Skinning) / 12);
     if !arguments.json {
@@ -112,11 +116,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "{name}: {characters} characters of {joints} joints, threads {threads}, {}, {frames} frames",
             simd.name()
         );
-        return output::print([title].into_iter().chain(measurement.lines()).chain(wire.iter().flat_map(wire::Wire::lines)));
+        return output::print(
+            [title].into_iter().chain(measurement.lines()).chain(wire.iter().flat_map(wire::Wire::lines)),
+        );
     }
     let mut report = json!({"workload": name, "characters": characters, "joints": joints, "threads": threads, "simd": simd.name()});
     for mut more in [measurement.json()].into_iter().chain(wire.as_ref().map(wire::Wire::json)) {
-        report.as_object_mut().zip(more.as_object_mut()).into_iter().for_each(|(report, more)| report.append(more));
+        report
+            .as_object_mut()
+            .zip(more.as_object_mut())
+            .into_iter()
+            .for_each(|(report, more)| report.append(more));
     }
-output::print_json(&report)
+    output::print_json(&report)
 }

@@ -34,13 +34,34 @@ impl Wire {
     pub fn new(workload: &mut Workload, execution: &Execution) -> Result<Self> {
         let mut links = Vec::new();
         for crowd in workload.troupes.iter_mut().map(|troupe| &mut troupe.crowd) {
-            ensure!(crowd.pose_count() == crowd.len(), "--wire compares every pose, so it needs a workload with no level of detail");
-            let receiver = Receiver::with_options(crowd.rig(), crowd.rig().pose_hash(), crowd.rows(), 4, execution.clone())?;
+            ensure!(
+                crowd.pose_count() == crowd.len(),
+                "--wire compares every pose, so it needs a workload with no level of detail"
+            );
+            let receiver = Receiver::with_options(
+                crowd.rig(),
+                crowd.rig().pose_hash(),
+                crowd.rows(),
+                4,
+                execution.clone(),
+            )?;
             links.push(Link { sender: Sender::new(crowd), receiver, snapshot: Snapshot::default() });
         }
         let first = &workload.troupes[0].crowd;
-        let (poses, plain, times) = (first.rig().pose_buffer(Space::Skinning, first.rows())?, Default::default(), Default::default());
-        Ok(Self { links, packets: Vec::new(), ends: Vec::new(), poses, plain, tick: 0, recipes: 0, recipe_bytes: 0, largest: 0, times })
+        let (poses, plain, times) =
+            (first.rig().pose_buffer(Space::Skinning, first.rows())?, Default::default(), Default::default());
+        Ok(Self {
+            links,
+            packets: Vec::new(),
+            ends: Vec::new(),
+            poses,
+            plain,
+            tick: 0,
+            recipes: 0,
+            recipe_bytes: 0,
+            largest: 0,
+            times,
+        })
     }
 
     pub fn frame(&mut self, workload: &Workload) -> Result<()> {
@@ -51,13 +72,17 @@ impl Wire {
             self.ends.clear();
             self.plain.iter_mut().for_each(|bytes| bytes.resize(troupe.crowd.state_bytes(), 1));
             let mut last = Instant::now();
-            let mut lap = |part: usize| took[part] += std::mem::replace(&mut last, Instant::now()).elapsed().as_nanos() as f64;
+            let mut lap = |part: usize| {
+                took[part] += std::mem::replace(&mut last, Instant::now()).elapsed().as_nanos() as f64
+            };
             let sent = link.sender.write(&troupe.crowd, self.tick, &troupe.characters, |packet| {
                 self.packets.extend_from_slice(packet);
                 self.ends.push(self.packets.len());
             })?;
             lap(0);
-            self.ends.iter().try_fold(0, |start, &end| link.receiver.receive(&self.packets[start..end]).map(|()| end))?;
+            self.ends
+                .iter()
+                .try_fold(0, |start, &end| link.receiver.receive(&self.packets[start..end]).map(|()| end))?;
             lap(1);
             troupe.crowd.snapshot(&mut link.snapshot);
             lap(2);
@@ -67,11 +92,14 @@ impl Wire {
 
             link.receiver.pose(self.tick.into(), &mut self.poses)?;
             let own;
-            (own, wanted) = wanted.split_at(troupe.characters.len() * troupe.crowd.rig().pose_len(Space::Skinning));
-            let is_same = bytemuck::cast_slice::<_, u8>(own) == bytemuck::cast_slice::<_, u8>(&self.poses[..own.len()]);
+            (own, wanted) =
+                wanted.split_at(troupe.characters.len() * troupe.crowd.rig().pose_len(Space::Skinning));
+            let is_same =
+                bytemuck::cast_slice::<_, u8>(own) == bytemuck::cast_slice::<_, u8>(&self.poses[..own.len()]);
             ensure!(is_same, "the receiver's poses differ from the sender's at tick {}", self.tick);
             count += troupe.characters.len();
-            (self.recipe_bytes, self.largest) = (self.recipe_bytes + sent.recipe_bytes, self.largest.max(sent.largest_recipe));
+            (self.recipe_bytes, self.largest) =
+                (self.recipe_bytes + sent.recipe_bytes, self.largest.max(sent.largest_recipe));
         }
         self.recipes += count;
         self.times.iter_mut().zip(took).for_each(|(times, took)| times.push(took / count.max(1) as f64));
@@ -98,10 +126,15 @@ impl Wire {
     }
 
     pub fn lines(&self) -> [String; 2] {
-        let ([encode, decode, snapshot, copy], mean, most) = (self.medians(), self.mean_bytes(), self.largest);
+        let ([encode, decode, snapshot, copy], mean, most) =
+            (self.medians(), self.mean_bytes(), self.largest);
         [
-            format!("a recipe takes {mean:.1} bytes (at most {most}), {encode} ns to encode and {decode} ns to decode; the receiver's poses match"),
-            format!("a snapshot takes {snapshot} ns a character, and a plain copy of as many bytes {copy} ns"),
+            format!(
+                "a recipe takes {mean:.1} bytes (at most {most}), {encode} ns to encode and {decode} ns to decode; the receiver's poses match"
+            ),
+            format!(
+                "a snapshot takes {snapshot} ns a character, and a plain copy of as many bytes {copy} ns"
+            ),
         ]
     }
 }

@@ -1,0 +1,131 @@
+//! A rig and its assets in one file, which loads with no importer and compiles no clip.
+//!
+//! It holds the compiled clips, and the definition as JSON. The graph is quick to compile again, so its
+//! tables are free to change between releases.
+
+use std::path::Path;
+
+use super::stock::Stock;
+use super::{Rig, assemble};
+use crate::bytes::{Format, Reader, Writer};
+use crate::clip::keys::Keys;
+use crate::clip::{Layout, RootTrack};
+use crate::def::{ClipDef, RigDef};
+use crate::error::{Result, ensure, error};
+use crate::{Asset, ClipId, Curve, ImportOptions, Joint, Mesh, Skeleton, Skin, Vertex, files, limits};
+
+const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 1 };
+
+pub(super) fn is_baked(bytes: &[u8]) -> bool {
+    bytes.starts_with(FORMAT.tag)
+}
+
+impl Rig {
+    /// The rig as one versioned, checksummed run of bytes, with its meshes. It names no other file.
+    pub fn to_baked(&self) -> Vec<u8> {
+        let (rig, mut out) = (&self.0, Vec::new());
+        let without_files = |clip: &ClipDef| ClipDef { file: None, import: None, ..clip.clone() };
+        let clips = rig.def.clips.iter().map(without_files).collect();
+        let def = RigDef {
+            version: Some(1),
+            asset: None,
+            import: ImportOptions::default(),
+            clips,
+            ..rig.def.clone()
+        };
+        FORMAT.begin(&mut out);
+        out.text(&serde_json::to_string(&def).expect("a definition with no paths is plain data"));
+        out.list(rig.skeleton.joints(), |out, joint| {
+            out.text(&joint.name);
+            [joint.parent, joint.node]
+                .into_iter()
+                .for_each(|index| out.count(index.map_or(0, |index| index + 1)));
+            out.array(&[joint.rest]);
+        });
+        out.list(&rig.skins, |out, skin| {
+            out.list(&skin.joints, |out, &joint| out.count(joint));
+            out.array(&skin.inverse_binds);
+            out.number(skin.is_for_props);
+        });
+        out.list(&rig.meshes, |out, mesh| {
+            out.text(&mesh.name);
+            out.count(mesh.skin);
+            mesh.base_color.into_iter().for_each(|channel| out.float(channel));
+            out.array(&mesh.vertices);
+            out.array(&mesh.triangles);
+        });
+        out.list(&rig.curves, |out, curve| {
+            out.text(&curve.name);
+            out.float(curve.default);
+        });
+        rig.tables.layout.write(&mut out);
+        out.list(&rig.tables.keys, |out, keys| keys.write(out));
+        out.list(&rig.clips[ClipId::BUILT_IN..rig.tables.keys.len()], |out, clip| {
+            out.double(clip.error);
+            out.list(clip.root.as_slice(), |out, root| root.write(out));
+        });
+        Format::seal(&mut out);
+        out
+    }
+
+    /// Writes [`Rig::to_baked`] to a file, whole or not at all. By custom its name ends in `.throng`.
+    ///
+    /// # Errors
+    /// If it cannot be written; any old file then stays as it was.
+    pub fn bake(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::write(path.as_ref(), &self.to_baked())
+    }
+
+    /// Loads what [`Rig::to_baked`] made, in this or any earlier release.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or are from a later release.
+    pub fn from_baked(bytes: &[u8]) -> Result<Self> {
+        let mut input = FORMAT.open(bytes)?;
+        let (def, stock) = read(&mut input).map_err(|error| input.locate(error).about("in the baked rig"))?;
+        assemble::assemble(def, stock, &[])
+    }
+}
+
+fn read(input: &mut Reader) -> Result<(RigDef, Stock)> {
+    let def: RigDef = serde_json::from_str(input.text()?)
+        .map_err(|cause| error!(Invalid, "its definition is damaged: {cause}"))?;
+    let joints = input.list(|input| {
+        let (name, parent, node) = (input.text()?, input.number::<usize>()?, input.number::<usize>()?);
+        let rest = input.floats()?.pop().ok_or_else(|| error!(Invalid, "a joint has no rest pose"))?;
+        Ok(Joint { node: node.checked_sub(1), ..Joint::new(name, parent.checked_sub(1), rest) })
+    })?;
+    let mut asset = Asset::new(Skeleton::checked(joints)?);
+    asset.skins = input.list(|input| {
+        Ok(Skin {
+            joints: input.list(Reader::number)?,
+            inverse_binds: input.floats()?,
+            is_for_props: input.index(2, "flag")? == 1,
+        })
+    })?;
+    asset.meshes = input.list(|input| {
+        let (name, skin) = (input.text()?.to_owned(), input.number()?);
+        let mut channel = || input.word().map(f32::from_bits);
+        let base_color = [channel()?, channel()?, channel()?, channel()?];
+        Ok(Mesh { name, skin, base_color, vertices: input.array::<Vertex>()?, triangles: input.array()? })
+    })?;
+    asset.check_skins()?;
+    asset.check_meshes()?;
+    let curves = input.list(|input| Ok(Curve::new(input.text()?, input.float(f32::MAX)?)))?;
+    ensure!(
+        curves.len() <= limits::CURVES && def.clips.len() <= limits::CLIPS,
+        Limit,
+        "it has too many curves or clips"
+    );
+    let layout = Layout::read(input, asset.skeleton.joints().len(), curves.len())?;
+    let keys = input.list(|input| Keys::read(input, &layout))?;
+    let clips = input.list(|input| Ok((input.double(f64::MAX)?, input.list(RootTrack::read)?.pop())))?;
+    ensure!(
+        clips.len() == def.clips.len() && keys.len() == clips.len() + ClipId::BUILT_IN,
+        Invalid,
+        "its clips are not those of its definition"
+    );
+    input.finish()?;
+    let Asset { skeleton, skins, meshes, warnings, .. } = asset;
+    Ok((def, Stock { skeleton, skins, meshes, curves, layout, keys, clips, warnings }))
+}
