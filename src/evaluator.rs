@@ -139,6 +139,8 @@ pub struct Evaluator {
     rig: Rig,
     workers: Workers<Scratch>,
     most_poses: usize,
+    /// What to make room for at the start.
+    pub(crate) expected_tasks: usize,
 }
 
 impl Evaluator {
@@ -149,7 +151,7 @@ impl Evaluator {
 
     /// One that works where and how it is told.
     pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
-        Self { rig: rig.clone(), workers: Workers::new(execution), most_poses: 1 }
+        Self { rig: rig.clone(), workers: Workers::new(execution), most_poses: 1, expected_tasks: 0 }
     }
 
     /// Writes a pose for each run of `per_pose` samples.
@@ -232,8 +234,8 @@ impl Evaluator {
             self.workers.discard_scratch();
         }
         let new_scratch = || Scratch {
-            poses: PoseScratch::new(tables, self.most_poses, 0),
-            recipes: RecipeList::default(),
+            poses: PoseScratch::new(tables, self.most_poses, self.expected_tasks),
+            recipes: RecipeList::with_capacity(BATCH, self.expected_tasks),
         };
         let work = (0..count.div_ceil(BATCH), out.portion(tables, count));
         self.workers.run(work.batches(), new_scratch, |team| {

@@ -23,6 +23,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 #[cfg(feature = "baked")]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     use std::io::Write;
+    ensure!(!path.is_dir(), Io, "{} is a folder", path.display());
     let write = || {
         let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
         file.write_all(bytes)?;

@@ -8,11 +8,13 @@ use super::source::Source;
 const RATE: f64 = 120.0;
 /// A foot that rises less than this share of the skeleton's size is standing.
 const LEAST_LIFT: f64 = 0.005;
-/// A foot is planted when it falls to the first share of its range of heights, having risen past the second.
+/// A swing rises and falls by at least this share of the foot's range of heights.
+const LEAST_SWING: f64 = 0.35;
+/// A foot is planted when it has this share of its fall left. Each fall is measured alone, as a captured
+/// floor is seldom level.
 const PLANTED: f64 = 0.12;
-const LIFTED: f64 = 0.55;
 
-/// The times of the plants, in order. In a loop, a foot that is lifted at the end is so at the start.
+/// The times of the plants, in order. A swing may cross the seam of a loop.
 pub(crate) fn foot_plants(source: &Source, foot: usize, loops: bool) -> Vec<f64> {
     let length = f64::from(source.length);
     let frames = (length * RATE) as usize + 1;
@@ -28,15 +30,27 @@ pub(crate) fn foot_plants(source: &Source, foot: usize, loops: bool) -> Vec<f64>
     if high - low <= LEAST_LIFT * corners.0.distance(corners.1) {
         return Vec::new();
     }
-    let shares = heights.iter().map(|height| (height - low) / (high - low));
-    let decisive = shares.clone().rfind(|share| !(PLANTED..=LIFTED).contains(share));
-    let mut is_lifted = loops && decisive.is_some_and(|share| share > LIFTED);
-    let mut plants = Vec::new();
-    for (frame, share) in shares.enumerate() {
-        if is_lifted && share < PLANTED {
-            plants.push(time(frame));
+    let laps = if loops { 3 } else { 1 };
+    let landings = landings(&heights.repeat(laps), LEAST_SWING * (high - low));
+    landings
+        .into_iter()
+        .filter(|frame| frame / frames == laps / 2)
+        .map(|frame| time(frame % frames))
+        .collect()
+}
+
+fn landings(heights: &[f64], swing: f64) -> Vec<usize> {
+    let (mut peak, mut trough, mut is_falling, mut landings) = (0, 0, false, Vec::new());
+    for (frame, &height) in heights.iter().chain([&f64::INFINITY]).enumerate() {
+        if is_falling && height > heights[trough] + swing {
+            let level = heights[trough] + PLANTED * (heights[peak] - heights[trough]);
+            landings.extend((peak..=trough).find(|&frame| heights[frame] <= level));
+            (peak, is_falling) = (frame, false);
+        } else if !is_falling && height > heights[peak] {
+            peak = frame;
+        } else if height < if is_falling { heights[trough] } else { heights[peak] - swing } {
+            (trough, is_falling) = (frame, true);
         }
-        is_lifted = share > LIFTED || (is_lifted && share >= PLANTED);
     }
-    plants
+    landings
 }

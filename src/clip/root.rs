@@ -6,6 +6,7 @@ use super::raw::Side;
 use super::source::Source;
 use super::times::Times;
 use crate::Skeleton;
+use crate::def::RootMotion;
 use crate::exact::{self, Exact};
 
 /// A movement in the character's own frame: a translation, then a turn about +Y.
@@ -150,9 +151,10 @@ pub(crate) struct Extraction {
 }
 
 impl Extraction {
-    /// Follows `joint` along the chosen axes, and its heading if `yaw`. Height and heading count from the
-    /// rest pose.
-    pub fn new(source: &Source, joint: usize, axes: [bool; 3], yaw: bool) -> Self {
+    /// Follows `joint` along the chosen axes, and its heading if the definition asks. Height and heading
+    /// count from the rest pose.
+    pub fn new(source: &Source, joint: usize, axes: [bool; 3], def: &RootMotion) -> Self {
+        let facing = def.facing.filter(|_| def.yaw).unwrap_or(0.0).to_radians();
         let rest = source.skeleton.to_model(source.skeleton.rest_pose().into_iter())[joint];
         let mut heading = 0.0;
         let (mut times, mut places) = (Vec::new(), Vec::new());
@@ -160,18 +162,24 @@ impl Extraction {
             let sides = if source.jumps_at(time) { &[Side::Before, Side::After][..] } else { &[Side::After] };
             for &side in sides {
                 let model = source.skeleton.to_model(source.whole_pose(time, side).joints.into_iter())[joint];
-                if yaw {
+                if def.yaw {
                     heading += libm::remainder(twist(&model, &rest) - heading, std::f64::consts::TAU);
                 }
                 let place = model.translation - DVec3::Y * rest.translation.y;
                 let translation = [0, 1, 2].map(|axis| if axes[axis] { place[axis] as f32 } else { 0.0 });
                 times.push(time);
-                places.push(Motion { translation, yaw: heading as f32 });
+                places.push(Motion { translation, yaw: (heading + facing) as f32 });
             }
         }
         if let [only] = places[..] {
             times.push(0.0);
             places.push(only);
+        }
+        if def.steady {
+            let yaw =
+                (places.iter().map(|place| f64::from(place.yaw)).sum::<f64>() / places.len() as f64) as f32;
+            places = [places[0], places[places.len() - 1]].map(|end| Motion { yaw, ..end }).into();
+            times = vec![0.0, source.length];
         }
         Self { joint, track: RootTrack::new(times, places).straightened() }
     }

@@ -322,6 +322,7 @@ impl Clone for Batch {
         }
         copy!(rows, columns, layers, slots, clocks, motions, worlds, shared);
         self.ahead.clear();
+        self.ahead.reserve(ahead.capacity());
         self.ahead.extend_from_slice(ahead);
     }
 }

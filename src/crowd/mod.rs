@@ -89,6 +89,7 @@ impl Clone for State {
         let Self { storage, now, carry, steps, pending } = from;
         (self.now, self.carry, self.steps) = (*now, *carry, *steps);
         self.storage.clone_from(storage);
+        self.pending.reserve(pending.capacity().saturating_sub(self.pending.len()));
         self.pending.clone_from(pending);
     }
 }
@@ -117,7 +118,11 @@ impl Crowd {
             rig: rig.clone(),
             identity: CROWDS.fetch_add(1, Ordering::Relaxed),
             names: graph.names.clone(),
-            state: State { storage: Storage::new(template.clone()), ..State::default() },
+            state: State {
+                storage: Storage::new(template.clone()),
+                pending: Vec::with_capacity(crate::pose::BATCH),
+                ..State::default()
+            },
             schema,
             template,
             events: Vec::new(),

@@ -70,10 +70,16 @@ definition! {
     optional {
         /// Letters from `xyz`; by default `xz`, the ground.
         axes: String,
+        /// The way that the skeleton faces at rest, in degrees from +Z towards +X; by default 0. With `yaw`,
+        /// the pose is turned to face +Z.
+        facing: f64,
     }
     plain {
         /// Also takes its turning about +Y.
-        yaw: bool,
+                yaw: bool,
+        /// Takes only the straight line from start to end, at the mean heading. Sway stays in the pose, and a
+        /// loop never veers: the choice for a cycle cut from motion capture.
+        steady: bool,
     }
 }
 

@@ -23,8 +23,8 @@ const fn gait(name: &'static str, velocity: [f64; 2], seconds: f64, stance: f64,
 pub(super) const GAITS: [Gait; 9] = [
     gait("walk", [0.0, 1.4], 1.0, 0.6, 0.09),
     gait("walk_back", [0.0, -1.0], 1.0, 0.6, 0.07),
-    gait("walk_left", [0.9, 0.0], 0.8, 0.6, 0.07),
-    gait("walk_right", [-0.9, 0.0], 0.8, 0.6, 0.07),
+    gait("walk_left", [0.9, 0.0], 0.8, 0.6, 0.09),
+    gait("walk_right", [-0.9, 0.0], 0.8, 0.6, 0.09),
     gait("run", [0.0, 4.0], 0.7, 1.0 / 3.0, 0.3),
     gait("run_back", [0.0, -2.6], 0.6, 1.0 / 3.0, 0.16),
     gait("run_left", [2.2, 0.0], 0.6, 1.0 / 3.0, 0.16),
@@ -45,7 +45,7 @@ impl Gait {
         let height = -crouch - bob * wave(2.0 * (phase - lowest) + 0.25);
         let (stride, sway) =
             (wave(phase + 0.25) * (ahead / if runs { 4.0 } else { 1.4 }), wave(phase - 0.05));
-        let open = sideways.signum() * sideways.abs().min(1.0) * 22.0;
+        let open = sideways.signum() * sideways.abs().min(1.0) * 10.0;
         let pelvis = turn(1.5 * ahead, open - 7.0 * stride, 2.5 * sway);
         let back = [3.0 + 1.2 * ahead, 15.0 * stride - 0.7 * open, -3.5 * sway];
         let hips = dvec3(sway * if runs { 0.008 } else { 0.018 }, height, 0.0);

@@ -80,10 +80,12 @@ impl Receiver {
             Limit,
             "a receiver keeps from 1 to {MOST_DEPTH} recipes a character, not {depth}"
         );
+        let mut evaluator = Evaluator::with_execution(rig, execution);
+        evaluator.expected_tasks = 2 * cost.tasks + 2;
         Ok(Self {
             rig: rig.clone(),
             history: History::new(capacity, depth, recipe::most_bytes(cost.tasks).max(LEAST_ROOM.0))?,
-            evaluator: Evaluator::with_execution(rig, execution),
+            evaluator,
             most_poses: cost.poses.max(LEAST_ROOM.1),
             seen: vec![0; REMEMBERED_PACKETS],
             keys: Vec::new(),

@@ -185,8 +185,9 @@ fn source<'a>(
         let axes = root.axes.as_deref().unwrap_or("xz").to_lowercase();
         let are_axes = axes.chars().all(|axis| "xyz".contains(axis));
         ensure!(are_axes, Invalid, at "root_motion.axes", "{axes:?} has letters other than x, y and z");
+        ensure!(root.facing.is_none_or(|degrees| degrees.abs() <= 360.0), Invalid, at "root_motion.facing", "it must be from -360 to 360");
         source.extraction =
-            Some(Extraction::new(&source, joint, ['x', 'y', 'z'].map(|axis| axes.contains(axis)), root.yaw));
+            Some(Extraction::new(&source, joint, ['x', 'y', 'z'].map(|axis| axes.contains(axis)), root));
     }
     if let Some(seconds) = clip.close_loop {
         time::duration(seconds).at("close_loop")?;

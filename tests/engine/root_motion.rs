@@ -165,3 +165,12 @@ fn built_in_feet_do_not_slide() {
         assert!(toe < 0.1 * body, "at {speed} {direction:?} the toe moves at {toe} and the body at {body}");
     }
 }
+
+#[test]
+fn steady_travel_is_straight_and_faces_ahead() {
+    let asset = toy([travelling("x", 1.0, 2.0 * Vec3::X, [-0.2, 0.2])]);
+    let def = RigDef::new()
+        .clip(ClipDef::new("x").root_motion(RootMotion::new("a").yaw(true).facing(90.0).steady(true)));
+    let world = Solo::new(&def, &asset).step(3.5).world();
+    assert!(Vec3::from(world.translation).abs_diff_eq(7.0 * Vec3::Z, 1e-3) && world.yaw == 0.0, "{world:?}");
+}

@@ -56,6 +56,7 @@ pub fn spinner(what: &'static str) -> ProgressBar {
 /// The file appears only if `write` succeeds.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let whole = || {
+        anyhow::ensure!(!path.is_dir(), "it is a folder");
         let mut file = BufWriter::new(AtomicWriteFile::open(path)?);
         write(&mut file)?;
         anyhow::Ok(file.into_inner().map_err(std::io::IntoInnerError::into_error)?.commit()?)

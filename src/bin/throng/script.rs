@@ -9,6 +9,7 @@ use throng::{Character, Crowd, Trigger};
 const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Arguments {
     /// A file of writes, one a line: `SECONDS KEY [VALUE...] [for ROW]`. A trigger has no value, a vector has
     /// two, and `#` starts a comment.

@@ -1,21 +1,26 @@
 //! `throng bench`.
 
 pub mod measure;
+mod sweep;
 mod wire;
 pub mod workload;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
-use serde_json::json;
-use throng::{Asset, Execution, Simd, Space, mannequin};
+use serde_json::{Value, json};
+use throng::limits::CHILDREN;
+use throng::{Asset, Execution, Rig, Simd, Space, mannequin};
 
 use crate::input::{Input, Loaded};
 use crate::output;
 use workload::{Kind, Workload};
 
 const MOST_THREADS: usize = 1_024;
+/// A search stops here, at some gigabytes of poses.
+const MOST_FITTED: usize = 4_000_000;
 const MOST_FRAMES: usize = 10_000_000;
 
 #[derive(clap::Args)]
@@ -28,15 +33,24 @@ pub struct Arguments {
     /// The clips to use; by default the first three.
     #[arg(long, value_delimiter = ',')]
     clips: Vec<String>,
-    /// How many characters; by default 10,000, or 1,000,000 for million.
-    #[arg(long)]
-    characters: Option<usize>,
-    /// How many threads; by default one a core.
-    #[arg(long)]
-    threads: Option<usize>,
-    /// For the blend workload: the clips that each character samples.
-    #[arg(long, default_value_t = 4)]
-    depth: usize,
+    /// How many characters; by default 10,000, or 1,000,000 for million. A list sweeps.
+    #[arg(long, value_delimiter = ',')]
+    characters: Vec<usize>,
+    /// How many threads; by default one a core. A list sweeps.
+    #[arg(long, value_delimiter = ',')]
+    threads: Vec<usize>,
+    /// For the blend workload: the clips that each character samples; by default 4. A list sweeps.
+    #[arg(long, value_delimiter = ',')]
+    depth: Vec<usize>,
+    /// Find the largest crowd whose median frame takes at most this many milliseconds.
+    #[arg(long, value_name = "MS", conflicts_with = "characters")]
+    budget: Option<f64>,
+    /// Write a row for each run to this file.
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Plot the runs in this file.
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
     /// Frames to time, after some to warm up.
     #[arg(long, default_value_t = 120)]
     frames: usize,
@@ -87,46 +101,101 @@ fn subject(arguments: &Arguments) -> Result<(Asset, Vec<usize>)> {
     Ok((asset, clips))
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { workload: kind, frames, seed, depth, .. } = *arguments;
-    let threads =
-        arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let characters = arguments.characters.unwrap_or(if kind == Kind::Million { 1_000_000 } else { 10_000 });
-    ensure!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}");
-    ensure!((1..=MOST_FRAMES).contains(&frames), "--frames must be from 1 to {MOST_FRAMES}");
-    let (asset, clips) = subject(arguments)?;
-    let rigs = kind.rigs(&asset, &clips, depth).map_err(|error| arguments.input.blame(error))?;
+/// One measurement, as JSON and as lines.
+fn run_one(
+    arguments: &Arguments,
+    rigs: &[Rig],
+    characters: usize,
+    threads: usize,
+    depth: usize,
+) -> Result<(Value, Vec<String>)> {
+    let Arguments { workload: kind, frames, seed, .. } = *arguments;
     let simd = if arguments.simd == SimdChoice::Auto { Simd::Auto } else { Simd::Portable };
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
     let execution = Execution::default().pool(pool.clone()).simd(simd);
-    let mut workload = Workload::new(kind, &rigs, characters, &execution, seed, Space::Skinning)?;
+    let mut workload = Workload::new(kind, rigs, characters, &execution, seed, Space::Skinning)?;
     let mut wire = arguments.wire.then(|| wire::Wire::new(&mut workload, &execution)).transpose()?;
     // The game's orders take a while to spread its characters over its states.
     let warm_up = if kind.is_game() { 120 } else { 20 };
+    let after_frame = |workload: &Workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload));
     // The host's thread is one of the pool's, so that exactly that many threads work.
-    let measurement = pool.install(|| {
-        measure::measure(&mut workload, warm_up, frames, |workload| {
-            wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload))
-        })
-    })?;
+    let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, after_frame))?;
 
     let (name, joints) = (format!("{kind:?}").to_lowercase(), rigs[0].pose_len(Space::Skinning) / 12);
-    if !arguments.json {
-        let title = format!(
-            "{name}: {characters} characters of {joints} joints, threads {threads}, {}, {frames} frames",
-            simd.name()
-        );
-        return output::print(
-            [title].into_iter().chain(measurement.lines()).chain(wire.iter().flat_map(wire::Wire::lines)),
-        );
-    }
+    let title = format!(
+        "{name}: {characters} characters of {joints} joints, threads {threads}, {}, {frames} frames",
+        simd.name()
+    );
+    let lines = [title].into_iter().chain(measurement.lines()).chain(wire.iter().flat_map(wire::Wire::lines));
     let mut report = json!({"workload": name, "characters": characters, "joints": joints, "threads": threads, "simd": simd.name()});
-    for mut more in [measurement.json()].into_iter().chain(wire.as_ref().map(wire::Wire::json)) {
+    let depth = (kind == Kind::Blend).then(|| json!({"depth": depth}));
+    for mut more in depth.into_iter().chain([measurement.json()]).chain(wire.as_ref().map(wire::Wire::json)) {
         report
             .as_object_mut()
             .zip(more.as_object_mut())
             .into_iter()
             .for_each(|(report, more)| report.append(more));
     }
-    output::print_json(&report)
+    Ok((report, lines.collect()))
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let kind = arguments.workload;
+    let or = |given: &[usize], default: usize| if given.is_empty() { vec![default] } else { given.to_vec() };
+    let threads = or(&arguments.threads, std::thread::available_parallelism().map_or(1, usize::from));
+    let characters = or(&arguments.characters, if kind == Kind::Million { 1_000_000 } else { 10_000 });
+    ensure!(
+        threads.iter().all(|threads| (1..=MOST_THREADS).contains(threads)),
+        "--threads must be from 1 to {MOST_THREADS}"
+    );
+    ensure!((1..=MOST_FRAMES).contains(&arguments.frames), "--frames must be from 1 to {MOST_FRAMES}");
+    ensure!(arguments.depth.is_empty() || kind == Kind::Blend, "--depth is for --workload blend");
+    ensure!(
+        arguments.depth.iter().all(|depth| (1..=CHILDREN).contains(depth)),
+        "--depth must be from 1 to {CHILDREN}"
+    );
+    ensure!(
+        arguments.budget.is_none_or(|budget| budget > 0.0 && budget <= 1e3),
+        "--budget must be above 0, and at most 1,000 ms"
+    );
+    let (asset, clips) = subject(arguments)?;
+
+    let (mut runs, mut lines) = (Vec::new(), Vec::new());
+    for depth in or(&arguments.depth, 4) {
+        let rigs = kind.rigs(&asset, &clips, depth).map_err(|error| arguments.input.blame(error))?;
+        for &threads in &threads {
+            let frame_ms = |count| {
+                Ok(run_one(arguments, &rigs, count, threads, depth)?.0["frame_ms"]["median"]
+                    .as_f64()
+                    .unwrap_or(0.0))
+            };
+            let fitted = arguments
+                .budget
+                .map(|budget| sweep::largest_fit(budget, MOST_FITTED, frame_ms))
+                .transpose()?;
+            for count in fitted.map_or(characters.clone(), |count| vec![count]) {
+                let report;
+                (report, lines) = run_one(arguments, &rigs, count, threads, depth)?;
+                runs.push(report);
+            }
+        }
+    }
+    let rows = sweep::rows(&runs);
+    let csv = || rows.iter().map(|row| row.join(",") + "\n").collect::<String>();
+    for (path, text) in [(&arguments.csv, csv()), (&arguments.svg, sweep::svg(&runs))] {
+        path.iter()
+            .try_for_each(|path| output::write_file(path, |file| Ok(file.write_all(text.as_bytes())?)))?;
+    }
+    match (&runs[..], arguments.json) {
+        ([only], true) => output::print_json(only),
+        (_, true) => output::print_json(&json!({"runs": runs})),
+        (_, false) => {
+            let heading = arguments.budget.map(|budget| format!("the largest crowd that fits {budget} ms:"));
+            output::print(heading.into_iter().chain(if runs.len() == 1 {
+                lines
+            } else {
+                output::table("", &rows)
+            }))
+        }
+    }
 }

@@ -1,0 +1,72 @@
+//! A steady frame allocates nothing. One test, as the count is the whole process's.
+
+mod common;
+
+use std::alloc::System;
+use std::sync::Arc;
+
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use throng::replication::{Receiver, Sender};
+use throng::*;
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const COUNT: usize = 500;
+
+/// Allocations in 200 frames, after 400 in which buffers find their size.
+fn allocations(mut frame: impl FnMut(u32)) -> usize {
+    (0..400).for_each(&mut frame);
+    let region = Region::new(ALLOCATOR);
+    (400..600).for_each(frame);
+    region.change().allocations + region.change().reallocations
+}
+
+fn busy_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
+    let execution = Execution::default().pool(pool.clone());
+    let (mut crowd, mut characters) = common::game_crowd(COUNT, execution.clone());
+    let (rig, mut random, mut snapshot) =
+        (crowd.rig().clone(), fastrand::Rng::with_seed(1), Snapshot::default());
+    let (speed, commands) = (crowd.parameter::<f32>("speed").unwrap(), crowd.commands(16).unwrap());
+    let triggers = ["jump", "attack", "wave"].map(|key| crowd.parameter::<Trigger>(key).unwrap());
+    let mut sender = Sender::new(&mut crowd);
+    let mut receiver = Receiver::with_options(&rig, rig.pose_hash(), COUNT, 4, execution).unwrap();
+    let [mut poses, mut remote] = [(); 2].map(|()| rig.pose_buffer(Space::Skinning, 4 * COUNT).unwrap());
+    let levels = [Detail::FULL, Detail::FULL.pose_every(4), Detail::SHARED.step_every(8)];
+    crowd.set_details(&(0..COUNT).map(|row| levels[row % 3]).collect::<Vec<_>>()).unwrap();
+    let (speeds, mut motions) = (vec![2.5; COUNT], vec![Motion::NONE; COUNT]);
+    allocations(|tick| {
+        crowd.set_all(speed, &speeds).unwrap();
+        let [first, second] = [(); 2].map(|()| random.usize(..COUNT));
+        (0..8).for_each(|_| {
+            commands
+                .send(Command::set(
+                    characters[random.usize(..COUNT)],
+                    triggers[random.usize(..3)],
+                    Trigger(true),
+                ))
+                .unwrap()
+        });
+        let detail = crowd.detail(characters[first]).unwrap();
+        crowd.despawn(characters[first]).unwrap();
+        characters[first] = crowd.spawn().unwrap();
+        crowd.set_detail(characters[first], crowd.detail(characters[second]).unwrap()).unwrap();
+        crowd.set_detail(characters[second], detail).unwrap();
+        // A long first step takes the event buffers to a high that no later one reaches.
+        crowd.update(if tick < 9 { 2.0 } else { 1.0 / 60.0 }, &mut poses).unwrap();
+        crowd.root_motions(&mut motions).unwrap();
+        crowd.snapshot(&mut snapshot);
+        sender.write(&crowd, tick, &characters, |packet| receiver.receive(packet).unwrap()).unwrap();
+        receiver.pose(f64::from(tick) - 0.5, &mut remote).unwrap();
+    })
+}
+
+#[test]
+fn steady_frame_allocates_nothing() {
+    assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
+    for threads in [1, 2] {
+        let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+        // Entering a pool from outside is the one thing that may allocate, so the test starts inside.
+        assert_eq!(pool.install(|| busy_frames(&pool)), 0, "on {threads} threads");
+    }
+}

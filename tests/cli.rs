@@ -1,0 +1,210 @@
+//! The command line, run as a user would.
+
+mod common;
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const FIGURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/figure.gltf");
+const RIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/rig.ron");
+
+/// `arguments` are split at spaces, but for the file.
+fn throng(folder: &Path, command: &str, file: Option<&str>, arguments: &str) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_throng"))
+        .current_dir(folder)
+        .arg(command)
+        .args(file)
+        .args(arguments.split_whitespace())
+        .output()
+        .unwrap()
+}
+
+fn lines(folder: &Path, command: &str, file: Option<&str>, arguments: &str) -> Vec<Value> {
+    let output = throng(folder, command, file, &format!("{arguments} --json"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn json(command: &str, file: Option<&str>, arguments: &str) -> Value {
+    lines(Path::new("."), command, file, arguments).remove(0)
+}
+
+#[test]
+fn bench_reports_its_keys_and_one_checksum() {
+    for workload in ["single", "blend2", "game", "mixed", "million", "blend"] {
+        let run = |more: &str| {
+            json("bench", None, &format!("--workload {workload} --characters 600 --frames 2 {more}"))
+        };
+        let report = run("--threads 1");
+        assert_eq!(
+            (&report["characters"], &report["joints"], &report["frames"]),
+            (&600.into(), &53.into(), &2.into())
+        );
+        assert!(["min", "median", "p99"].iter().all(|key| report["ns_per_character"][key].is_f64()));
+        assert!(
+            ["parameters", "time", "sampling", "blending", "hierarchy"]
+                .iter()
+                .all(|key| report["phase_ns_per_character"][key].is_f64())
+        );
+        assert_eq!(report["checksum"], run("--threads 2 --simd portable")["checksum"]);
+        assert!(
+            workload != "blend2"
+                || (report["samples_per_character"] == 2.0
+                    && report["checksum"] != run("--seed 2")["checksum"])
+        );
+    }
+    let game = json("bench", None, "--workload game --characters 600 --frames 2 --wire");
+    assert!(
+        game["samples_per_character"].as_f64() >= Some(4.0)
+            && game["wire_bytes_per_character"]["mean"].as_f64().unwrap() <= 28.0
+    );
+    [0, 1, 7, 9].iter().for_each(|count| {
+        assert_eq!(
+            json("bench", None, &format!("--characters {count} --frames 1 --wire"))["characters"],
+            *count
+        )
+    });
+}
+
+#[test]
+fn bench_sweeps_to_csv_and_svg() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = "--workload blend --characters 64,128 --threads 1,2 --depth 1,3 --frames 2 --csv runs.csv --svg runs.svg";
+    assert_eq!(lines(folder.path(), "bench", None, arguments)[0]["runs"].as_array().unwrap().len(), 8);
+    let [csv, svg] =
+        ["runs.csv", "runs.svg"].map(|name| std::fs::read_to_string(folder.path().join(name)).unwrap());
+    assert!(
+        csv.lines().count() == 9 && csv.starts_with("workload,") && svg.matches("<polyline").count() == 4
+    );
+}
+
+#[test]
+fn pose_clamps_time_and_lists_joints_and_skins() {
+    let report = json("pose", Some(FIGURE), "--clip run --time -1,0,0.7,9");
+    let samples = report["samples"].as_array().unwrap();
+    assert!(
+        samples[0]["joints"] == samples[1]["joints"]
+            && samples[2]["joints"] == samples[3]["joints"]
+            && samples[1]["joints"] != samples[2]["joints"]
+    );
+    assert_eq!(
+        (&samples[0]["clip_index"], &samples[0]["joints"][3]["name"], &samples[0]["joints"][3]["node"]),
+        (&1.into(), &"head".into(), &3.into())
+    );
+    assert_eq!(samples[0]["skins"][0].as_array().unwrap().len(), 10);
+}
+
+#[test]
+fn inspect_shows_who_uses_each_parameter() {
+    let report = json("inspect", Some(RIG), "");
+    assert_eq!(report["parameters"][1]["used_by"].as_array().unwrap().len(), 2);
+    assert!(throng(Path::new("."), "inspect", Some(RIG), "--dot").stdout.starts_with(b"digraph"));
+}
+
+#[test]
+fn run_follows_its_script() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("script"),
+        "\u{feff}# a comment\r\n0 speed 1.4\r\n\r\n0.5\tjump for 1\r\n",
+    )
+    .unwrap();
+    let frames = lines(
+        folder.path(),
+        "run",
+        None,
+        "--script script --characters 2 --show 0,1 --frames 45 --every 45 --joints head",
+    );
+    let states: Vec<&Value> = frames.iter().map(|frame| &frame["layers"][0]["slots"][0]["state"]).collect();
+    assert_eq!(states, ["locomotion", "jump"]);
+    assert!(
+        frames[0]["world"]["translation"][2].as_f64() > Some(0.3) && frames[0]["joints"][0]["name"] == "head"
+    );
+}
+
+#[test]
+fn render_draws_pictures_that_move() {
+    let folder = tempfile::tempdir().unwrap();
+    for arguments in ["-o a.png --clip run", "-o b.png --clip run --time 0.2", "-o c.gif --frames 2"] {
+        assert!(
+            throng(folder.path(), "render", None, &format!("{arguments} --size 200x120 --characters 4"))
+                .status
+                .success()
+        );
+    }
+    let [a, b] =
+        ["a.png", "b.png"].map(|name| tiny_skia::Pixmap::load_png(folder.path().join(name)).unwrap());
+    assert!(a != b && a.pixels().iter().filter(|pixel| pixel.red() > 120).count() > 50);
+    assert!(std::fs::read(folder.path().join("c.gif")).unwrap().starts_with(b"GIF89a"));
+}
+
+#[test]
+fn bake_keeps_the_poses_and_a_failed_one_keeps_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let baked = &lines(folder.path(), "bake", Some(RIG), "-o rig.throng")[0];
+    let before = std::fs::read(folder.path().join("rig.throng")).unwrap();
+    assert_eq!(baked["bytes"], before.len());
+    assert_eq!(
+        lines(folder.path(), "run", Some("rig.throng"), "--joints --frames 3"),
+        lines(folder.path(), "run", Some(RIG), "--joints --frames 3")
+    );
+    assert!(!throng(folder.path(), "bake", Some("missing.ron"), "-o rig.throng").status.success());
+    assert_eq!(std::fs::read(folder.path().join("rig.throng")).unwrap(), before);
+}
+
+#[test]
+fn mistakes_are_errors_that_say_why() {
+    let cases = [
+        ("pose", Some(FIGURE), "--clip wlak", "did you mean \"walk\""),
+        ("pose", Some(FIGURE), "--clip-index 9", "figure.gltf: there is no clip 9"),
+        ("pose", Some(FIGURE), "--clip walk --time nan", "finite"),
+        ("inspect", Some("nowhere.glb"), "", "nowhere.glb: cannot be read"),
+        ("run", None, "--set speeed=1", "did you mean \"speed\""),
+        ("run", None, "--set speed=1,5", "of type float"),
+        ("render", None, "-o x.jpg", ".png or .gif"),
+        ("bench", Some(FIGURE), "--clips walk", "three clips"),
+        ("bench", None, "--threads 0", "--threads"),
+        ("bench", None, "--characters 99999999999", "limit"),
+        ("bake", None, "-o source.glb", "could be a source"),
+    ];
+    for (command, file, arguments, cause) in cases {
+        let output = throng(Path::new("."), command, file, arguments);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(1) && message.contains(cause) && output.stdout.is_empty(),
+            "{command} {arguments}: {message}"
+        );
+    }
+}
+
+#[test]
+fn example_rigs_run_on_their_real_files() {
+    let Some(assets) = common::real("") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let sources = [Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/rigs"), assets.join("bvh")]
+        .into_iter()
+        .flat_map(|from| from.read_dir().unwrap());
+    for path in sources
+        .map(|entry| entry.unwrap().path())
+        .chain(["gltf/Knight.glb", "gltf/UAL_Core.glb"].map(|name| assets.join(name)))
+    {
+        std::fs::copy(&path, folder.path().join(path.file_name().unwrap())).unwrap();
+    }
+    let end = |rig: &str, arguments: &str| {
+        lines(folder.path(), "run", Some(rig), &format!("{arguments} --every 9999")).remove(0)
+    };
+    let ahead = |frame: &Value| frame["world"]["translation"][2].as_f64().unwrap();
+    assert_eq!(end("knight.ron", "--set move=0.5,1.2")["recipe"].as_array().unwrap().len(), 4);
+    assert!((ahead(&end("mocap.ron", "--set velocity=0,1.3 --frames 600")) - 13.0).abs() < 1.0);
+    let [before, after] =
+        [264, 420].map(|frames| end("hero.ron", &format!("--script hero.script --frames {frames}")));
+    assert!((ahead(&after) - ahead(&before) - 4.99).abs() < 0.005);
+    let punches = before["events"].as_array().unwrap().iter().filter(|event| event["key"] == "hit");
+    assert_eq!(punches.count(), 2);
+}
