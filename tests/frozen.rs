@@ -8,7 +8,7 @@ use throng::*;
 use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
-const RUN_CHECKSUM: u64 = 0x5b3f_8e41_76a5_f420;
+const RUN_CHECKSUM: u64 = 0xaa25_b4f0_1a52_a8fc;
 
 fn rig() -> Rig {
     Rig::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/rig.ron")).unwrap()

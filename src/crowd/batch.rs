@@ -7,7 +7,7 @@ use super::{Detail, Event};
 use crate::Motion;
 use crate::graph::{Graph, Input};
 use crate::pose::BATCH;
-use crate::simd::{F32x8, LANES};
+use crate::simd::{F32x8, LANES, prefetch};
 use crate::time::Ticks;
 
 /// One word of each character.
@@ -240,6 +240,20 @@ impl Batch {
             self.ahead.resize(BATCH, 0);
             self.ahead[lane] = ahead;
         }
+    }
+
+    /// Asks for what a step reads, all at once, when the batch is unlikely to be in a cache.
+    pub fn prefetch(&self, graph: &Graph) {
+        prefetch(&self.columns);
+        prefetch(&self.layers);
+        for layer in &graph.layers {
+            prefetch(&self.slots[layer.slots.start]);
+            prefetch(&self.clocks[layer.first_clock]);
+        }
+        prefetch(&self.rows);
+        prefetch(&self.motions);
+        prefetch(&self.worlds);
+        prefetch(&self.shared);
     }
 
     /// Overwrites one character with another.

@@ -123,22 +123,24 @@ impl Crowd {
     /// Carries out the commands that are queued now, and counts those that fail. The output has `room` for poses.
     pub(super) fn obey(&mut self, room: usize) -> usize {
         let Some(queue) = self.commands.clone() else { return 0 };
-        let results =
-            std::iter::from_fn(|| queue.pop()).take(queue.len()).map(|Command { character, action }| {
-                match action {
-                    Action::Set(id, words) => self.set_words(character, id, |index| words[index]),
-                    Action::SetLarge(id, words) => self.set_words(character, id, |index| words[index]),
-                    Action::Play(state, fade, curve) => self.play(character, state, fade, curve),
-                    Action::PlayClip(layer, clip, fade, curve) => {
-                        self.play_clip(character, layer, clip, fade, curve)
-                    }
-                    Action::Seek(node, position) => self.seek(character, node, position),
-                    Action::Release => self.release(character),
-                    Action::SetDetail(detail) => self.set_detail_within(character, detail, room),
-                    Action::Despawn => self.despawn(character),
-                }
-            });
-        results.filter(Result::is_err).count()
+        let commands = std::iter::from_fn(|| queue.pop()).take(queue.len());
+        // A stale handle is an everyday thing here, and the error for it would allocate.
+        commands
+            .filter(|command| !self.contains(command.character) || self.carry_out(command, room).is_err())
+            .count()
+    }
+
+    fn carry_out(&mut self, &Command { character, ref action }: &Command, room: usize) -> Result<()> {
+        match *action {
+            Action::Set(id, words) => self.set_words(character, id, |index| words[index]),
+            Action::SetLarge(id, ref words) => self.set_words(character, id, |index| words[index]),
+            Action::Play(state, fade, curve) => self.play(character, state, fade, curve),
+            Action::PlayClip(layer, clip, fade, curve) => self.play_clip(character, layer, clip, fade, curve),
+            Action::Seek(node, position) => self.seek(character, node, position),
+            Action::Release => self.release(character),
+            Action::SetDetail(detail) => self.set_detail_within(character, detail, room),
+            Action::Despawn => self.despawn(character),
+        }
     }
 
     fn set_detail_within(&mut self, character: Character, detail: Detail, room: usize) -> Result<()> {

@@ -101,12 +101,15 @@ impl Frame<'_> {
         let lanes =
             out.as_ref().map_or(0..0, |_| usize::from(schedule.posing[0])..usize::from(schedule.posing[1]));
         let shares = !batch.shared.is_empty() && (now.is_some() || schedule.stale != 0);
-        if batch.len == 0 || (now.is_none() && lanes.is_empty() && !shares) {
+        if now.is_none() && lanes.is_empty() && !shares {
             return;
         }
         zone!("batch");
         scratch.stopwatch.start();
         if let Some(now) = now {
+            if schedule.detail.step_every > 1 {
+                batch.prefetch(&self.rig.graph);
+            }
             phase!(scratch.stopwatch, Parameters, self.update_parameters(batch, &mut scratch.passing, now));
         }
         phase!(scratch.stopwatch, Time, {
@@ -173,9 +176,9 @@ impl Frame<'_> {
 
     fn share_poses(&self, batch: &mut Batch, recipes: &mut RecipeList) {
         let Some(palette) = &self.ledger.palette else { return };
-        self.write_recipes(batch, 0..batch.len, recipes);
-        for (lane, index) in batch.shared[..batch.len].iter_mut().enumerate() {
-            *index = palette.nearest(self.rig, recipes.get(lane));
+        for lane in 0..batch.len {
+            let (clip, time) = recipe::heaviest(self.rig, batch, lane, recipes);
+            batch.shared[lane] = palette.nearest(self.rig, clip, time);
         }
         batch.schedule.stale = 0;
     }

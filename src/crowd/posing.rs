@@ -14,7 +14,7 @@ use crate::error::{Result, ensure};
 use crate::pose::{BATCH, Reduced};
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
-use crate::{ClipId, Operation, Space, Task};
+use crate::{ClipId, Space, Task};
 
 /// A limit on a frame's posing. Batches that are due wait their turn by [priority](Detail::priority) and by
 /// how long they have waited, so none starves. The simulation is never touched.
@@ -51,49 +51,14 @@ impl Palette {
         Self { firsts, recipes }
     }
 
-    /// The pose of the nearest key of a recipe's heaviest whole clip. Masked and additive steps do not count.
+    /// The pose of a clip's nearest key.
     #[inline]
-    pub fn nearest(&self, rig: &Parts, recipe: &[Task]) -> u32 {
-        let (clip, time, _) = heaviest(&mut recipe.iter());
+    pub fn nearest(&self, rig: &Parts, clip: ClipId, time: f32) -> u32 {
         let window = &rig.tables.clips[clip.index()];
         let (frame, share) =
             rig.tables.keys[window.keys].times.locate((window.start + time.max(0.0)).min(window.end));
         self.firsts[window.keys] + frame as u32 + u32::from(share > 0.5)
     }
-}
-
-/// Reads one pose's tasks. Returns its heaviest sample, with its share of that pose; and leaves the iterator
-/// at the task that takes the pose.
-fn heaviest(tasks: &mut std::slice::Iter<Task>) -> (ClipId, f32, f32) {
-    let (mut best, mut total) = ((ClipId::REST, 0.0, 0.0), 0.0);
-    while let Some(&task) =
-        tasks.as_slice().first().filter(|task| matches!(task, Task::Sample { .. } | Task::Begin))
-    {
-        tasks.next();
-        let candidate = match task {
-            Task::Sample { clip, time, weight } => {
-                total += weight;
-                (clip, time, weight)
-            }
-            _ => {
-                let (clip, time, share) = heaviest(tasks);
-                match tasks.next() {
-                    Some(&Task::Merge { weight }) => {
-                        total += weight;
-                        (clip, time, share * weight)
-                    }
-                    Some(&Task::Apply { operation: Operation::Blend, weight, mask: None }) => {
-                        best.2 = if total > 0.0 { best.2 / total } else { 1.0 } * (1.0 - weight);
-                        total = 1.0;
-                        (clip, time, share * weight)
-                    }
-                    _ => continue,
-                }
-            }
-        };
-        best = if candidate.2 > best.2 { candidate } else { best };
-    }
-    (best.0, best.1, if total > 0.0 { best.2 / total } else { 1.0 })
 }
 
 /// What a crowd remembers of its output.
@@ -156,7 +121,7 @@ impl Ledger {
             let stale = if is_new { u64::MAX } else { std::mem::take(&mut schedule.stale) };
             let end = (u64::BITS - stale.leading_zeros()).min(batch.len as u32);
             schedule.posing = [stale.trailing_zeros().min(end) as u8, end as u8];
-            if schedule.overdue > 0 && batch.len > 0 {
+            if schedule.overdue > 0 {
                 self.waiting.push((u64::from(schedule.overdue) * u64::from(schedule.detail.priority), index));
             }
         }

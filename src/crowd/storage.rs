@@ -99,7 +99,7 @@ impl Clone for Level {
     }
 }
 
-/// Emptied batches that are always kept, so that a crowd whose size wavers allocates nothing.
+/// Emptied batches that are kept, so that a crowd whose size wavers allocates nothing.
 const SPARE_BATCHES: usize = 64;
 
 /// The shelf of batches with poses of their own. Its order is that of the output.
@@ -109,12 +109,13 @@ pub(crate) const POSED: usize = 0;
 pub(crate) struct Storage {
     pub rows: Vec<Row>,
     pub len: usize,
-    /// [`POSED`], and the rest. An emptied batch keeps its place.
+    /// [`POSED`], and the rest. No batch on them is empty.
     pub shelves: [Vec<Batch>; 2],
     /// A character goes through here on its way between batches.
     pub carrier: Batch,
     free_rows: BinaryHeap<Reverse<u32>>,
-    free_batches: [BinaryHeap<Reverse<u32>>; 2],
+    /// Emptied batches, kept for their memory.
+    spare: Vec<Batch>,
     levels: Vec<Level>,
 }
 
@@ -157,7 +158,7 @@ impl Storage {
     /// Lanes of [`POSED`] up to its last character.
     pub fn posed_lanes(&self) -> usize {
         let shelf = &self.shelves[POSED];
-        shelf.iter().rposition(|batch| batch.len > 0).map_or(0, |last| last * BATCH + shelf[last].len)
+        shelf.last().map_or(0, |last| (shelf.len() - 1) * BATCH + last.len)
     }
 
     pub fn reserve(&mut self, count: usize) -> Result<()> {
@@ -201,10 +202,8 @@ impl Storage {
         let level = self.level(detail);
         let (level, batches) = (&mut self.levels[level], &mut self.shelves[shelf]);
         if level.batches.last().is_none_or(|&last| batches[last as usize].len == BATCH) {
-            let index = self.free_batches[shelf].pop().map_or(batches.len(), |Reverse(index)| index as usize);
-            if index == batches.len() {
-                batches.push(self.carrier.clone());
-            }
+            let index = batches.len();
+            batches.push(self.spare.pop().unwrap_or_else(|| self.carrier.clone()));
             let batch = &mut batches[index];
             batch.schedule =
                 Schedule { detail, turn: level.batches.len() as u16, stepped_at: now, ..Schedule::default() };
@@ -237,12 +236,9 @@ impl Storage {
         }
         if filler == 0 {
             level.batches.pop();
-            self.free_batches[shelf].push(Reverse(last as u32));
+            self.retire(shelf, last);
         }
         self.len -= 1;
-        if filler == 0 {
-            self.trim();
-        }
     }
 
     fn level(&mut self, detail: Detail) -> usize {
@@ -252,22 +248,26 @@ impl Storage {
         })
     }
 
-    /// Frees the memory of emptied batches at the end of each shelf, if they are most of it.
-    fn trim(&mut self) {
-        for (shelf, free) in self.shelves.iter_mut().zip(&mut self.free_batches) {
-            if free.len() > SPARE_BATCHES.max(shelf.len() / 2)
-                && shelf.last().is_some_and(|batch| batch.len == 0)
-            {
-                let kept = shelf.iter().rposition(|batch| batch.len > 0).map_or(0, |last| last + 1);
-                shelf.truncate(kept);
-                free.retain(|&Reverse(index)| (index as usize) < kept);
-            }
+    /// Takes an emptied batch off its shelf, and moves the shelf's last batch into its place.
+    fn retire(&mut self, shelf: usize, index: usize) {
+        let emptied = self.shelves[shelf].swap_remove(index);
+        self.spare.extend((self.spare.len() < SPARE_BATCHES).then_some(emptied));
+        let from = self.shelves[shelf].len() as u32;
+        let Some(moved) = self.shelves[shelf].get_mut(index) else { return };
+        moved.schedule.stale = u64::MAX;
+        for (lane, &row) in moved.rows[..moved.len].iter().enumerate() {
+            self.rows[row as usize].place = Place::new(shelf, index, lane);
         }
+        let level = self.levels.iter_mut().find(|level| level.detail == moved.schedule.detail);
+        level
+            .and_then(|level| level.batches.iter_mut().rfind(|batch| **batch == from))
+            .into_iter()
+            .for_each(|batch| *batch = index as u32);
     }
 
     /// Gives every batch the columns that the template has and it lacks.
     pub fn widen(&mut self, defaults: &[u32], has_worlds: bool) {
-        for batch in self.shelves.iter_mut().flatten().chain([&mut self.carrier]) {
+        for batch in self.shelves.iter_mut().flatten().chain(&mut self.spare).chain([&mut self.carrier]) {
             batch.add_columns(defaults);
             batch.worlds.resize(if has_worlds { BATCH } else { 0 }, World::ORIGIN);
         }
@@ -278,7 +278,7 @@ impl Storage {
             self.shelves.iter().map(|shelf| (shelf.capacity() - shelf.len()) * size_of::<Batch>()).sum();
         let lists = self.levels.iter().map(|level| level.batches.capacity()).sum::<usize>()
             + self.free_rows.capacity();
-        self.batches().map(Batch::bytes).sum::<usize>()
+        self.batches().chain(&self.spare).map(Batch::bytes).sum::<usize>()
             + spare
             + self.rows.capacity() * size_of::<Row>()
             + 4 * lists
@@ -294,13 +294,13 @@ impl Clone for Storage {
 
     /// Keeps its memory, so that a snapshot taken again allocates nothing.
     fn clone_from(&mut self, from: &Self) {
-        let Self { rows, len, shelves, carrier, free_rows, free_batches, levels } = from;
+        let Self { rows, len, shelves, carrier, free_rows, spare: _, levels } = from;
         self.len = *len;
         self.rows.clone_from(rows);
         self.shelves.clone_from(shelves);
         self.carrier.clone_from(carrier);
         self.free_rows.clone_from(free_rows);
-        self.free_batches.clone_from(free_batches);
+
         self.levels.clone_from(levels);
     }
 }

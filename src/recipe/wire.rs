@@ -94,15 +94,24 @@ impl Wire {
     #[inline]
     pub fn encode(&self, recipe: &[Task], bytes: &mut Vec<u8>) {
         let mut out = BitWriter::new(bytes);
-        self.put_pose(recipe, &mut out);
+        if recipe.iter().all(|task| matches!(task, Task::Sample { .. })) {
+            self.put_steps(recipe.iter().map(|&task| (task, &[][..])), &[], &mut out);
+        } else {
+            self.put_pose(recipe, &mut out);
+        }
         out.finish();
     }
 
     /// Weights are rounded as running totals, so they sum to [`FULL_WEIGHT`] and the last need not be sent.
     #[inline(always)]
-    fn put_pose(&self, tasks: &[Task], out: &mut BitWriter) {
-        let scale = FULL_WEIGHT as f32 / steps(tasks).fold(0.0, |sum, (task, _)| sum + share_of(task));
-        let terms = steps(tasks).scan((0.0, 0), move |(sum, sent), (task, inner)| {
+    fn put_steps<'a>(
+        &self,
+        steps: impl Iterator<Item = (Task, &'a [Task])> + Clone,
+        tasks: &[Task],
+        out: &mut BitWriter,
+    ) {
+        let scale = FULL_WEIGHT as f32 / steps.clone().fold(0.0, |sum, (task, _)| sum + share_of(task));
+        let terms = steps.scan((0.0, 0), move |(sum, sent), (task, inner)| {
             *sum += share_of(task);
             let before = std::mem::replace(sent, ((*sum * scale + 0.5) as u32).min(FULL_WEIGHT));
             Some((task, inner, *sent - before, *sent == FULL_WEIGHT))
@@ -126,7 +135,7 @@ impl Wire {
                 out.put(clip.0.into(), self.clip_bits);
                 out.put(((time * grid.rate + 0.5) as u32).min((1 << grid.bits) - 1), grid.bits);
             } else {
-                self.put_inner_pose(inner, out);
+                self.put_pose(inner, out);
             }
         }
         if matches!(tasks.last(), Some(Task::Apply { .. })) {
@@ -135,8 +144,8 @@ impl Wire {
         out.put(0, 1);
     }
 
-    fn put_inner_pose(&self, tasks: &[Task], out: &mut BitWriter) {
-        self.put_pose(tasks, out);
+    fn put_pose(&self, tasks: &[Task], out: &mut BitWriter) {
+        self.put_steps(steps(tasks), tasks, out);
     }
 
     fn put_applications(&self, tasks: &[Task], out: &mut BitWriter) {
@@ -148,7 +157,7 @@ impl Wire {
                 out.put(operation as u32, OPERATION_BITS);
                 out.put(weight, WEIGHT_BITS);
                 out.put(mask.map_or(0, |mask| mask.index() as u32 + 1), self.mask_bits);
-                self.put_inner_pose(inner, out);
+                self.put_pose(inner, out);
             }
         }
     }

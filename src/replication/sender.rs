@@ -113,10 +113,11 @@ impl Sender {
             crowd.encode_recipe(character, &mut self.recipe, &mut self.packer.body)?;
             (sent.recipe_bytes, sent.largest_recipe) =
                 (sent.recipe_bytes + self.packer.body.len(), sent.largest_recipe.max(self.packer.body.len()));
-            world
-                .iter()
-                .flat_map(bytemuck::cast_ref::<_, [f32; 4]>)
-                .for_each(|&number| self.packer.body.float(number));
+            if let Some(world) = world {
+                bytemuck::cast::<_, [f32; 4]>(world)
+                    .into_iter()
+                    .for_each(|number| self.packer.body.float(number));
+            }
             self.packer.add(
                 stamp,
                 character,

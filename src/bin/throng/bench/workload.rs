@@ -76,7 +76,7 @@ enum Driver {
         speed: Parameter<f32>,
         direction: Parameter<[f32; 2]>,
         triggers: [Parameter<Trigger>; 3],
-        owed: usize,
+        next: usize,
     },
 }
 
@@ -117,7 +117,7 @@ impl Troupe {
                 }
                 let triggers =
                     [crowd.parameter("jump")?, crowd.parameter("attack")?, crowd.parameter("wave")?];
-                Driver::Orders { speed, direction, triggers, owed: 0 }
+                Driver::Orders { speed, direction, triggers, next: 0 }
             }
         };
         for &character in &characters {
@@ -148,10 +148,11 @@ impl Troupe {
                 }
                 crowd.set_all(*parameter, speeds)?;
             }
-            Driver::Orders { speed, direction, triggers, owed } => {
-                *owed += characters.len();
-                for _ in 0..*owed / FRAMES_AN_ORDER {
-                    let character = characters[random.usize(..characters.len())];
+            Driver::Orders { speed, direction, triggers, next } => {
+                // In order of rows, as a host's own loop would go, with a random gap from one to the next.
+                let (mut row, gap) = (*next, |random: &mut Rng| random.usize(1..2 * FRAMES_AN_ORDER));
+                while let Some(&character) = characters.get(row) {
+                    row += gap(random);
                     match random.u8(..20) {
                         0 => crowd.set(character, triggers[0], Trigger(true))?,
                         1..=3 => crowd.set(character, triggers[1], Trigger(true))?,
@@ -163,7 +164,7 @@ impl Troupe {
                         }
                     }
                 }
-                *owed %= FRAMES_AN_ORDER;
+                *next = row - characters.len();
             }
         }
         Ok(())
