@@ -51,7 +51,7 @@ mod workers;
 pub use asset::Asset;
 pub use clip::{ClipInfo, Curve, Interpolation, Motion, RawClip, Target, Track};
 pub use crowd::{
-    Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, Jobs,
+    Bands, Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, Jobs,
     SlotId, SlotInfo, Snapshot,
 };
 pub use error::{Error, ErrorKind, Result};
@@ -69,3 +69,8 @@ pub use skeleton::{Joint, Skeleton};
 pub use time::{Looping, TimeInfo};
 pub use transform::{Matrix, Transform};
 pub use workers::Execution;
+
+/// Compiles and runs the examples in the manual.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/parameters.md"), include_str!("../docs/detail.md"))]
+struct Manual;

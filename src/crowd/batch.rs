@@ -247,8 +247,9 @@ impl Batch {
         prefetch(&self.columns);
         prefetch(&self.layers);
         for layer in &graph.layers {
-            prefetch(&self.slots[layer.slots.start]);
-            prefetch(&self.clocks[layer.first_clock]);
+            // Some lane is nearly always in a fade.
+            prefetch(&self.slots[layer.slots.start..][..2]);
+            prefetch(&self.clocks[layer.first_clock..][..2]);
         }
         prefetch(&self.rows);
         prefetch(&self.motions);

@@ -159,15 +159,23 @@ impl Crowd {
         Ok(())
     }
 
+    pub(super) fn check_masks<'a>(&self, mut details: impl Iterator<Item = &'a Detail>) -> Result<()> {
+        let masks = self.rig.masks().len();
+        ensure!(
+            details.all(|detail| detail.joints.is_none_or(|mask| mask.index() < masks)),
+            Stale,
+            "a mask is not one of this rig's"
+        );
+        Ok(())
+    }
+
     /// [`Crowd::set_detail`] from a slice by row. Items in vacant rows are ignored.
     ///
     /// # Errors
     /// If the slice's length is not [`Crowd::rows`].
     pub fn set_details(&mut self, details: &[Detail]) -> Result<()> {
         self.check_rows(details.len())?;
-        let masks = self.rig.masks().len();
-        let are_known = details.iter().all(|detail| detail.joints.is_none_or(|mask| mask.index() < masks));
-        ensure!(are_known, Stale, "a mask is not one of this rig's");
+        self.check_masks(details.iter())?;
         // From the top, as the last character of a level leaves no gap to fill.
         for (row, &detail) in details.iter().enumerate().rev() {
             self.character(row).map_or(Ok(()), |character| self.set_detail(character, detail))?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::batch::Batch;
+use super::detail::Posing;
 use super::play::{Paces, Pacing, Step};
 use super::posing::Ledger;
 use super::storage::Storage;
@@ -100,7 +101,7 @@ impl Frame<'_> {
         }
         let lanes =
             out.as_ref().map_or(0..0, |_| usize::from(schedule.posing[0])..usize::from(schedule.posing[1]));
-        let shares = !batch.shared.is_empty() && (now.is_some() || schedule.stale != 0);
+        let shares = schedule.detail.posing == Posing::Shared && (now.is_some() || schedule.stale != 0);
         if now.is_none() && lanes.is_empty() && !shares {
             return;
         }
@@ -440,7 +441,7 @@ impl Crowd {
         self.events.clear();
         self.events.append(&mut self.state.pending);
         let Storage { rows, shelves, .. } = &mut self.state.storage;
-        for batch in shelves.iter_mut().flatten().filter(|batch| !batch.events.is_empty()) {
+        for batch in shelves.iter_mut().flatten().filter(|batch| batch.schedule.was_stepped) {
             self.events.extend(batch.events.drain(..).map(|mut event| {
                 event.character.generation = rows[event.character.row()].generation;
                 event

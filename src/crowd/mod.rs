@@ -1,5 +1,6 @@
 //! Many characters of one rig: their storage, their frame, and the host's access to them.
 
+mod bands;
 mod batch;
 mod command;
 mod control;
@@ -22,6 +23,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use bands::Bands;
 pub use command::{Command, CommandSender};
 pub use detail::Detail;
 pub use event::{Event, EventKind, SlotId};

@@ -111,7 +111,7 @@ pub(super) fn finish(
         let pattern = Pattern::new(&kin, clips, names).map_err(|error| error.at(&drafts[index].place))?;
         let elsewhere = kin.iter().filter(|other| !std::ptr::eq(**other, &drafts[index]));
         let elsewhere = elsewhere.flat_map(|other| &other.members).filter_map(|member| member.clip(clips));
-        let elsewhere =
+        let elsewhere: Vec<Name> =
             elsewhere.flat_map(ClipInfo::markers).filter_map(|marker| names.get(&marker.name)).collect();
         let tables = drafts[index]
             .members
@@ -300,7 +300,7 @@ impl<'a> Pattern<'a> {
         tables: &[Vec<Ticks>],
         clips: &[ClipInfo],
         scores: &[Score],
-        elsewhere: &Vec<Name>,
+        elsewhere: &[Name],
     ) -> Score {
         let mut score =
             Score { voices: draft.members.iter().map(|member| member.weight).collect(), ..Score::default() };

@@ -22,6 +22,9 @@ const LEAST_ROOM: (usize, usize) = (256, 16);
 /// A packet is known for a duplicate while it is among this many of the newest.
 const REMEMBERED_PACKETS: usize = 4_096;
 
+/// Where in its packet a record's recipe starts and ends, and its world transform.
+type Body = ([u16; 2], Motion);
+
 /// The client's end of a connection: recipes by row and by tick, with no graph.
 ///
 /// A server can also [`record`](Receiver::record) into one, and ask where joints were at an earlier tick.
@@ -36,8 +39,8 @@ pub struct Receiver {
     keys: Vec<u32>,
     events: Vec<Event>,
     newest: Option<u32>,
-    /// Working memory: a packet's records, once checked, with their recipes' places in it.
-    checked: Vec<(Character, Option<([u16; 2], Motion)>)>,
+    /// Working memory: a packet's records, once checked. One with no body is a despawn.
+    checked: Vec<(Character, Option<Body>)>,
     incoming: Vec<Event>,
     recipe: RecipeList,
 }

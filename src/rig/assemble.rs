@@ -61,7 +61,9 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
         pose_hash(&tables, &skeleton),
         Wire::new(tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)), masks.len()),
     );
+    let boxes = super::bounds::boxes(&skins, &meshes, tables.skinning.outputs);
     Ok(Rig(Arc::new(Parts {
+        boxes,
         def,
         skeleton,
         skins,

@@ -3,6 +3,7 @@
 mod assemble;
 #[cfg(feature = "baked")]
 mod baked;
+mod bounds;
 #[cfg(feature = "rig-file")]
 mod file;
 #[cfg(feature = "rig-file")]
@@ -34,6 +35,8 @@ pub(crate) struct Parts {
     pub skeleton: Skeleton,
     pub skins: Vec<Skin>,
     pub meshes: Vec<Mesh>,
+    /// For [`Rig::bounds`].
+    pub boxes: Vec<(usize, [glam::Vec3A; 2])>,
     pub curves: Vec<Curve>,
     /// By [`ClipId`].
     pub clips: Vec<ClipInfo>,

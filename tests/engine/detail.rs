@@ -235,3 +235,49 @@ fn joint_query_matches_the_full_pose() {
     (0..70).for_each(|pose| assert_eq!(few[4 * pose..][..4], joints.map(|joint| full.matrices(pose)[joint])));
     assert!(rig.select_joints(&[53]).is_err() && rig.select_joints(&[]).is_err());
 }
+
+#[test]
+fn bands_choose_by_distance_with_hysteresis() {
+    let (mut crowd, characters) = game_crowd(1, Execution::default());
+    let bands = Bands::new(Detail::FULL).beyond(10.0, Detail::SHARED).beyond(f32::INFINITY, Detail::UNSEEN);
+    let (near, far, out) = (Detail::FULL, Detail::SHARED, Detail::UNSEEN);
+    for (distance, wanted) in
+        [(10.9, near), (11.1, far), (9.1, far), (8.9, near), (f32::INFINITY, out), (10.1, far), (0.0, near)]
+    {
+        crowd.set_details_by_distance(&bands, &[distance]).unwrap();
+        assert_eq!(crowd.detail(characters[0]).unwrap(), wanted, "at {distance}");
+    }
+    assert_refused(crowd.set_details_by_distance(&bands, &[f32::NAN]), ErrorKind::Invalid, &["row 0"]);
+    assert_refused(
+        crowd.set_details_by_distance(&bands.beyond(5.0, near), &[1.0]),
+        ErrorKind::Invalid,
+        &["go up"],
+    );
+}
+
+#[test]
+fn bounds_hold_every_vertex_and_little_more() {
+    let mut solo = Solo::of(game_rig());
+    for _ in 0..12 {
+        let poses = solo.set("speed", 4.0_f32).fire("jump").step(0.2).pose(Space::Skinning);
+        let ([low, high], matrices) =
+            (solo.rig.bounds(poses.matrices(0)).unwrap().map(Vec3::from), poses.matrices(0));
+        let part = |vertex: &Vertex, i: usize| {
+            Vec3::from(matrices[usize::from(vertex.joints[i])].transform_point(vertex.position))
+                * vertex.weights[i]
+        };
+        let points = solo
+            .rig
+            .meshes()
+            .iter()
+            .flat_map(|mesh| &mesh.vertices)
+            .map(|vertex| (0..4).map(|i| part(vertex, i)).sum::<Vec3>());
+        let (least, most) =
+            points.fold((Vec3::MAX, Vec3::MIN), |(least, most), point| (least.min(point), most.max(point)));
+        assert!(
+            [least - low, high - most]
+                .iter()
+                .all(|slack| slack.min_element() > -1e-5 && slack.max_element() < 0.15)
+        );
+    }
+}

@@ -202,7 +202,10 @@ impl<'a> Walk<'a> {
             (None, Looping::Loop) if goes_on && !stays => (0, self.course.length),
             (None, Looping::PingPong) => {
                 clock.flags ^= Clock::BACK;
-                return if leg.forward { () } else { self.count_lap(clock) };
+                if !leg.forward {
+                    self.count_lap(clock);
+                }
+                return;
             }
             (_, looping) => {
                 clock.set(Clock::ENDED, hold.is_none() && looping == Looping::Once);

@@ -51,9 +51,12 @@ pub struct Arguments {
     /// Plot the runs in this file.
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
-    /// Frames to time, after some to warm up.
+    /// Frames to time.
     #[arg(long, default_value_t = 120)]
     frames: usize,
+    /// Frames to run first; by default 20, or 120 for game and million.
+    #[arg(long)]
+    warm_up: Option<u16>,
     /// Chooses phases, parameters and orders.
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -116,7 +119,7 @@ fn run_one(
     let mut workload = Workload::new(kind, rigs, characters, &execution, seed, Space::Skinning)?;
     let mut wire = arguments.wire.then(|| wire::Wire::new(&mut workload, &execution)).transpose()?;
     // The game's orders take a while to spread its characters over its states.
-    let warm_up = if kind.is_game() { 120 } else { 20 };
+    let warm_up = arguments.warm_up.map_or(if kind.is_game() { 120 } else { 20 }, usize::from);
     let after_frame = |workload: &Workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload));
     // The host's thread is one of the pool's, so that exactly that many threads work.
     let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, after_frame))?;

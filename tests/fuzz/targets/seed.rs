@@ -1,0 +1,34 @@
+//! Not a target: it writes a first corpus for the others, under `corpus/`.
+
+mod frozen;
+
+use frozen::RIG;
+use throng::replication::{ParameterSender, Sender};
+use throng::{Crowd, Trigger};
+
+fn keep(target: &str, name: u32, bytes: &[u8]) {
+    let folder = format!("{}/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::fs::write(format!("{folder}/{name}"), bytes))
+        .unwrap();
+}
+
+fn main() -> throng::Result<()> {
+    keep("baked", 0, &RIG.to_baked());
+    keep("asset", 0, include_bytes!("../../frozen/figure.gltf"));
+    let mut crowd = Crowd::new(&RIG);
+    crowd.keep_world_transforms();
+    let characters = crowd.spawn_many(2)?;
+    let (mut poses, mut parameters) = (Sender::new(&mut crowd), ParameterSender::new(&crowd)?);
+    for tick in 0..12 {
+        crowd.set_by_key(characters[0], "stance", tick as i32 % 3)?;
+        crowd.set_by_key(characters[1], ["act", "fire"][tick as usize % 2], Trigger(true))?;
+        parameters.write(&crowd, tick, &characters, |packet| keep("packet", 100 + tick, packet))?;
+        crowd.step(0.03 * f64::from(tick))?;
+        poses.send_world_transforms(tick % 2 == 0);
+        poses.queue_events(crowd.events());
+        poses.write(&crowd, tick, &characters, |packet| keep("packet", tick, packet))?;
+        keep("save", tick, &crowd.save());
+    }
+    Ok(())
+}
