@@ -2,7 +2,6 @@
 
 #![allow(missing_docs, reason = "criterion's macros make public items")]
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
@@ -13,9 +12,8 @@ const CHARACTERS: usize = 10_000;
 const DT: f64 = 1.0 / 60.0;
 
 fn crowd(rig: &Rig) -> throng::Result<Crowd> {
-    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread starts"));
-    let (mut crowd, mut random) =
-        (Crowd::with_execution(rig, Execution::default().pool(pool)), fastrand::Rng::with_seed(1));
+    let (mut crowd, mut random) = (Crowd::new(rig), fastrand::Rng::with_seed(1));
+    crowd.set_execution(Execution::default().threads(1)?);
     for character in crowd.spawn_many(CHARACTERS)? {
         crowd.set_by_key(character, "speed", 1.4 + 2.6 * random.f32())?;
         crowd.set_by_key(character, "direction", [random.f32() - 0.5, random.f32() - 0.5])?;

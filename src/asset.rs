@@ -38,6 +38,19 @@ impl Asset {
             .map_or_else(|| names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str())), Ok)
     }
 
+    /// What a rig calls each clip: its name, or `#3` if that is empty or an earlier clip's.
+    pub fn clip_names(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let names = self.clips.iter().enumerate().map(|(index, clip)| {
+            if !clip.name.is_empty() && seen.insert(&clip.name) {
+                clip.name.clone()
+            } else {
+                format!("#{index}")
+            }
+        });
+        names.collect()
+    }
+
     /// For each joint, whether a skin or a clip names it. If none does, all count.
     pub fn used_joints(&self) -> Vec<bool> {
         let mut used = vec![false; self.skeleton.joints().len()];

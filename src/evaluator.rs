@@ -144,14 +144,14 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// One that works on rayon's current pool.
+    /// One for a rig's clips and masks.
     pub fn new(rig: &Rig) -> Self {
-        Self::with_execution(rig, Execution::default())
+        Self { rig: rig.clone(), workers: Workers::new(), most_poses: 1, expected_tasks: 0 }
     }
 
-    /// One that works where and how it is told.
-    pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
-        Self { rig: rig.clone(), workers: Workers::new(execution), most_poses: 1, expected_tasks: 0 }
+    /// Chooses the threads and instructions that it works with.
+    pub fn set_execution(&mut self, execution: Execution) {
+        self.workers.execution = execution;
     }
 
     /// Writes a pose for each run of `per_pose` samples.

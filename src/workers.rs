@@ -5,24 +5,50 @@ use std::sync::Arc;
 
 use crossbeam::atomic::AtomicCell;
 use crossbeam::utils::CachePadded;
-use rayon::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::Simd;
+use crate::error::{Result, ensure, error};
+use crate::{Simd, limits};
 
-/// Where and how the work of a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) runs.
-/// No choice here changes a bit of the results.
+/// Where and how the work of a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) runs. By default
+/// that is the pool that the calling thread is in, or else rayon's global one. No choice here changes a bit of
+/// the results.
 #[derive(Clone, Debug, Default)]
 pub struct Execution {
-    pool: Option<Arc<ThreadPool>>,
+    threads: Threads,
     pub(crate) simd: Simd,
 }
 
+#[derive(Clone, Debug, Default)]
+enum Threads {
+    #[default]
+    Ambient,
+    Caller,
+    Pool(Arc<ThreadPool>),
+}
+
 impl Execution {
-    /// Runs on `pool`, in place of the pool that the calling thread is in or else rayon's global one.
-    /// With a pool of one thread, the calling thread does the work itself.
+    /// Runs on the host's `pool`. If that has one thread, the calling thread does the work itself.
     #[must_use]
     pub fn pool(self, pool: Arc<ThreadPool>) -> Self {
-        Self { pool: Some(pool), ..self }
+        Self { threads: Threads::Pool(pool), ..self }
+    }
+
+    /// Runs on a new pool of that many threads, which clones share. With 1, the calling thread does the work
+    /// and no thread is ever started.
+    ///
+    /// # Errors
+    /// Unless the count is from 1 to [`limits::THREADS`], or if the threads cannot be started.
+    pub fn threads(self, count: usize) -> Result<Self> {
+        let most = limits::THREADS;
+        ensure!((1..=most).contains(&count), Limit, "there can be from 1 to {most} threads, not {count}");
+        if count == 1 {
+            return Ok(Self { threads: Threads::Caller, ..self });
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("throng {index}"));
+        let pool =
+            pool.build().map_err(|cause| error!(Unsupported, "cannot start {count} threads: {cause}"))?;
+        Ok(self.pool(Arc::new(pool)))
     }
 
     /// Chooses the instructions.
@@ -31,16 +57,20 @@ impl Execution {
         Self { simd, ..self }
     }
 
-    fn threads(&self) -> usize {
-        self.pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
+    fn thread_count(&self) -> usize {
+        match &self.threads {
+            Threads::Ambient => rayon::current_num_threads(),
+            Threads::Caller => 1,
+            Threads::Pool(pool) => pool.current_num_threads(),
+        }
     }
 
     /// Calls `work` where rayon uses the right pool. It is told whether that many jobs are worth sharing out.
     pub(crate) fn install<T: Send>(&self, jobs: usize, work: impl FnOnce(bool) -> T + Send) -> T {
-        match &self.pool {
-            _ if jobs <= 1 || self.threads() == 1 => work(false),
-            Some(pool) => pool.install(|| work(true)),
-            None => work(true),
+        match &self.threads {
+            _ if jobs <= 1 || self.thread_count() == 1 => work(false),
+            Threads::Pool(pool) => pool.install(|| work(true)),
+            _ => work(true),
         }
     }
 }
@@ -109,8 +139,8 @@ pub(crate) struct Workers<S> {
 }
 
 impl<S: Send> Workers<S> {
-    pub fn new(execution: Execution) -> Self {
-        Self { execution, scratch: Vec::new() }
+    pub fn new() -> Self {
+        Self { execution: Execution::default(), scratch: Vec::new() }
     }
 
     /// Makes sure of that many scratches.
@@ -125,7 +155,7 @@ impl<S: Send> Workers<S> {
     }
 
     pub fn run(&mut self, batches: usize, new_scratch: impl Fn() -> S, work: impl FnOnce(Team<S>) + Send) {
-        self.provide(if batches > 1 { self.execution.threads() } else { 1 }, new_scratch);
+        self.provide(if batches > 1 { self.execution.thread_count() } else { 1 }, new_scratch);
         let workers = &*self;
         self.execution.install(batches, |is_parallel| match is_parallel {
             // From outside any pool, this is the one entry into the global one.

@@ -30,7 +30,8 @@ fn busy_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     let (speed, commands) = (crowd.parameter::<f32>("speed").unwrap(), crowd.commands(16).unwrap());
     let triggers = ["jump", "attack", "wave"].map(|key| crowd.parameter::<Trigger>(key).unwrap());
     let mut sender = Sender::new(&mut crowd);
-    let mut receiver = Receiver::with_options(&rig, rig.pose_hash(), COUNT, 4, execution).unwrap();
+    let mut receiver = Receiver::new(&rig, rig.pose_hash(), COUNT).unwrap();
+    receiver.set_execution(execution);
     let [mut poses, mut remote] = [(); 2].map(|()| rig.pose_buffer(Space::Skinning, 4 * COUNT).unwrap());
     let levels = [Detail::FULL, Detail::FULL.pose_every(4), Detail::SHARED.step_every(8)];
     crowd.set_details(&(0..COUNT).map(|row| levels[row % 3]).collect::<Vec<_>>()).unwrap();

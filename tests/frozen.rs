@@ -49,7 +49,8 @@ fn push(crowd: &mut Crowd, one: Character, random: &mut Random) -> Result<()> {
 }
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
-    let (mut crowd, mut random, mut hasher) = (Crowd::with_execution(rig, execution), Random(1), Xxh3::new());
+    let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());
+    crowd.set_execution(execution);
     let (mut poses, mut sender) = (rig.pose_buffer(Space::Skinning, 2_000).unwrap(), None);
     crowd.keep_world_transforms();
     crowd.spawn_many(150).unwrap();

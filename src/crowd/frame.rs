@@ -14,7 +14,6 @@ use super::storage::Storage;
 use super::weights::Weighing;
 use super::{Crowd, control, recipe, smoothing};
 use crate::error::{Result, ensure};
-#[cfg(doc)]
 use crate::limits;
 use crate::parameter::Schema;
 use crate::pose::{BATCH, Portion, PoseScratch};
@@ -27,7 +26,6 @@ use crate::{Motion, Output, Simd, Space};
 
 /// Most batches with no pose are stepped seldom, so one is too little for a job.
 const UNPOSED_BATCHES_A_JOB: usize = 32;
-const MOST_JOBS: usize = 1_024;
 
 /// What the last [`Crowd::update`], [`Crowd::step`] or [`Crowd::pose`] did.
 #[derive(Clone, Debug, Default)]
@@ -343,7 +341,7 @@ impl Crowd {
     /// to run on any threads before it returns. Those that it leaves run afterwards, on this thread.
     ///
     /// # Errors
-    /// As [`Crowd::update`], and unless there are from 1 to 1,024 jobs.
+    /// As [`Crowd::update`], and unless there are from 1 to [`limits::THREADS`] jobs.
     pub fn update_with<'a>(
         &mut self,
         dt: f64,
@@ -351,11 +349,8 @@ impl Crowd {
         jobs: usize,
         dispatch: impl FnOnce(&mut Jobs),
     ) -> Result<()> {
-        ensure!(
-            (1..=MOST_JOBS).contains(&jobs),
-            Limit,
-            "a frame is cut into from 1 to {MOST_JOBS} jobs, not {jobs}"
-        );
+        let most = limits::THREADS;
+        ensure!((1..=most).contains(&jobs), Limit, "a frame is cut into from 1 to {most} jobs, not {jobs}");
         self.frame(Some(dt), Some(out.into()), |frame, workers, work| {
             workers.provide(jobs, || Scratch::new(frame.rig));
             let mut jobs = Jobs { frame, workers, left: jobs, work };

@@ -97,13 +97,8 @@ impl Clone for State {
 }
 
 impl Crowd {
-    /// An empty crowd, which works on rayon's current pool.
+    /// An empty crowd.
     pub fn new(rig: &Rig) -> Self {
-        Self::with_execution(rig, Execution::default())
-    }
-
-    /// An empty crowd, which works where and how it is told.
-    pub fn with_execution(rig: &Rig, execution: Execution) -> Self {
         static CROWDS: AtomicU64 = AtomicU64::new(0);
         let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
         let mut template = Batch::new(graph, &schema.defaults);
@@ -129,11 +124,16 @@ impl Crowd {
             template,
             events: Vec::new(),
             commands: None,
-            workers: Workers::new(execution),
+            workers: Workers::new(),
             output: posing::Ledger::default(),
             stats: FrameStats::default(),
             quantises: false,
         }
+    }
+
+    /// Chooses the threads and instructions that it works with.
+    pub fn set_execution(&mut self, execution: Execution) {
+        self.workers.execution = execution;
     }
 
     /// The rig.
@@ -254,6 +254,11 @@ impl Crowd {
             }
             _ => Ok(self.names.intern(key)),
         }
+    }
+
+    /// The event keys, in order of [`EventKey::index`].
+    pub fn event_keys(&self) -> impl ExactSizeIterator<Item = (EventKey, &str)> {
+        self.names.list.iter().enumerate().map(|(index, name)| (EventKey(index as u32), name.as_str()))
     }
 
     /// An event key's text; empty for a key from another crowd that this one lacks.

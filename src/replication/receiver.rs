@@ -52,20 +52,14 @@ impl Receiver {
     /// # Errors
     /// If that is not this rig's, or there is not the memory.
     pub fn new(rig: &Rig, pose_hash: u64, capacity: usize) -> Result<Self> {
-        Self::with_options(rig, pose_hash, capacity, DEFAULT_DEPTH, Execution::default())
+        Self::with_depth(rig, pose_hash, capacity, DEFAULT_DEPTH)
     }
 
     /// [`Receiver::new`], keeping `depth` recipes of each character.
     ///
     /// # Errors
     /// As [`Receiver::new`], and unless `depth` is from 1 to 1,024.
-    pub fn with_options(
-        rig: &Rig,
-        pose_hash: u64,
-        capacity: usize,
-        depth: usize,
-        execution: Execution,
-    ) -> Result<Self> {
+    pub fn with_depth(rig: &Rig, pose_hash: u64, capacity: usize, depth: usize) -> Result<Self> {
         let (own, cost) = (rig.pose_hash(), rig.0.graph.cost);
         ensure!(
             pose_hash == own,
@@ -83,7 +77,7 @@ impl Receiver {
             Limit,
             "a receiver keeps from 1 to {MOST_DEPTH} recipes a character, not {depth}"
         );
-        let mut evaluator = Evaluator::with_execution(rig, execution);
+        let mut evaluator = Evaluator::new(rig);
         evaluator.expected_tasks = 2 * cost.tasks + 2;
         Ok(Self {
             rig: rig.clone(),
@@ -98,6 +92,11 @@ impl Receiver {
             incoming: Vec::new(),
             recipe: RecipeList::with_capacity(1, limits::TASKS),
         })
+    }
+
+    /// Chooses the threads and instructions that it works with.
+    pub fn set_execution(&mut self, execution: Execution) {
+        self.evaluator.set_execution(execution);
     }
 
     /// Takes in a packet, whole or not at all. A duplicate changes nothing, and a late one only fills a gap.

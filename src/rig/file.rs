@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::locate;
-use crate::def::{ClipDef, MarkerTrack, RigDef};
+use crate::def::{ClipDef, MarkerTrack, RigDef, Selector};
 use crate::error::{Error, Result, ensure, error};
-use crate::{Rig, files, names};
+use crate::{Asset, Rig, files, limits, names};
 
 const VERSION: u32 = 1;
 
@@ -56,6 +56,10 @@ impl Document {
             Ok(value)
         };
         parse().map_err(|error| self.claim(error))
+    }
+
+    fn build(&self) -> Result<Rig> {
+        RigDef::parse(self)?.build().map_err(|error| self.claim(error))
     }
 
     /// Gives an error this file's name, and the line of its place.
@@ -129,8 +133,8 @@ impl RigDef {
 }
 
 impl Rig {
-    /// Whether a file is for [`Rig::load`] and not for [`Asset::load`](crate::Asset::load): its extension is
-    /// `.ron`, `.json` or `.throng`, in any case, or it starts as a baked rig does.
+    /// Whether [`Rig::load`] takes a file for a rig, and not for an asset: its extension is `.ron`, `.json` or
+    /// `.throng`, in any case, or it starts as a baked rig does.
     pub fn is_rig_file(path: impl AsRef<Path>) -> bool {
         let is_named = |own: &std::ffi::OsStr| {
             ["ron", "json", "throng"].iter().any(|known| own.eq_ignore_ascii_case(known))
@@ -143,18 +147,42 @@ impl Rig {
 
     /// Reads a baked rig; or a rig file, in RON or JSON, and compiles it with the assets that it names.
     ///
+    /// Any other file is read as an asset. That rig has all its clips, and the int parameter `clip` picks which
+    /// of the first 256 loops.
+    ///
     /// # Errors
-    /// As [`Rig::from_baked`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of the field at fault.
+    /// As [`Rig::from_baked`] or [`Asset::load`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of
+    /// the field at fault.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, bytes) = (path.as_ref(), files::read(path.as_ref())?);
-        if super::baked::is_baked(&bytes)
-            || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("throng"))
-        {
-            return Self::from_baked(&bytes).map_err(|error| error.in_file(path));
+        let path = path.as_ref();
+        let bytes = files::read(path)?;
+        let has_extension = |known: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
+        if super::baked::is_baked(&bytes) || has_extension("throng") {
+            Self::from_baked(&bytes).map_err(|error| error.in_file(path))
+        } else if has_extension("ron") || has_extension("json") {
+            Document::new(path, &bytes).build()
+        } else {
+            drop(bytes);
+            let asset = Asset::load(path)?;
+            clip_picker(&asset).build_on(&asset).map_err(|error| error.in_file(path))
         }
-        let document = Document::new(path, &bytes);
-        RigDef::parse(&document)?.build().map_err(|error| document.claim(error))
     }
+
+    /// Compiles the text of a rig file. Its paths are relative to `folder`.
+    ///
+    /// # Errors
+    /// As [`Rig::load`].
+    pub fn from_text(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
+        Document::new(&folder.as_ref().join("<text>"), text.as_bytes()).build()
+    }
+}
+
+fn clip_picker(asset: &Asset) -> RigDef {
+    let names = asset.clip_names();
+    let clips = names.iter().take(limits::CHILDREN);
+    let selector =
+        clips.fold(Selector::new("clip").fade(0.2), |selector, clip| selector.child(clip.as_str()));
+    RigDef { graph: (!names.is_empty()).then(|| selector.into()), all_clips: true, ..RigDef::new() }
 }
 
 /// The file that a definition's `marker_file` names: marker tracks, kept apart so that a tool can rewrite them.

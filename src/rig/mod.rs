@@ -142,9 +142,9 @@ impl Rig {
         Ok(ClipId((ClipId::BUILT_IN + index) as u16))
     }
 
-    /// The masks' names, by [`MaskId::index`].
-    pub fn masks(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.0.masks.iter().map(|mask| mask.name.as_str())
+    /// The masks.
+    pub fn masks(&self) -> impl ExactSizeIterator<Item = (MaskId, &str)> + Clone {
+        self.0.masks.iter().enumerate().map(|(index, mask)| (MaskId::new(index), mask.name.as_str()))
     }
 
     /// The mask of that name.
@@ -152,7 +152,7 @@ impl Rig {
     /// # Errors
     /// If there is none.
     pub fn find_mask(&self, name: &str) -> Result<MaskId> {
-        names::find("mask", name, self.masks()).map(MaskId::new)
+        names::find("mask", name, self.masks().map(|(_, name)| name)).map(MaskId::new)
     }
 
     /// The parameters: those declared, then those that the graph uses, in order of first use.
@@ -201,6 +201,17 @@ impl Rig {
     /// If there is none.
     pub fn find_layer(&self, name: &str) -> Result<LayerId> {
         names::find("layer", name, self.layers().map(|(_, name)| name)).map(|index| LayerId(index as u8))
+    }
+
+    /// Every layer's states, each with its layer and name.
+    pub fn states(&self) -> impl Iterator<Item = (StateId, LayerId, &str)> + Clone {
+        let graph = &self.0.graph;
+        self.layers().zip(&graph.layers).flat_map(move |((layer, _), table)| {
+            table
+                .states
+                .clone()
+                .map(move |index| (StateId(index as u16), layer, graph.states[index].name.as_str()))
+        })
     }
 
     /// A state of a layer; a nested one is `outer/inner`.

@@ -93,13 +93,10 @@ fn list_clips(def: &mut RigDef, asset: &Asset) -> Result<()> {
     let slices = def.clips.iter().flat_map(|clip| &clip.tracks).flat_map(|track| &track.regions);
     let slices = slices.filter(|region| region.slice.is_some()).map(|region| &region.name);
     let listed: HashSet<String> = def.clips.iter().map(|clip| &clip.name).chain(slices).cloned().collect();
-    let mut seen = HashSet::new();
-    for (index, clip) in asset.clips.iter().enumerate() {
-        let is_distinct = !clip.name.is_empty() && seen.insert(&clip.name);
+    for (index, own) in asset.clip_names().iter().enumerate() {
         let number = format!("#{index}");
-        for name in is_distinct.then_some(&clip.name).into_iter().chain([&number]) {
-            let is_its_name = is_distinct != (*name == number);
-            if !listed.contains(name) && (named.contains(name) || (wants_all && is_its_name)) {
+        for name in [own].into_iter().chain((*own != number).then_some(&number)) {
+            if !listed.contains(name) && (named.contains(name) || (wants_all && name == own)) {
                 def.clips.push(ClipDef::new(name).source(&number));
             }
         }

@@ -3,7 +3,6 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use throng::def::{Clip, Condition, Edge, Node, RigDef};
 use throng::*;
@@ -78,7 +77,7 @@ pub fn splits(total: f64) -> Vec<Vec<f64>> {
 }
 
 pub fn pool(threads: usize) -> Execution {
-    Execution::default().pool(Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()))
+    Execution::default().threads(threads).unwrap()
 }
 
 pub fn bits(floats: &[f32]) -> Vec<u32> {
@@ -251,7 +250,8 @@ pub fn game_rig() -> Rig {
 
 /// That many built-in characters, each at its own speed and phase.
 pub fn game_crowd(count: usize, execution: Execution) -> (Crowd, Vec<Character>) {
-    let mut crowd = Crowd::with_execution(&game_rig(), execution);
+    let mut crowd = Crowd::new(&game_rig());
+    crowd.set_execution(execution);
     crowd.keep_world_transforms();
     let (characters, mut random) = (crowd.spawn_many(count).unwrap(), fastrand::Rng::with_seed(3));
     let speed = crowd.parameter("speed").unwrap();

@@ -19,7 +19,9 @@ proptest! {
         let samples: Vec<Sample> = picks.iter().map(|&(clip, time, weight)| Sample { clip: clips[clip], time, weight }).collect();
         let [model, skinning, portable] = [(Space::Model, Simd::Auto), (Space::Skinning, Simd::Auto), (Space::Skinning, Simd::Portable)].map(|(space, simd)| {
             let mut poses = rig.pose_buffer(space, count).unwrap();
-            Evaluator::with_execution(&rig, Execution::default().simd(simd)).blend(&samples, 3, &mut poses).unwrap();
+            let mut evaluator = Evaluator::new(&rig);
+evaluator.set_execution(Execution::default().simd(simd));
+evaluator.blend(&samples, 3, &mut poses).unwrap();
             poses
         });
         prop_assert_eq!(bits(&skinning), bits(&portable));

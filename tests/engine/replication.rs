@@ -224,7 +224,7 @@ fn damaged_packet_is_an_error() {
 fn joints_of_an_earlier_tick_come_from_its_recipe() {
     let (mut crowd, characters) = game_crowd(5, Execution::default());
     let (rig, _sender) = (crowd.rig().clone(), Sender::new(&mut crowd));
-    let mut history = Receiver::with_options(&rig, rig.pose_hash(), 5, 16, Execution::default()).unwrap();
+    let mut history = Receiver::with_depth(&rig, rig.pose_hash(), 5, 16).unwrap();
     let mut truth = Vec::new();
     for tick in 0..30 {
         truth.push((rig.pose_buffer(Space::Model, 5).unwrap(), Motion::NONE));

@@ -80,11 +80,5 @@ impl Input {
 /// A rig that loops one clip of an asset: the named one, or else the first.
 pub fn lone_clip(asset: &Asset, clip: Option<&str>) -> Result<RigDef> {
     let index = clip.map(|name| asset.find_clip(name)).transpose()?.unwrap_or(0);
-    let Some(raw) = asset.clips.get(index) else { return Ok(RigDef::new()) };
-    let name = if asset.find_clip(&raw.name).ok() == Some(index) && !raw.name.is_empty() {
-        raw.name.clone()
-    } else {
-        format!("#{index}")
-    };
-    Ok(RigDef::new().graph(name.as_str()))
+    Ok(asset.clip_names().get(index).map_or_else(RigDef::new, |name| RigDef::new().graph(name.as_str())))
 }

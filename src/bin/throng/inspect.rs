@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .map(|curve| vec![curve.name.clone(), format!("default {}", curve.default)])
             .collect(),
     );
-    section("masks", rig.masks().map(|name| vec![name.to_owned()]).collect());
+    section("masks", rig.masks().map(|(_, name)| vec![name.to_owned()]).collect());
     section("parameters", rig.parameters().map(|parameter| parameter_row(&rig, parameter)).collect());
     let node_row = |(_, node): (_, &NodeInfo)| {
         vec!["  ".repeat(depth(&rig, node)) + &label(&rig, node), node.parameters().join(", ")]
@@ -213,7 +213,7 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         "clips": clips_json(rig),
         "clip_bytes": rig.clips().map(|(_, clip)| clip.bytes()).sum::<usize>(),
         "curves": rig.curves().iter().map(|curve| json!({"name": curve.name, "default": number(curve.default)})).collect::<Value>(),
-        "masks": rig.masks().collect::<Value>(),
+        "masks": rig.masks().map(|(_, name)| name).collect::<Value>(),
         "parameters": parameters.collect::<Value>(),
         "nodes": nodes.collect::<Value>(),
         "pose_hash": format!("{:016x}", rig.pose_hash()),

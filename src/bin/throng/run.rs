@@ -229,7 +229,7 @@ fn task_json(rig: &Rig, task: &Task) -> Value {
         }
         Task::Merge { weight } => json!({"task": "Merge", "weight": number(weight)}),
         Task::Apply { operation, weight, mask } => {
-            let mask = mask.and_then(|mask| rig.masks().nth(mask.index()));
+            let mask = mask.and_then(|mask| rig.masks().nth(mask.index()).map(|(_, name)| name));
             json!({"task": "Apply", "operation": format!("{operation:?}"), "weight": number(weight), "mask": mask})
         }
         other => json!({"task": format!("{other:?}")}),

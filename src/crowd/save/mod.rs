@@ -236,7 +236,7 @@ impl Crowd {
         };
         let mask = input.text()?;
         let joints =
-            self.rig.masks().position(|name| name == mask && !mask.is_empty()).map(crate::MaskId::new);
+            self.rig.masks().find(|(_, name)| *name == mask && !mask.is_empty()).map(|(mask, _)| mask);
         Ok(Detail { joints, ..detail.step_every(step_every).priority(input.number()?) })
     }
 }

@@ -2,6 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(
-    |bytes: &[u8]| _ = throng::Asset::from_bytes(bytes, &throng::ImportOptions::default())
-);
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    drop(throng::Asset::from_bytes(bytes, &throng::ImportOptions::default()));
+});

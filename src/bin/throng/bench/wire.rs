@@ -38,13 +38,8 @@ impl Wire {
                 crowd.pose_count() == crowd.len(),
                 "--wire compares every pose, so it needs a workload with no level of detail"
             );
-            let receiver = Receiver::with_options(
-                crowd.rig(),
-                crowd.rig().pose_hash(),
-                crowd.rows(),
-                4,
-                execution.clone(),
-            )?;
+            let mut receiver = Receiver::new(crowd.rig(), crowd.rig().pose_hash(), crowd.rows())?;
+            receiver.set_execution(execution.clone());
             links.push(Link { sender: Sender::new(crowd), receiver, snapshot: Snapshot::default() });
         }
         let first = &workload.troupes[0].crowd;

@@ -88,8 +88,9 @@ pub struct Troupe {
 }
 
 impl Troupe {
-    fn new(kind: Kind, rig: &Rig, count: usize, execution: Execution, mut random: Rng) -> Result<Self> {
-        let mut crowd = Crowd::with_execution(rig, execution);
+    fn new(kind: Kind, rig: &Rig, count: usize, execution: Execution, seed: u64) -> Result<Self> {
+        let (mut crowd, mut random) = (Crowd::new(rig), Rng::with_seed(seed));
+        crowd.set_execution(execution);
         if kind.is_game() {
             crowd.keep_world_transforms();
         }
@@ -105,8 +106,8 @@ impl Troupe {
             }
             Kind::Blend2 | Kind::Mixed => Driver::Speeds {
                 parameter: crowd.parameter("speed")?,
-                speeds: (0..count).map(|_| 0.01 + 1.98 * random.f32()).collect(),
-                changes: (0..count).map(|_| (random.f32() - 0.5) * DT as f32).collect(),
+                speeds: (0..count).map(|row| 0.01 + 1.98 * draw(seed, row, 0)).collect(),
+                changes: (0..count).map(|row| (draw(seed, row, 1) - 0.5) * DT as f32).collect(),
             },
             Kind::Game | Kind::Million => {
                 let (speed, direction) = (crowd.parameter("speed")?, crowd.parameter("direction")?);
@@ -122,7 +123,7 @@ impl Troupe {
         };
         for &character in &characters {
             let length = crowd.time_info(character, NodeId::BASE)?.map_or(0.0, |time| time.length);
-            crowd.seek(character, NodeId::BASE, random.f64() * length)?;
+            crowd.seek(character, NodeId::BASE, f64::from(draw(seed, character.row(), 2)) * length)?;
         }
         if kind == Kind::Million {
             let mut scattered = characters.clone();
@@ -171,6 +172,12 @@ impl Troupe {
     }
 }
 
+/// One of a row's three numbers from 0 to 1. It is a hash, so that the bindings' benchmark can draw the same.
+fn draw(seed: u64, row: usize, which: u64) -> f32 {
+    let hash = xxhash_rust::xxh3::xxh3_64_with_seed(&(3 * row as u64 + which).to_le_bytes(), seed);
+    (hash >> 40) as f32 / (1 << 24) as f32
+}
+
 /// Between a walk and a run, and anywhere in the square of directions, so that up to six clips have weight.
 fn new_target(random: &mut Rng) -> (f32, [f32; 2]) {
     (1.4 + 2.6 * random.f32(), [random.f32() * 2.0 - 1.0, random.f32() * 2.0 - 1.0])
@@ -191,12 +198,10 @@ impl Workload {
         seed: u64,
         space: Space,
     ) -> Result<Self> {
-        let mut random = Rng::with_seed(seed);
         let share = |index: usize| (characters + rigs.len() - 1 - index) / rigs.len();
-        let troupes = rigs
-            .iter()
-            .enumerate()
-            .map(|(index, rig)| Troupe::new(kind, rig, share(index), execution.clone(), random.fork()));
+        let troupes = rigs.iter().enumerate().map(|(index, rig)| {
+            Troupe::new(kind, rig, share(index), execution.clone(), seed.wrapping_add(index as u64))
+        });
         let troupes: Vec<Troupe> = troupes.collect::<Result<_>>()?;
         let poses =
             rigs[0].pose_buffer(space, troupes.iter().map(|troupe| troupe.crowd.pose_count()).sum())?;
