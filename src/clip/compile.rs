@@ -73,9 +73,13 @@ fn fit_all(
     Ok((layout, fits))
 }
 
-/// Works in parallel, yet reports the first clip's error whichever thread finds one first.
+/// Reports the first clip's error whichever thread finds one first.
 fn for_each<T: Send>(sources: &[Source], work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
-    let results: Vec<Result<T>> = (0..sources.len()).into_par_iter().map(work).collect();
+    // Loading a rig must not start threads that the host never asked for, so only a pool that it is in is used.
+    let results: Vec<Result<T>> = match rayon::current_thread_index() {
+        Some(_) => (0..sources.len()).into_par_iter().map(work).collect(),
+        None => (0..sources.len()).map(work).collect(),
+    };
     let named = results.into_iter().zip(sources);
     named
         .map(|(result, source)| result.map_err(|error| error.about(format!("clip {:?}", source.name))))

@@ -91,12 +91,12 @@ fn arm(side: Side, shirt: &mut Mesh, skin: &mut Mesh) {
     let along = |from: usize, to: usize, share: f64, radius: f64| {
         (place(from).lerp(place(to), share), [radius; 2], [from; 2])
     };
-    let top = (place(upper) + dvec3(-0.025 * side.sign(), 0.045, 0.0), [0.035, 0.04], [shoulder, upper]);
+    let top = (place(upper) + dvec3(-0.035 * side.sign(), 0.028, 0.0), [0.035, 0.045], [shoulder, upper]);
     tube(
         shirt,
         DOWNWARD,
         8,
-        &[top, near([upper; 2], [0.0, 0.0], [0.056, 0.06]), along(upper, fore, 0.6, 0.052)],
+        &[top, near([upper; 2], [-0.012, 0.0], [0.05, 0.056]), along(upper, fore, 0.6, 0.049)],
     );
     let bare = [
         along(upper, fore, 0.55, 0.044),

@@ -264,6 +264,20 @@ impl Receiver {
             from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share)
         }))
     }
+
+    /// [`Receiver::world`] for every row; a vacant one gets the origin.
+    ///
+    /// # Errors
+    /// If the time is not finite, or the slice's length is not [`Receiver::rows`].
+    pub fn worlds(&self, tick: f64, out: &mut [Motion]) -> Result<()> {
+        let (len, rows) = (out.len(), self.rows());
+        ensure!(len == rows, BufferSize, "the slice has {len} items, but the receiver has {rows} rows");
+        ensure!(tick.is_finite(), Invalid, "the tick is {tick}");
+        for (row, world) in out.iter_mut().enumerate() {
+            *world = self.character(row).map_or(Ok(Motion::NONE), |character| self.world(character, tick))?;
+        }
+        Ok(())
+    }
 }
 
 fn write_recipe(rig: &Rig, history: &History, row: usize, tick: f64, list: &mut RecipeList) {

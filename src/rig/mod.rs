@@ -59,7 +59,8 @@ impl RigDef {
         self.build_on(&Asset::load_with(path, &self.import).map_err(|error| error.quoted().at("asset"))?)
     }
 
-    /// Compiles the rig on an asset that is already loaded, or was made in code.
+    /// Compiles the rig on an asset that is already loaded, or was made in code. It starts no thread; called
+    /// within a rayon pool, it compiles clips in parallel there.
     ///
     /// # Errors
     /// If a name is unknown, a value is out of range, or the graph breaks a rule or a

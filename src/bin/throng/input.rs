@@ -49,7 +49,7 @@ impl Input {
             options == ImportOptions::default(),
             "the import options are for an asset; a rig file gives its own under `import`"
         );
-        Ok(Loaded::Rig(self.file.as_ref().map_or_else(mannequin::rig, Rig::load)?))
+        Ok(Loaded::Rig(on_every_core(|| self.file.as_ref().map_or_else(mannequin::rig, Rig::load))?))
     }
 
     /// The rig; for an asset, the one that `def` describes. Its warnings go to standard error.
@@ -64,7 +64,7 @@ impl Input {
 
     pub fn build(&self, def: &RigDef, asset: &Asset) -> Result<Rig> {
         let _spinner = output::spinner("compiling clips");
-        def.build_on(asset).map_err(|error| self.blame(error.into()))
+        on_every_core(|| def.build_on(asset)).map_err(|error| self.blame(error.into()))
     }
 
     /// Puts the file's name in front of an error that lacks it.
@@ -75,6 +75,11 @@ impl Input {
     pub fn name(&self) -> &Path {
         self.file.as_deref().unwrap_or(Path::new("the built-in character"))
     }
+}
+
+/// Clips compile in parallel only within a pool.
+fn on_every_core<T: Send>(compile: impl FnOnce() -> T + Send) -> T {
+    rayon::scope(|_| compile())
 }
 
 /// A rig that loops one clip of an asset: the named one, or else the first.

@@ -1,0 +1,869 @@
+// throng: a data-oriented, job-parallel crowd animation engine.
+//
+// - A call returns THRONG_STATUS_OK, or a failure whose message is in throng_error(). A failed call changes nothing.
+// - A pointer must not be null, unless it is to an array of no items. The arrays of one call must not overlap.
+//   Text is UTF-8 and ends in a zero. No call keeps a pointer.
+// - A call that ends in `out, capacity, count` writes a list. It sets `*count` even when the list is longer than
+//   `capacity`, and then returns THRONG_STATUS_BUFFER_SIZE.
+// - Handles may be freed in any order, once each. Threads may share a rig; any other handle is for one thread at
+//   a time.
+// - A character is a 64-bit handle, whose low 32 bits are its row: its index in every array by row.
+
+#ifndef THRONG_H
+#define THRONG_H
+
+// Made by cbindgen. To make it again: THRONG_WRITE_HEADER=1 cargo test -p throng-c
+
+#include <stddef.h>
+#include <stdint.h>
+
+// As a clip: the rest pose.
+#define THRONG_REST 4294967295
+
+// As a clip: the additive one that changes nothing.
+#define THRONG_NO_CHANGE 4294967294
+
+// As a slot's state: a clip that is played directly.
+#define THRONG_NO_STATE 4294967295
+
+// As a handle: the row is vacant.
+#define THRONG_NO_CHARACTER 18446744073709551615ull
+
+// Ten floats for each joint, relative to its parent: translation, rotation (x, y, z, w) and scale.
+#define THRONG_SPACE_LOCAL 0
+
+// Three rows of four for each joint, relative to the character.
+#define THRONG_SPACE_MODEL 1
+
+// Three rows of four for each joint of each skin: model times inverse bind.
+#define THRONG_SPACE_SKINNING 2
+
+// A fade that goes evenly.
+#define THRONG_FADE_LINEAR 0
+
+// Slowly at both ends.
+#define THRONG_FADE_SMOOTH 1
+
+// Slowly at first.
+#define THRONG_FADE_EASE_IN 2
+
+// Slowly at last.
+#define THRONG_FADE_EASE_OUT 3
+
+// A parameter of one float.
+#define THRONG_PARAMETER_FLOAT 0
+
+// Of two floats.
+#define THRONG_PARAMETER_VEC2 1
+
+// Of one int.
+#define THRONG_PARAMETER_INT 2
+
+// Of one int, which is true unless it is 0.
+#define THRONG_PARAMETER_BOOL 3
+
+// Like a bool, but it lasts one step.
+#define THRONG_PARAMETER_TRIGGER 4
+
+// Of a Rust host's own type, which cannot be read or written here.
+#define THRONG_PARAMETER_CUSTOM 5
+
+// A playhead reached a marker.
+#define THRONG_EVENT_MARKER 0
+
+// It entered a region.
+#define THRONG_EVENT_REGION_ENTER 1
+
+// It left the region, or the region was interrupted.
+#define THRONG_EVENT_REGION_EXIT 2
+
+// A state took a slot.
+#define THRONG_EVENT_STATE_ENTER 3
+
+// The state has faded out and given up that slot.
+#define THRONG_EVENT_STATE_EXIT 4
+
+// A watched parameter has a new value.
+#define THRONG_EVENT_CHANGED 5
+
+// Adds `clip` at `time` to the top pose, with `weight`.
+#define THRONG_TASK_SAMPLE 0
+
+// Puts a new, empty pose on top.
+#define THRONG_TASK_BEGIN 1
+
+// Takes the top pose and adds it to the one beneath with `weight`, as if it were a sample.
+#define THRONG_TASK_MERGE 2
+
+// Takes the top pose and moves the one beneath towards it, by `weight` and any `mask`.
+#define THRONG_TASK_BLEND 3
+
+// Likewise, but applies it as a delta.
+#define THRONG_TASK_ADD 4
+
+// Undoes that.
+#define THRONG_TASK_SUBTRACT 5
+
+// Likewise, but gives the delta that takes the upper pose to the lower.
+#define THRONG_TASK_DIFFERENCE 6
+
+// A pose of its own.
+#define THRONG_POSING_OWN 0
+
+// An index into a palette that all characters share.
+#define THRONG_POSING_SHARED 1
+
+// No pose at all.
+#define THRONG_POSING_UNSEEN 2
+
+// A clock holds at its end.
+#define THRONG_LOOPING_ONCE 0
+
+// It starts again.
+#define THRONG_LOOPING_LOOP 1
+
+// It turns round.
+#define THRONG_LOOPING_PING_PONG 2
+
+// A rig's joints, in the order of local and model poses.
+#define THRONG_LIST_JOINTS 0
+
+// Its clips, slices included.
+#define THRONG_LIST_CLIPS 1
+
+// Its masks.
+#define THRONG_LIST_MASKS 2
+
+// Its layers, from the bottom up.
+#define THRONG_LIST_LAYERS 3
+
+// Its states, each named `layer/state`.
+#define THRONG_LIST_STATES 4
+
+// Its layers, states and nodes. Number 0 is the bottom layer.
+#define THRONG_LIST_NODES 5
+
+// Its curves, in the order of output.
+#define THRONG_LIST_CURVES 6
+
+// Its parameters. They have the same numbers in its crowds.
+#define THRONG_LIST_PARAMETERS 7
+
+// Its meshes.
+#define THRONG_LIST_MESHES 8
+
+// What the importer and the compiler left out, mended or found odd.
+#define THRONG_LIST_WARNINGS 9
+
+// As a pose index: the row is vacant, or its character is unseen.
+#define THRONG_NO_POSE 4294967295
+
+// What a call returns. Later releases may add failures.
+typedef enum {
+  // It worked.
+  THRONG_STATUS_OK = 0,
+  // A file could not be read or written.
+  THRONG_STATUS_IO,
+  // A file or an argument is malformed, or a pointer is null.
+  THRONG_STATUS_INVALID,
+  // The input is well formed, but this build cannot use it.
+  THRONG_STATUS_UNSUPPORTED,
+  // The input is past one of the stated limits.
+  THRONG_STATUS_LIMIT,
+  // Nothing has that name.
+  THRONG_STATUS_UNKNOWN_NAME,
+  // A parameter was used as a type that it does not have.
+  THRONG_STATUS_WRONG_TYPE,
+  // The character was despawned, or something is of another rig or crowd.
+  THRONG_STATUS_STALE,
+  // An array is too short, or has the wrong length.
+  THRONG_STATUS_BUFFER_SIZE,
+  // A bug in throng. Free the handles that the call was given.
+  THRONG_STATUS_PANIC,
+} ThrongStatus;
+
+// Characters that share a rig, each with its own parameters, states and clocks.
+typedef struct ThrongCrowd ThrongCrowd;
+
+// Poses recipes, with no graph and no state.
+typedef struct ThrongEvaluator ThrongEvaluator;
+
+// A few joints of a rig.
+typedef struct ThrongJointSet ThrongJointSet;
+
+// The packets of one write. Written again and again, it reuses its memory.
+typedef struct ThrongPackets ThrongPackets;
+
+// Writes the parameters that packets bring into a crowd.
+typedef struct ThrongParameterReceiver ThrongParameterReceiver;
+
+// Writes a crowd's parameters into packets.
+typedef struct ThrongParameterSender ThrongParameterSender;
+
+// Holds the recipes that packets bring, and poses them.
+typedef struct ThrongReceiver ThrongReceiver;
+
+// A list of valid recipes for one rig.
+typedef struct ThrongRecipes ThrongRecipes;
+
+// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
+typedef struct ThrongRig ThrongRig;
+
+// Writes a crowd's poses into packets.
+typedef struct ThrongSender ThrongSender;
+
+// A copy of a crowd's state in memory.
+typedef struct ThrongSnapshot ThrongSnapshot;
+
+// One vertex of a mesh, in the bind pose.
+typedef struct {
+  // In the asset's units.
+  float position[3];
+  // Of unit length.
+  float normal[3];
+  // Counted from the mesh's `first_matrix`.
+  uint16_t joints[4];
+  // They sum to 1.
+  float weights[4];
+} ThrongVertex;
+
+// Skinned triangles of one colour. The arrays last as long as the rig's handle.
+typedef struct {
+  // Ready to upload.
+  const ThrongVertex *vertices;
+  // How many.
+  size_t vertex_count;
+  // Three for each triangle, counter-clockwise.
+  const uint32_t *indices;
+  // How many.
+  size_t index_count;
+  // Where its skin starts in a skinning pose.
+  size_t first_matrix;
+  // Linear red, green, blue and alpha.
+  float base_color[4];
+} ThrongMesh;
+
+// A crowd's sizes.
+typedef struct {
+  // Those alive.
+  size_t characters;
+  // The length of every array by row: one more than the highest row ever used.
+  size_t rows;
+  // The poses that the output must have room for.
+  size_t poses;
+} ThrongSizes;
+
+// Where poses go. Pose `i` starts at `i` times `throng_rig_pose_len`.
+typedef struct {
+  // One of the `SPACE_` numbers.
+  uint32_t space;
+  // Any buffer works; one aligned to 64 bytes is the fastest.
+  float *joints;
+  // In floats.
+  size_t joints_len;
+  // Each pose's curves; null if they are not wanted.
+  float *curves;
+  // In floats.
+  size_t curves_len;
+} ThrongOutput;
+
+// What the last frame did.
+typedef struct {
+  // Characters stepped.
+  size_t stepped;
+  // Poses written.
+  size_t posed;
+  // Clips sampled.
+  size_t samples;
+  // In parameters, time, sampling, blending and the hierarchy, added up over threads.
+  double seconds[5];
+} ThrongStats;
+
+// Something that happened to one character.
+typedef struct {
+  // To whom.
+  uint64_t character;
+  // One of the `EVENT_` numbers.
+  uint32_t kind;
+  // Which marker, region, state or parameter.
+  uint32_t key;
+  // Seconds from the start of the character's step.
+  float time;
+  // The clip's weight, times its slot's and its layer's.
+  float weight;
+  // How many times it happened; above 1 only in a step of many laps.
+  uint32_t count;
+  // The serial of the slot that raised it.
+  uint16_t slot;
+  // That slot's layer.
+  uint8_t layer;
+  // 1 for an exit that playing did not reach.
+  uint8_t interrupted;
+} ThrongEvent;
+
+// Where a node stands in its own time.
+typedef struct {
+  // In seconds at normal speed.
+  double length;
+  // From 0 to the length.
+  double position;
+  // Against the parent's time.
+  double speed;
+  // The parent's seconds until the end of the current cycle.
+  double remaining;
+  // Cycles completed.
+  uint32_t cycles;
+  // One of the `LOOPING_` numbers.
+  uint8_t looping;
+  // 1 if it does not loop, and has reached its end.
+  uint8_t ended;
+  // With 0, no slot plays the node, and the other fields are 0.
+  uint8_t playing;
+} ThrongTimeInfo;
+
+// One entry into a state.
+typedef struct {
+  // That of the state's tree.
+  ThrongTimeInfo time;
+  // By number, or `THRONG_NO_STATE`.
+  uint32_t state;
+  // A layer's weights sum to 1.
+  float weight;
+  // The same as in its events.
+  uint16_t serial;
+} ThrongSlot;
+
+// A level of detail. All zeros is full detail.
+typedef struct {
+  // One of the `POSING_` numbers.
+  uint8_t posing;
+  // Its share of poses under a budget; 0 counts as 1.
+  uint8_t priority;
+  // Frames from one pose of its own to the next; 0 counts as 1.
+  uint16_t pose_every;
+  // Frames from one step to the next; 0 counts as 1.
+  uint16_t step_every;
+  // Only the joints of this mask, and their ancestors, move.
+  uint16_t mask;
+  // With 0, `mask` is not read.
+  uint16_t has_mask;
+} ThrongDetail;
+
+// Pose indices from `start` up to `end`, without it.
+typedef struct {
+  // The first.
+  size_t start;
+  // One past the last.
+  size_t end;
+} ThrongRange;
+
+// One step of a recipe: a postfix program over a stack of poses, which starts with one and must end with one.
+typedef struct {
+  // One of the `TASK_` numbers, each of which says what fields it reads.
+  uint32_t kind;
+  // By number.
+  uint32_t clip;
+  // In seconds; clamped to the clip.
+  float time;
+  // Not negative.
+  float weight;
+  // By number.
+  uint16_t mask;
+  // With 0, `mask` is not read.
+  uint16_t has_mask;
+} ThrongTask;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The message of this thread's last failure, until its next. It is never null.
+const char *throng_error(void);
+
+// The library's version, such as "0.1.0".
+const char *throng_version(void);
+
+// Loads a rig file, a baked rig or an asset. An asset's rig has all its clips, and the int parameter `clip`
+// picks the one that loops.
+ThrongStatus throng_rig_load(const char *path, ThrongRig **out);
+
+// Compiles the text of a rig file, whose paths are relative to `folder`.
+ThrongStatus throng_rig_from_text(const char *text, const char *folder, ThrongRig **out);
+
+// Loads a baked rig from memory.
+ThrongStatus throng_rig_from_baked(const uint8_t *bytes, size_t len, ThrongRig **out);
+
+// The built-in character.
+ThrongStatus throng_rig_mannequin(ThrongRig **out);
+
+// Null does nothing.
+void throng_rig_free(ThrongRig *rig);
+
+// The rig as the bytes of a baked file.
+ThrongStatus throng_rig_to_baked(const ThrongRig *rig, uint8_t *out, size_t capacity, size_t *count);
+
+// The length of one of the `LIST_`s. Each thing goes by its position in its list.
+ThrongStatus throng_rig_count(const ThrongRig *rig, uint32_t list, uint32_t *out);
+
+// The name of a thing, which lasts as long as the rig's handle.
+ThrongStatus throng_rig_name(const ThrongRig *rig, uint32_t list, uint32_t number, const char **out);
+
+// The number of the first thing of that name.
+ThrongStatus throng_rig_find(const ThrongRig *rig, uint32_t list, const char *name, uint32_t *out);
+
+// The floats in one pose's joints.
+ThrongStatus throng_rig_pose_len(const ThrongRig *rig, uint32_t space, size_t *out);
+
+// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+ThrongStatus throng_rig_pose_hash(const ThrongRig *rig, uint64_t *out);
+
+// Each joint's parent, or -1 for a root.
+ThrongStatus throng_rig_parents(const ThrongRig *rig, int32_t *out, size_t capacity, size_t *count);
+
+// The joint of each skinning matrix; none if the rig has no skin.
+ThrongStatus throng_rig_skin_joints(const ThrongRig *rig, uint32_t *out, size_t capacity, size_t *count);
+
+// In seconds.
+ThrongStatus throng_rig_clip_length(const ThrongRig *rig, uint32_t clip, double *out);
+
+// The time of a clip's first marker of that name.
+ThrongStatus throng_rig_marker(const ThrongRig *rig, uint32_t clip, const char *name, double *out);
+
+// The ends of a clip's first region of that name.
+ThrongStatus throng_rig_region(const ThrongRig *rig, uint32_t clip, const char *name, double *start, double *end);
+
+// For each of `count` skinning poses, six floats: the least and greatest corners of a box round its meshes.
+ThrongStatus throng_rig_bounds(const ThrongRig *rig,
+                               const float *poses,
+                               size_t poses_len,
+                               float *out,
+                               size_t count);
+
+// One mesh.
+ThrongStatus throng_rig_mesh(const ThrongRig *rig, uint32_t mesh, ThrongMesh *out);
+
+// An empty crowd, which works on `threads` threads. With 1 that is the caller's, and no thread is started;
+// with 0, a pool of one for each core that the whole process shares.
+ThrongStatus throng_crowd_new(const ThrongRig *rig, size_t threads, ThrongCrowd **out);
+
+// Null does nothing.
+void throng_crowd_free(ThrongCrowd *crowd);
+
+// Adds `count` characters in the lowest free rows, and writes their handles.
+ThrongStatus throng_crowd_spawn(ThrongCrowd *crowd, uint64_t *out, size_t count);
+
+// Removes characters. Others may take over their pose indices.
+ThrongStatus throng_crowd_despawn(ThrongCrowd *crowd, const uint64_t *characters, size_t count);
+
+// Its sizes now.
+ThrongStatus throng_crowd_sizes(const ThrongCrowd *crowd, ThrongSizes *out);
+
+// The handle in each row, or `THRONG_NO_CHARACTER`.
+ThrongStatus throng_crowd_characters(const ThrongCrowd *crowd, uint64_t *out, size_t rows);
+
+// Steps by `dt` seconds and writes the poses, in one pass.
+ThrongStatus throng_crowd_update(ThrongCrowd *crowd, double dt, ThrongOutput out);
+
+// Parameters, time, events and root motion alone, as on a server.
+ThrongStatus throng_crowd_step(ThrongCrowd *crowd, double dt);
+
+// Writes the poses as of the last step.
+ThrongStatus throng_crowd_pose(ThrongCrowd *crowd, ThrongOutput out);
+
+// Those of the last update, step or pose.
+ThrongStatus throng_crowd_stats(const ThrongCrowd *crowd, ThrongStats *out);
+
+// The events of the last step.
+ThrongStatus throng_crowd_events(const ThrongCrowd *crowd, ThrongEvent *out, size_t capacity, size_t *count);
+
+// The number that the events of a marker, region or state carry. A key that the rig lacks comes into being,
+// unless the schema is frozen.
+ThrongStatus throng_crowd_event_key(ThrongCrowd *crowd, const char *key, uint32_t *out);
+
+// The text of an event key, with its closing zero.
+ThrongStatus throng_crowd_event_name(const ThrongCrowd *crowd,
+                                     uint32_t key,
+                                     char *out,
+                                     size_t capacity,
+                                     size_t *count);
+
+// Four floats a row: its travel in the last step, in its own frame, as x, y, z and a turn about +Y in radians.
+ThrongStatus throng_crowd_root_motions(const ThrongCrowd *crowd, float *out, size_t rows);
+
+// From now on, adds each character's root motion to a world transform of its own.
+ThrongStatus throng_crowd_keep_world_transforms(ThrongCrowd *crowd);
+
+// Four floats a row: its position and heading.
+ThrongStatus throng_crowd_worlds(const ThrongCrowd *crowd, float *out, size_t rows);
+
+// Puts characters somewhere, from four floats each.
+ThrongStatus throng_crowd_set_worlds(ThrongCrowd *crowd,
+                                     const uint64_t *characters,
+                                     size_t count,
+                                     const float *worlds);
+
+// The number of a key, as one of the `PARAMETER_` types. A new key comes into being, unless the schema is frozen.
+ThrongStatus throng_crowd_parameter(ThrongCrowd *crowd, const char *key, uint32_t kind, uint32_t *out);
+
+// A parameter's `PARAMETER_` type.
+ThrongStatus throng_crowd_parameter_type(const ThrongCrowd *crowd, uint32_t parameter, uint32_t *out);
+
+// Writes a float or a 2D vector for some characters. `len` counts floats.
+ThrongStatus throng_crowd_set_floats(ThrongCrowd *crowd,
+                                     uint32_t parameter,
+                                     const uint64_t *characters,
+                                     size_t count,
+                                     const float *values,
+                                     size_t len);
+
+// The same, and a smoothed parameter is at the values at once.
+ThrongStatus throng_crowd_snap_floats(ThrongCrowd *crowd,
+                                      uint32_t parameter,
+                                      const uint64_t *characters,
+                                      size_t count,
+                                      const float *values,
+                                      size_t len);
+
+// Writes an int, a bool or a trigger for some characters.
+ThrongStatus throng_crowd_set_ints(ThrongCrowd *crowd,
+                                   uint32_t parameter,
+                                   const uint64_t *characters,
+                                   size_t count,
+                                   const int32_t *values,
+                                   size_t len);
+
+// Writes a float or a 2D vector for everyone, by row.
+ThrongStatus throng_crowd_set_all_floats(ThrongCrowd *crowd, uint32_t parameter, const float *values, size_t len);
+
+// Writes an int, a bool or a trigger for everyone, by row.
+ThrongStatus throng_crowd_set_all_ints(ThrongCrowd *crowd, uint32_t parameter, const int32_t *values, size_t len);
+
+// Reads the floats that were last written, by row.
+ThrongStatus throng_crowd_get_all_floats(ThrongCrowd *crowd, uint32_t parameter, float *out, size_t len);
+
+// Reads the ints that were last written, by row.
+ThrongStatus throng_crowd_get_all_ints(ThrongCrowd *crowd, uint32_t parameter, int32_t *out, size_t len);
+
+// From now on, a step that finds a character's value changed raises an event. Gives the key of those events.
+ThrongStatus throng_crowd_watch(ThrongCrowd *crowd, uint32_t parameter, uint32_t *out);
+
+// From now on, refuses any key that does not exist. Gives a hash of the parameters' keys and types.
+ThrongStatus throng_crowd_freeze(ThrongCrowd *crowd, uint64_t *schema_hash);
+
+// Fades to a state at the start of the next step, over `fade` seconds on one of the `FADE_` curves.
+ThrongStatus throng_crowd_play(ThrongCrowd *crowd,
+                               const uint64_t *characters,
+                               size_t count,
+                               uint32_t state,
+                               double fade,
+                               uint32_t curve);
+
+// The same for a bare clip on a layer.
+ThrongStatus throng_crowd_play_clip(ThrongCrowd *crowd,
+                                    const uint64_t *characters,
+                                    size_t count,
+                                    uint32_t layer,
+                                    uint32_t clip,
+                                    double fade,
+                                    uint32_t curve);
+
+// Puts a node at a position in seconds for each character, in silence. Node 0 gives a new character its phase.
+ThrongStatus throng_crowd_seek(ThrongCrowd *crowd,
+                               const uint64_t *characters,
+                               size_t count,
+                               uint32_t node,
+                               const double *positions);
+
+// The same, but raises what it passes with the next step's events.
+ThrongStatus throng_crowd_sweep(ThrongCrowd *crowd,
+                                const uint64_t *characters,
+                                size_t count,
+                                uint32_t node,
+                                const double *positions);
+
+// Lets their clips go on past the next pause point or loop region.
+ThrongStatus throng_crowd_release(ThrongCrowd *crowd, const uint64_t *characters, size_t count);
+
+// A node's time in the newest slot that plays it.
+ThrongStatus throng_crowd_time_info(const ThrongCrowd *crowd,
+                                    uint64_t character,
+                                    uint32_t node,
+                                    ThrongTimeInfo *out);
+
+// A node's weight within its mixer, a layer's weight, or the weight of a state's slots.
+ThrongStatus throng_crowd_weight(const ThrongCrowd *crowd, uint64_t character, uint32_t node, float *out);
+
+// A layer's slots, at most 8, from the oldest to the current state's.
+ThrongStatus throng_crowd_slots(const ThrongCrowd *crowd,
+                                uint64_t character,
+                                uint32_t layer,
+                                ThrongSlot *out,
+                                size_t capacity,
+                                size_t *count);
+
+// Gives characters a level of detail. Pose indices change.
+ThrongStatus throng_crowd_set_detail(ThrongCrowd *crowd,
+                                     const uint64_t *characters,
+                                     size_t count,
+                                     ThrongDetail detail);
+
+// Chooses each character's level from its distance, given by row. There is one boundary fewer than there are
+// levels, and a character keeps its level until it is past a boundary by the share `hysteresis`, such as 0.1.
+ThrongStatus throng_crowd_set_details_by_distance(ThrongCrowd *crowd,
+                                                  const ThrongDetail *levels,
+                                                  size_t count,
+                                                  const float *boundaries,
+                                                  float hysteresis,
+                                                  const float *distances,
+                                                  size_t rows);
+
+// Limits each frame to about that many poses. `SIZE_MAX` lifts any budget.
+ThrongStatus throng_crowd_set_pose_budget(ThrongCrowd *crowd, size_t poses);
+
+// Limits each frame's posing to about that many seconds, added up over threads.
+ThrongStatus throng_crowd_set_time_budget(ThrongCrowd *crowd, double seconds);
+
+// Where each row's pose is in the output, or `THRONG_NO_POSE`. It is the row until a character is despawned or
+// given another level of detail.
+ThrongStatus throng_crowd_pose_indices(const ThrongCrowd *crowd, uint32_t *out, size_t rows);
+
+// The poses that the last frame wrote, for a partial upload.
+ThrongStatus throng_crowd_written_poses(const ThrongCrowd *crowd,
+                                        ThrongRange *out,
+                                        size_t capacity,
+                                        size_t *count);
+
+// Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what was
+// written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
+ThrongStatus throng_crowd_rewrite_poses(ThrongCrowd *crowd);
+
+// An empty list.
+ThrongStatus throng_recipes_new(const ThrongRig *rig, ThrongRecipes **out);
+
+// Null does nothing.
+void throng_recipes_free(ThrongRecipes *recipes);
+
+// Empties it, and keeps its memory.
+ThrongStatus throng_recipes_clear(ThrongRecipes *recipes);
+
+// How many recipes it has.
+ThrongStatus throng_recipes_count(const ThrongRecipes *recipes, size_t *out);
+
+// Checks one recipe of `count` tasks, and appends it.
+ThrongStatus throng_recipes_push(ThrongRecipes *recipes, const ThrongTask *tasks, size_t count);
+
+// One recipe's tasks.
+ThrongStatus throng_recipes_get(const ThrongRecipes *recipes,
+                                size_t index,
+                                ThrongTask *out,
+                                size_t capacity,
+                                size_t *count);
+
+// Appends the recipes of some characters as they stand.
+ThrongStatus throng_crowd_write_recipes(ThrongCrowd *crowd,
+                                        const uint64_t *characters,
+                                        size_t count,
+                                        ThrongRecipes *recipes);
+
+// Plans a query for a few joints, as for hit boxes.
+ThrongStatus throng_joint_set_new(const ThrongRig *rig,
+                                  const uint32_t *joints,
+                                  size_t count,
+                                  ThrongJointSet **out);
+
+// Null does nothing.
+void throng_joint_set_free(ThrongJointSet *joint_set);
+
+// It runs the pose kernels with no graph. `threads` is as for a crowd.
+ThrongStatus throng_evaluator_new(const ThrongRig *rig, size_t threads, ThrongEvaluator **out);
+
+// Null does nothing.
+void throng_evaluator_free(ThrongEvaluator *evaluator);
+
+// Writes a pose for each run of `per_pose` items of three arrays, which have `len` items each. A pose's weights
+// are scaled to sum to 1.
+ThrongStatus throng_evaluator_blend(ThrongEvaluator *evaluator,
+                                    const uint32_t *clips,
+                                    const float *times,
+                                    const float *weights,
+                                    size_t len,
+                                    size_t per_pose,
+                                    ThrongOutput out);
+
+// Writes a pose for each recipe.
+ThrongStatus throng_evaluator_evaluate(ThrongEvaluator *evaluator, const ThrongRecipes *recipes, ThrongOutput out);
+
+// Writes, for each recipe, the model matrices of a set's joints. `len` counts floats, twelve a matrix.
+ThrongStatus throng_evaluator_joints(ThrongEvaluator *evaluator,
+                                     const ThrongRecipes *recipes,
+                                     const ThrongJointSet *joints,
+                                     float *out,
+                                     size_t len);
+
+// An empty snapshot. Taken again and again, it reuses its memory.
+ThrongStatus throng_snapshot_new(ThrongSnapshot **out);
+
+// Null does nothing.
+void throng_snapshot_free(ThrongSnapshot *snapshot);
+
+// Copies the whole crowd into a snapshot, which only this crowd can restore.
+ThrongStatus throng_crowd_snapshot(const ThrongCrowd *crowd, ThrongSnapshot *snapshot);
+
+// Copies some characters into a snapshot.
+ThrongStatus throng_crowd_snapshot_characters(ThrongCrowd *crowd,
+                                              const uint64_t *characters,
+                                              size_t count,
+                                              ThrongSnapshot *snapshot);
+
+// Goes back to a snapshot; from there, the same calls give the same bits.
+ThrongStatus throng_crowd_restore(ThrongCrowd *crowd, const ThrongSnapshot *snapshot);
+
+// The whole crowd as bytes, which open in any later release.
+ThrongStatus throng_crowd_save(const ThrongCrowd *crowd, uint8_t *out, size_t capacity, size_t *count);
+
+// The same for `chosen` characters.
+ThrongStatus throng_crowd_save_characters(ThrongCrowd *crowd,
+                                          const uint64_t *characters,
+                                          size_t chosen,
+                                          uint8_t *out,
+                                          size_t capacity,
+                                          size_t *count);
+
+// Replaces every character with those of a save. Handles from the saved crowd are valid again.
+ThrongStatus throng_crowd_load(ThrongCrowd *crowd, const uint8_t *bytes, size_t len);
+
+// Spawns the characters of a save beside those that are there, and writes their handles in their saved order.
+ThrongStatus throng_crowd_load_characters(ThrongCrowd *crowd,
+                                          const uint8_t *bytes,
+                                          size_t len,
+                                          uint64_t *out,
+                                          size_t capacity,
+                                          size_t *count);
+
+// An empty list.
+ThrongStatus throng_packets_new(ThrongPackets **out);
+
+// Null does nothing.
+void throng_packets_free(ThrongPackets *packets);
+
+// One packet, whose bytes last until the list is written again.
+ThrongStatus throng_packets_get(const ThrongPackets *packets, size_t index, const uint8_t **bytes, size_t *len);
+
+// The server's end of one connection, with packets of at most `packet_limit` bytes, such as 1,200. Unless
+// `sends_worlds` is 0, they carry world transforms. From now on the crowd rounds its recipes to what the wire
+// carries, so that both ends pose the same bits.
+ThrongStatus throng_sender_new(ThrongCrowd *crowd, size_t packet_limit, uint8_t sends_worlds, ThrongSender **out);
+
+// Null does nothing.
+void throng_sender_free(ThrongSender *sender);
+
+// Keeps the events of the crowd's last step for the next write, which sends each once.
+ThrongStatus throng_sender_queue_events(ThrongSender *sender, const ThrongCrowd *crowd);
+
+// Writes packets for these characters as they stand, for despawns and for queued events, and gives how many.
+// `tick` must not go down.
+ThrongStatus throng_sender_write(ThrongSender *sender,
+                                 ThrongCrowd *crowd,
+                                 uint32_t tick,
+                                 const uint64_t *characters,
+                                 size_t count,
+                                 ThrongPackets *packets,
+                                 size_t *written);
+
+// The client's end, for rows below `capacity`. It keeps `depth` recipes of each, such as 4, and runs no graph.
+// `pose_hash` is that of the sender's rig, and `threads` is as for a crowd.
+ThrongStatus throng_receiver_new(const ThrongRig *rig,
+                                 uint64_t pose_hash,
+                                 size_t capacity,
+                                 size_t depth,
+                                 size_t threads,
+                                 ThrongReceiver **out);
+
+// Null does nothing.
+void throng_receiver_free(ThrongReceiver *receiver);
+
+// Takes in a packet, whole or not at all, in any order.
+ThrongStatus throng_receiver_receive(ThrongReceiver *receiver, const uint8_t *packet, size_t len);
+
+// Takes in a whole crowd as if by packets, for lag compensation on a server.
+ThrongStatus throng_receiver_record(ThrongReceiver *receiver, const ThrongCrowd *crowd, uint32_t tick);
+
+// Forgets characters that nothing has been heard of since before `tick`.
+ThrongStatus throng_receiver_forget_before(ThrongReceiver *receiver, uint32_t tick);
+
+// One more than the highest row heard of: the poses that it writes.
+ThrongStatus throng_receiver_rows(const ThrongReceiver *receiver, size_t *out);
+
+// The highest tick so far, or -1.
+ThrongStatus throng_receiver_newest_tick(const ThrongReceiver *receiver, int64_t *out);
+
+// The sender's handle in each row, or `THRONG_NO_CHARACTER`.
+ThrongStatus throng_receiver_characters(const ThrongReceiver *receiver, uint64_t *out, size_t rows);
+
+// Writes a pose for each row at a time in ticks. Between two ticks it blends their poses.
+ThrongStatus throng_receiver_pose(ThrongReceiver *receiver, double tick, ThrongOutput out);
+
+// Four floats a row: its position and heading at a time in ticks.
+ThrongStatus throng_receiver_worlds(const ThrongReceiver *receiver, double tick, float *out, size_t rows);
+
+// Appends the recipes of some characters at a time in ticks.
+ThrongStatus throng_receiver_write_recipes(const ThrongReceiver *receiver,
+                                           const uint64_t *characters,
+                                           size_t count,
+                                           double tick,
+                                           ThrongRecipes *recipes);
+
+// Asks for the events of a key, and gives the number that they will carry here. Others are dropped.
+ThrongStatus throng_receiver_event_key(ThrongReceiver *receiver, const char *key, uint32_t *out);
+
+// The events that the last packet brought.
+ThrongStatus throng_receiver_events(const ThrongReceiver *receiver,
+                                    ThrongEvent *out,
+                                    size_t capacity,
+                                    size_t *count);
+
+// It sends a frozen crowd's parameters to one other crowd that runs the same graph.
+ThrongStatus throng_parameter_sender_new(const ThrongCrowd *crowd,
+                                         size_t packet_limit,
+                                         ThrongParameterSender **out);
+
+// Null does nothing.
+void throng_parameter_sender_free(ThrongParameterSender *parameter_sender);
+
+// Writes packets of the values that have changed since each character's last acknowledged packet. Call it
+// before each step, with a `tick` that goes up.
+ThrongStatus throng_parameter_sender_write(ThrongParameterSender *sender,
+                                           ThrongCrowd *crowd,
+                                           uint32_t tick,
+                                           const uint64_t *characters,
+                                           size_t count,
+                                           ThrongPackets *packets,
+                                           size_t *written);
+
+// Takes a number that the other end gave on receiving a packet.
+ThrongStatus throng_parameter_sender_acknowledge(ThrongParameterSender *sender, uint32_t packet);
+
+// It writes a parameter sender's values into a frozen crowd, for the sender's rows below `capacity`.
+ThrongStatus throng_parameter_receiver_new(const ThrongCrowd *crowd,
+                                           uint64_t schema_hash,
+                                           size_t capacity,
+                                           ThrongParameterReceiver **out);
+
+// Null does nothing.
+void throng_parameter_receiver_free(ThrongParameterReceiver *parameter_receiver);
+
+// Applies a packet, whole or not at all. `local` has this crowd's handle for each of the sender's rows, or
+// `THRONG_NO_CHARACTER`. Gives the number to acknowledge, or -1 if a character was unknown and must come again.
+ThrongStatus throng_parameter_receiver_receive(ThrongParameterReceiver *receiver,
+                                               ThrongCrowd *crowd,
+                                               const uint8_t *packet,
+                                               size_t len,
+                                               const uint64_t *local,
+                                               size_t rows,
+                                               int64_t *out);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* THRONG_H */

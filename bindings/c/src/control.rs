@@ -1,0 +1,162 @@
+//! Playing and seeking, and where a character stands in its graph.
+
+use throng::Character;
+use throng_flat::Crowd;
+use throng_flat::records::{TimeInfo, fade_curve};
+
+use crate::pointers::{In, Out};
+use crate::status::{Status, guard};
+
+/// Fades to a state at the start of the next step, over `fade` seconds on one of the `FADE_` curves.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_play(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    state: u32,
+    fade: f64,
+    curve: u32,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.play(
+            Some(characters.array(count, "characters")?),
+            state,
+            fade,
+            fade_curve(curve)?,
+        )
+    })
+}
+
+/// The same for a bare clip on a layer.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_play_clip(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    layer: u32,
+    clip: u32,
+    fade: f64,
+    curve: u32,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.play_clip(
+            Some(characters.array(count, "characters")?),
+            layer,
+            clip,
+            fade,
+            fade_curve(curve)?,
+        )
+    })
+}
+
+/// Puts a node at a position in seconds for each character, in silence. Node 0 gives a new character its phase.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_seek(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    node: u32,
+    positions: In<f64>,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.move_to(
+            Some(characters.array(count, "characters")?),
+            node,
+            positions.array(count, "positions")?,
+            throng::Crowd::seek,
+        )
+    })
+}
+
+/// The same, but raises what it passes with the next step's events.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_sweep(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    node: u32,
+    positions: In<f64>,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.move_to(
+            Some(characters.array(count, "characters")?),
+            node,
+            positions.array(count, "positions")?,
+            throng::Crowd::sweep,
+        )
+    })
+}
+
+/// Lets their clips go on past the next pause point or loop region.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_release(mut crowd: Out<Crowd>, characters: In<u64>, count: usize) -> Status {
+    guard(|| crowd.get("crowd")?.each(Some(characters.array(count, "characters")?), throng::Crowd::release))
+}
+
+/// A node's time in the newest slot that plays it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_time_info(
+    crowd: In<Crowd>,
+    character: u64,
+    node: u32,
+    mut out: Out<TimeInfo>,
+) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        *out.get("out")? = inner
+            .time_info(Character::from_bits(character), rig.node_id(node)?)?
+            .map(Into::into)
+            .unwrap_or_default();
+        Ok(())
+    })
+}
+
+/// A node's weight within its mixer, a layer's weight, or the weight of a state's slots.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_weight(
+    crowd: In<Crowd>,
+    character: u64,
+    node: u32,
+    mut out: Out<f32>,
+) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        *out.get("out")? = inner.weight(Character::from_bits(character), rig.node_id(node)?)?;
+        Ok(())
+    })
+}
+
+/// One entry into a state.
+#[repr(C)]
+pub struct Slot {
+    /// That of the state's tree.
+    pub time: TimeInfo,
+    /// By number, or `THRONG_NO_STATE`.
+    pub state: u32,
+    /// A layer's weights sum to 1.
+    pub weight: f32,
+    /// The same as in its events.
+    pub serial: u16,
+}
+
+/// A layer's slots, at most 8, from the oldest to the current state's.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_slots(
+    crowd: In<Crowd>,
+    character: u64,
+    layer: u32,
+    mut out: Out<Slot>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        let slots = inner.slots(Character::from_bits(character), rig.layer_id(layer)?)?.map(|slot| Slot {
+            time: slot.time.into(),
+            state: rig.state_number(slot.state),
+            weight: slot.weight,
+            serial: slot.id.serial(),
+        });
+        out.fill(capacity, count, slots)
+    })
+}

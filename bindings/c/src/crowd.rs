@@ -1,0 +1,217 @@
+//! Crowds: their characters, their frame, and its events and root motion.
+
+use std::ffi::c_char;
+
+use throng::Phase;
+use throng_flat::Crowd;
+use throng_flat::records::Event;
+
+use crate::pointers::{In, Out, Output};
+use crate::rig::Rig;
+use crate::status::{Status, guard};
+
+/// An empty crowd, which works on `threads` threads. With 1 that is the caller's, and no thread is started;
+/// with 0, a pool of one for each core that the whole process shares.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_new(rig: In<Rig>, threads: usize, out: Out<*mut Crowd>) -> Status {
+    guard(|| {
+        out.create(|| {
+            let mut crowd = Crowd::new(&rig.get("rig")?.flat);
+            crowd.inner.set_execution(crate::execution(threads)?);
+            Ok(crowd)
+        })
+    })
+}
+
+/// Null does nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_free(crowd: Out<Crowd>) {
+    crowd.free();
+}
+
+/// Adds `count` characters in the lowest free rows, and writes their handles.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_spawn(mut crowd: Out<Crowd>, mut out: Out<u64>, count: usize) -> Status {
+    guard(|| {
+        let handles = out.array(count, "out")?.iter_mut();
+        handles
+            .zip(crowd.get("crowd")?.inner.spawn_many(count)?)
+            .for_each(|(handle, new)| *handle = new.to_bits());
+        Ok(())
+    })
+}
+
+/// Removes characters. Others may take over their pose indices.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_despawn(mut crowd: Out<Crowd>, characters: In<u64>, count: usize) -> Status {
+    guard(|| crowd.get("crowd")?.despawn(Some(characters.array(count, "characters")?)))
+}
+
+/// A crowd's sizes.
+#[repr(C)]
+pub struct Sizes {
+    /// Those alive.
+    pub characters: usize,
+    /// The length of every array by row: one more than the highest row ever used.
+    pub rows: usize,
+    /// The poses that the output must have room for.
+    pub poses: usize,
+}
+
+/// Its sizes now.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_sizes(crowd: In<Crowd>, mut out: Out<Sizes>) -> Status {
+    guard(|| {
+        let crowd = &crowd.get("crowd")?.inner;
+        *out.get("out")? = Sizes { characters: crowd.len(), rows: crowd.rows(), poses: crowd.pose_count() };
+        Ok(())
+    })
+}
+
+/// The handle in each row, or `THRONG_NO_CHARACTER`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_characters(crowd: In<Crowd>, mut out: Out<u64>, rows: usize) -> Status {
+    guard(|| {
+        let crowd = crowd.get("crowd")?;
+        throng_flat::check_len("out", rows, crowd.inner.rows())?;
+        out.array(rows, "out")?.iter_mut().enumerate().for_each(|(row, handle)| *handle = crowd.handle(row));
+        Ok(())
+    })
+}
+
+/// Steps by `dt` seconds and writes the poses, in one pass.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_update(mut crowd: Out<Crowd>, dt: f64, mut out: Output) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.update(dt, out.resolve()?)?))
+}
+
+/// Parameters, time, events and root motion alone, as on a server.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_step(mut crowd: Out<Crowd>, dt: f64) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.step(dt)?))
+}
+
+/// Writes the poses as of the last step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_pose(mut crowd: Out<Crowd>, mut out: Output) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.pose(out.resolve()?)?))
+}
+
+/// What the last frame did.
+#[repr(C)]
+pub struct Stats {
+    /// Characters stepped.
+    pub stepped: usize,
+    /// Poses written.
+    pub posed: usize,
+    /// Clips sampled.
+    pub samples: usize,
+    /// In parameters, time, sampling, blending and the hierarchy, added up over threads.
+    pub seconds: [f64; 5],
+}
+
+/// Those of the last update, step or pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_stats(crowd: In<Crowd>, mut out: Out<Stats>) -> Status {
+    guard(|| {
+        let stats = crowd.get("crowd")?.inner.stats();
+        let phases = [Phase::Parameters, Phase::Time, Phase::Sampling, Phase::Blending, Phase::Hierarchy];
+        let seconds = phases.map(|phase| stats.time(phase).as_secs_f64());
+        *out.get("out")? =
+            Stats { stepped: stats.stepped, posed: stats.posed, samples: stats.samples, seconds };
+        Ok(())
+    })
+}
+
+/// The events of the last step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_events(
+    crowd: In<Crowd>,
+    mut out: Out<Event>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| out.fill(capacity, count, crowd.get("crowd")?.inner.events().iter().map(Event::from)))
+}
+
+/// The number that the events of a marker, region or state carry. A key that the rig lacks comes into being,
+/// unless the schema is frozen.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_event_key(
+    mut crowd: Out<Crowd>,
+    key: In<c_char>,
+    mut out: Out<u32>,
+) -> Status {
+    guard(|| {
+        let out = out.get("out")?;
+        *out = crowd.get("crowd")?.inner.event_key(key.text("key")?)?.index() as u32;
+        Ok(())
+    })
+}
+
+/// The text of an event key, with its closing zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_event_name(
+    crowd: In<Crowd>,
+    key: u32,
+    mut out: Out<c_char>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let found = crowd.get("crowd")?.inner.event_keys().nth(key as usize);
+        let (_, name) = found.ok_or_else(|| throng_flat::error!(Invalid, "there is no event key {key}"))?;
+        out.fill(
+            capacity,
+            count,
+            crate::status::c_string(name).to_bytes_with_nul().iter().map(|&byte| byte as c_char),
+        )
+    })
+}
+
+/// Four floats a row: its travel in the last step, in its own frame, as x, y, z and a turn about +Y in radians.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_root_motions(crowd: In<Crowd>, mut out: Out<f32>, rows: usize) -> Status {
+    guard(|| {
+        Ok(crowd
+            .get("crowd")?
+            .inner
+            .root_motions(bytemuck::cast_slice_mut(out.array(rows.saturating_mul(4), "out")?))?)
+    })
+}
+
+/// From now on, adds each character's root motion to a world transform of its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_keep_world_transforms(mut crowd: Out<Crowd>) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.inner.keep_world_transforms();
+        Ok(())
+    })
+}
+
+/// Four floats a row: its position and heading.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_worlds(crowd: In<Crowd>, mut out: Out<f32>, rows: usize) -> Status {
+    guard(|| {
+        Ok(crowd
+            .get("crowd")?
+            .inner
+            .worlds(bytemuck::cast_slice_mut(out.array(rows.saturating_mul(4), "out")?))?)
+    })
+}
+
+/// Puts characters somewhere, from four floats each.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_worlds(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    worlds: In<f32>,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set_worlds(
+            Some(characters.array(count, "characters")?),
+            bytemuck::cast_slice(worlds.array(count.saturating_mul(4), "worlds")?),
+        )
+    })
+}

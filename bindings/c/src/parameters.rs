@@ -1,0 +1,157 @@
+//! Parameters. Floats and 2D vectors go as floats; ints, bools and triggers as ints.
+
+use std::ffi::c_char;
+
+use throng_flat::{Crowd, Values, ValuesMut, records};
+
+use crate::pointers::{In, Out};
+use crate::status::{Status, guard};
+
+/// The number of a key, as one of the `PARAMETER_` types. A new key comes into being, unless the schema is frozen.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_parameter(
+    mut crowd: Out<Crowd>,
+    key: In<c_char>,
+    kind: u32,
+    mut out: Out<u32>,
+) -> Status {
+    guard(|| {
+        let out = out.get("out")?;
+        *out = crowd.get("crowd")?.parameter(key.text("key")?, kind)?;
+        Ok(())
+    })
+}
+
+/// A parameter's `PARAMETER_` type.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_parameter_type(crowd: In<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
+    guard(|| {
+        *out.get("out")? = records::parameter_type(crowd.get("crowd")?.parameter_def(parameter)?.value);
+        Ok(())
+    })
+}
+
+/// Writes a float or a 2D vector for some characters. `len` counts floats.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_floats(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    characters: In<u64>,
+    count: usize,
+    values: In<f32>,
+    len: usize,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set(
+            parameter,
+            Some(characters.array(count, "characters")?),
+            Values::Floats(values.array(len, "values")?),
+            false,
+        )
+    })
+}
+
+/// The same, and a smoothed parameter is at the values at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_snap_floats(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    characters: In<u64>,
+    count: usize,
+    values: In<f32>,
+    len: usize,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set(
+            parameter,
+            Some(characters.array(count, "characters")?),
+            Values::Floats(values.array(len, "values")?),
+            true,
+        )
+    })
+}
+
+/// Writes an int, a bool or a trigger for some characters.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_ints(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    characters: In<u64>,
+    count: usize,
+    values: In<i32>,
+    len: usize,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set(
+            parameter,
+            Some(characters.array(count, "characters")?),
+            Values::Ints(values.array(len, "values")?),
+            false,
+        )
+    })
+}
+
+/// Writes a float or a 2D vector for everyone, by row.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_all_floats(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    values: In<f32>,
+    len: usize,
+) -> Status {
+    guard(|| crowd.get("crowd")?.set(parameter, None, Values::Floats(values.array(len, "values")?), false))
+}
+
+/// Writes an int, a bool or a trigger for everyone, by row.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_all_ints(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    values: In<i32>,
+    len: usize,
+) -> Status {
+    guard(|| crowd.get("crowd")?.set(parameter, None, Values::Ints(values.array(len, "values")?), false))
+}
+
+/// Reads the floats that were last written, by row.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_get_all_floats(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    mut out: Out<f32>,
+    len: usize,
+) -> Status {
+    guard(|| crowd.get("crowd")?.get(parameter, ValuesMut::Floats(out.array(len, "out")?)))
+}
+
+/// Reads the ints that were last written, by row.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_get_all_ints(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    mut out: Out<i32>,
+    len: usize,
+) -> Status {
+    guard(|| crowd.get("crowd")?.get(parameter, ValuesMut::Ints(out.array(len, "out")?)))
+}
+
+/// From now on, a step that finds a character's value changed raises an event. Gives the key of those events.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_watch(mut crowd: Out<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
+    guard(|| {
+        let out = out.get("out")?;
+        *out = crowd.get("crowd")?.watch(parameter)?;
+        Ok(())
+    })
+}
+
+/// From now on, refuses any key that does not exist. Gives a hash of the parameters' keys and types.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_freeze(mut crowd: Out<Crowd>, mut schema_hash: Out<u64>) -> Status {
+    guard(|| {
+        let (crowd, hash) = (&mut crowd.get("crowd")?.inner, schema_hash.get("schema_hash")?);
+        crowd.freeze();
+        *hash = crowd.schema_hash();
+        Ok(())
+    })
+}

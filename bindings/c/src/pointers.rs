@@ -1,0 +1,130 @@
+//! The caller's pointers. Only C can make these types, and the header states what it promises of them, so
+//! all the `unsafe` that follows a pointer is here.
+
+use std::ffi::{CStr, c_char};
+
+use throng_flat::records::space;
+use throng_flat::{Result, error};
+
+/// To something that is read.
+#[repr(transparent)]
+pub struct In<T>(*const T);
+
+/// To something that is changed or written.
+#[repr(transparent)]
+pub struct Out<T>(*mut T);
+
+fn check<T>(pointer: *const T, len: usize, what: &str) -> Result<()> {
+    let fault = match len.checked_mul(size_of::<T>()).and_then(|bytes| isize::try_from(bytes).ok()) {
+        _ if pointer.is_null() => "null",
+        _ if !pointer.is_aligned() => "not aligned",
+        None => "longer than memory",
+        Some(_) => return Ok(()),
+    };
+    Err(error!(Invalid, "`{what}` is {fault}"))
+}
+
+impl<T> In<T> {
+    pub fn get(&self, what: &str) -> Result<&T> {
+        Ok(&self.array(1, what)?[0])
+    }
+
+    pub fn array(&self, len: usize, what: &str) -> Result<&[T]> {
+        if len == 0 {
+            return Ok(&[]);
+        }
+        check(self.0, len, what)?;
+        // SAFETY: it is aligned and not null, and the caller promises `len` items that hold still for the call.
+        Ok(unsafe { std::slice::from_raw_parts(self.0, len) })
+    }
+}
+
+impl In<c_char> {
+    pub fn text(&self, what: &str) -> Result<&str> {
+        check(self.0, 1, what)?;
+        // SAFETY: it is not null, and the caller promises that text ends in a zero.
+        unsafe { CStr::from_ptr(self.0) }.to_str().map_err(|_| error!(Invalid, "`{what}` is not UTF-8"))
+    }
+}
+
+impl<T> Out<T> {
+    pub fn get(&mut self, what: &str) -> Result<&mut T> {
+        Ok(&mut self.array(1, what)?[0])
+    }
+
+    pub fn array(&mut self, len: usize, what: &str) -> Result<&mut [T]> {
+        if len == 0 {
+            return Ok(&mut []);
+        }
+        check(self.0, len, what)?;
+        // SAFETY: it is aligned and not null, and the caller promises `len` items that nothing else uses during
+        // the call. Each `T` is a handle, or plain data that is written before it is read.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.0, len) })
+    }
+
+    /// Writes a list whose length the caller cannot know, and gives that length even if there is no room.
+    pub fn fill(
+        &mut self,
+        capacity: usize,
+        mut count: Out<usize>,
+        items: impl ExactSizeIterator<Item = T>,
+    ) -> Result<()> {
+        let (room, len) = (self.array(capacity, "out")?, items.len());
+        *count.get("count")? = len;
+        if len > capacity {
+            return Err(error!(BufferSize, "there are {len} items, and room for {capacity}"));
+        }
+        room.iter_mut().zip(items).for_each(|(place, item)| *place = item);
+        Ok(())
+    }
+
+    /// Frees a handle, unless it is null.
+    pub fn free(self) {
+        if !self.0.is_null() {
+            // SAFETY: the caller promises that it came from `create`, and is not used again.
+            drop(unsafe { Box::from_raw(self.0) });
+        }
+    }
+}
+
+impl<T> Out<*mut T> {
+    /// Gives the caller a new handle, or null if it cannot be made.
+    pub fn create(mut self, make: impl FnOnce() -> Result<T>) -> Result<()> {
+        let out = self.get("out")?;
+        *out = std::ptr::null_mut();
+        *out = Box::into_raw(Box::new(make()?));
+        Ok(())
+    }
+}
+
+/// Where poses go. Pose `i` starts at `i` times `throng_rig_pose_len`.
+#[repr(C)]
+pub struct Output {
+    /// One of the `SPACE_` numbers.
+    pub space: u32,
+    /// Any buffer works; one aligned to 64 bytes is the fastest.
+    pub joints: Out<f32>,
+    /// In floats.
+    pub joints_len: usize,
+    /// Each pose's curves; null if they are not wanted.
+    pub curves: Out<f32>,
+    /// In floats.
+    pub curves_len: usize,
+}
+
+impl Output {
+    pub fn resolve(&mut self) -> Result<throng::Output<'_>> {
+        let span = |start: &Out<f32>, len: usize| (start.0.addr(), start.0.wrapping_add(len).addr());
+        let (joints, curves) = (span(&self.joints, self.joints_len), span(&self.curves, self.curves_len));
+        if joints.0.max(curves.0) < joints.1.min(curves.1) {
+            return Err(error!(Invalid, "`joints` and `curves` overlap"));
+        }
+        let output = throng::Output::new(space(self.space)?, self.joints.array(self.joints_len, "joints")?);
+        let has_curves = self.curves_len > 0 || !self.curves.0.is_null();
+        Ok(if has_curves {
+            output.with_curves(self.curves.array(self.curves_len, "curves")?)
+        } else {
+            output
+        })
+    }
+}

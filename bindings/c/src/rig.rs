@@ -1,0 +1,305 @@
+//! Rigs, and what is in them.
+
+use std::ffi::{CString, c_char};
+
+use throng_flat::records;
+use throng_flat::{Result, error, numbered};
+
+use crate::pointers::{In, Out};
+use crate::status::{Status, c_string, guard};
+
+/// A rig's joints, in the order of local and model poses.
+pub const LIST_JOINTS: u32 = 0;
+/// Its clips, slices included.
+pub const LIST_CLIPS: u32 = 1;
+/// Its masks.
+pub const LIST_MASKS: u32 = 2;
+/// Its layers, from the bottom up.
+pub const LIST_LAYERS: u32 = 3;
+/// Its states, each named `layer/state`.
+pub const LIST_STATES: u32 = 4;
+/// Its layers, states and nodes. Number 0 is the bottom layer.
+pub const LIST_NODES: u32 = 5;
+/// Its curves, in the order of output.
+pub const LIST_CURVES: u32 = 6;
+/// Its parameters. They have the same numbers in its crowds.
+pub const LIST_PARAMETERS: u32 = 7;
+/// Its meshes.
+pub const LIST_MESHES: u32 = 8;
+/// What the importer and the compiler left out, mended or found odd.
+pub const LIST_WARNINGS: u32 = 9;
+
+/// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
+pub struct Rig {
+    pub(crate) flat: throng_flat::Rig,
+    /// By `LIST_` number.
+    names: [Vec<CString>; 10],
+}
+
+fn names(each: impl Iterator<Item = impl AsRef<str>>) -> Vec<CString> {
+    each.map(|name| c_string(name.as_ref())).collect()
+}
+
+impl Rig {
+    fn new(rig: throng::Rig) -> Self {
+        let layers: Vec<&str> = rig.layers().map(|(_, name)| name).collect();
+        let names = [
+            names(rig.skeleton().joints().iter().map(|joint| &joint.name)),
+            names(rig.clips().map(|(_, clip)| clip.name())),
+            names(rig.masks().map(|(_, name)| name)),
+            names(layers.iter()),
+            names(rig.states().map(|(_, layer, name)| format!("{}/{name}", layers[layer.index()]))),
+            names(rig.nodes().map(|(_, node)| node.name())),
+            names(rig.curves().iter().map(|curve| &curve.name)),
+            names(rig.parameters().map(|parameter| &parameter.key)),
+            names(rig.meshes().iter().map(|mesh| &mesh.name)),
+            names(rig.warnings().iter()),
+        ];
+        Self { flat: rig.into(), names }
+    }
+
+    fn find(&self, list: u32, name: &str) -> Result<u32> {
+        let (rig, names) = (&self.flat, numbered(&self.names, list, "list")?);
+        if let Some(number) = names.iter().position(|own| own.as_bytes() == name.as_bytes()) {
+            return Ok(number as u32);
+        }
+        // The library's own refusals suggest the near names.
+        let refusal = match list {
+            LIST_JOINTS => rig.skeleton().find(name).err(),
+            LIST_CLIPS => rig.find_clip(name).err(),
+            LIST_NODES => rig.find_node(name).err(),
+            _ => None,
+        };
+        Err(refusal.map_or_else(|| error!(UnknownName, "{name:?} is not among {names:?}"), Into::into))
+    }
+
+    fn clip(&self, number: u32) -> Result<&throng::ClipInfo> {
+        Ok(self.flat.clip(self.flat.clip_id(number)?)?)
+    }
+}
+
+/// Loads a rig file, a baked rig or an asset. An asset's rig has all its clips, and the int parameter `clip`
+/// picks the one that loops.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_load(path: In<c_char>, out: Out<*mut Rig>) -> Status {
+    guard(|| out.create(|| Ok(Rig::new(throng::Rig::load(path.text("path")?)?))))
+}
+
+/// Compiles the text of a rig file, whose paths are relative to `folder`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_from_text(text: In<c_char>, folder: In<c_char>, out: Out<*mut Rig>) -> Status {
+    guard(|| out.create(|| Ok(Rig::new(throng::Rig::from_text(text.text("text")?, folder.text("folder")?)?))))
+}
+
+/// Loads a baked rig from memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_from_baked(bytes: In<u8>, len: usize, out: Out<*mut Rig>) -> Status {
+    guard(|| out.create(|| Ok(Rig::new(throng::Rig::from_baked(bytes.array(len, "bytes")?)?))))
+}
+
+/// The built-in character.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mannequin(out: Out<*mut Rig>) -> Status {
+    guard(|| out.create(|| Ok(Rig::new(throng::mannequin::rig()?))))
+}
+
+/// Null does nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_free(rig: Out<Rig>) {
+    rig.free();
+}
+
+/// The rig as the bytes of a baked file.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_to_baked(
+    rig: In<Rig>,
+    mut out: Out<u8>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| out.fill(capacity, count, rig.get("rig")?.flat.to_baked().into_iter()))
+}
+
+/// The length of one of the `LIST_`s. Each thing goes by its position in its list.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_count(rig: In<Rig>, list: u32, mut out: Out<u32>) -> Status {
+    guard(|| {
+        *out.get("out")? = numbered(&rig.get("rig")?.names, list, "list")?.len() as u32;
+        Ok(())
+    })
+}
+
+/// The name of a thing, which lasts as long as the rig's handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_name(
+    rig: In<Rig>,
+    list: u32,
+    number: u32,
+    mut out: Out<*const c_char>,
+) -> Status {
+    guard(|| {
+        *out.get("out")? =
+            numbered(numbered(&rig.get("rig")?.names, list, "list")?, number, "item")?.as_ptr();
+        Ok(())
+    })
+}
+
+/// The number of the first thing of that name.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut out: Out<u32>) -> Status {
+    guard(|| {
+        *out.get("out")? = rig.get("rig")?.find(list, name.text("name")?)?;
+        Ok(())
+    })
+}
+
+/// The floats in one pose's joints.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usize>) -> Status {
+    guard(|| {
+        *out.get("out")? = rig.get("rig")?.flat.pose_len(records::space(space)?);
+        Ok(())
+    })
+}
+
+/// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_pose_hash(rig: In<Rig>, mut out: Out<u64>) -> Status {
+    guard(|| {
+        *out.get("out")? = rig.get("rig")?.flat.pose_hash();
+        Ok(())
+    })
+}
+
+/// Each joint's parent, or -1 for a root.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_parents(
+    rig: In<Rig>,
+    mut out: Out<i32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let joints = rig.get("rig")?.flat.skeleton().joints().iter();
+        out.fill(capacity, count, joints.map(|joint| joint.parent.map_or(-1, |parent| parent as i32)))
+    })
+}
+
+/// The joint of each skinning matrix; none if the rig has no skin.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_skin_joints(
+    rig: In<Rig>,
+    mut out: Out<u32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let joints: Vec<_> = rig.get("rig")?.flat.skins().iter().flat_map(|skin| &skin.joints).collect();
+        out.fill(capacity, count, joints.into_iter().map(|&joint| joint as u32))
+    })
+}
+
+/// In seconds.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_clip_length(rig: In<Rig>, clip: u32, mut out: Out<f64>) -> Status {
+    guard(|| {
+        *out.get("out")? = rig.get("rig")?.clip(clip)?.length();
+        Ok(())
+    })
+}
+
+/// The time of a clip's first marker of that name.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_marker(rig: In<Rig>, clip: u32, name: In<c_char>, mut out: Out<f64>) -> Status {
+    guard(|| {
+        let (clip, name) = (rig.get("rig")?.clip(clip)?, name.text("name")?);
+        let unknown = || error!(UnknownName, "clip {:?} has no marker {name:?}", clip.name());
+        *out.get("out")? = clip.marker(name).ok_or_else(unknown)?.time;
+        Ok(())
+    })
+}
+
+/// The ends of a clip's first region of that name.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_region(
+    rig: In<Rig>,
+    clip: u32,
+    name: In<c_char>,
+    mut start: Out<f64>,
+    mut end: Out<f64>,
+) -> Status {
+    guard(|| {
+        let (clip, name) = (rig.get("rig")?.clip(clip)?, name.text("name")?);
+        let unknown = || error!(UnknownName, "clip {:?} has no region {name:?}", clip.name());
+        let (region, start, end) =
+            (clip.region(name).ok_or_else(unknown)?, start.get("start")?, end.get("end")?);
+        (*start, *end) = (region.start, region.end);
+        Ok(())
+    })
+}
+
+/// For each of `count` skinning poses, six floats: the least and greatest corners of a box round its meshes.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_bounds(
+    rig: In<Rig>,
+    poses: In<f32>,
+    poses_len: usize,
+    mut out: Out<f32>,
+    count: usize,
+) -> Status {
+    guard(|| {
+        rig.get("rig")?.flat.bounds_of(
+            poses.array(poses_len, "poses")?,
+            bytemuck::cast_slice_mut(out.array(count.saturating_mul(6), "out")?),
+        )
+    })
+}
+
+/// One vertex of a mesh, in the bind pose.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// In the asset's units.
+    pub position: [f32; 3],
+    /// Of unit length.
+    pub normal: [f32; 3],
+    /// Counted from the mesh's `first_matrix`.
+    pub joints: [u16; 4],
+    /// They sum to 1.
+    pub weights: [f32; 4],
+}
+
+/// Skinned triangles of one colour. The arrays last as long as the rig's handle.
+#[repr(C)]
+pub struct Mesh {
+    /// Ready to upload.
+    pub vertices: *const Vertex,
+    /// How many.
+    pub vertex_count: usize,
+    /// Three for each triangle, counter-clockwise.
+    pub indices: *const u32,
+    /// How many.
+    pub index_count: usize,
+    /// Where its skin starts in a skinning pose.
+    pub first_matrix: usize,
+    /// Linear red, green, blue and alpha.
+    pub base_color: [f32; 4],
+}
+
+/// One mesh.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mesh(rig: In<Rig>, mesh: u32, mut out: Out<Mesh>) -> Status {
+    guard(|| {
+        let rig = &rig.get("rig")?.flat;
+        let mesh = numbered(rig.meshes(), mesh, "mesh")?;
+        *out.get("out")? = Mesh {
+            vertices: bytemuck::cast_slice(&mesh.vertices).as_ptr(),
+            vertex_count: mesh.vertices.len(),
+            indices: mesh.triangles.as_flattened().as_ptr(),
+            index_count: 3 * mesh.triangles.len(),
+            first_matrix: rig.first_matrix(mesh.skin),
+            base_color: mesh.base_color,
+        };
+        Ok(())
+    })
+}

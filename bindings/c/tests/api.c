@@ -1,0 +1,324 @@
+// Every call of the C API, on the built-in character.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <throng.h>
+
+#define ASSERT(truth) \
+    if (!(truth)) fprintf(stderr, "line %d: %s\nlast error: %s\n", __LINE__, #truth, throng_error()), exit(1)
+#define OK(call) ASSERT(throng_##call == THRONG_STATUS_OK)
+#define FAILS(status, words, call) ASSERT(throng_##call == THRONG_STATUS_##status && strstr(throng_error(), words))
+
+enum { COUNT = 9, JOINTS = 53, POSE = 12 * JOINTS, FLOATS = COUNT * POSE };
+
+static ThrongRig *rig;
+static ThrongCrowd *crowd;
+static uint64_t who[COUNT];
+static uint32_t speed;
+static float first[FLOATS], second[FLOATS];
+static size_t count;
+
+static ThrongOutput into(float *joints) { return (ThrongOutput){THRONG_SPACE_MODEL, joints, FLOATS, NULL, 0}; }
+static int same(void) { return memcmp(first, second, sizeof first) == 0; }
+
+static uint32_t find(uint32_t list, const char *name) {
+    uint32_t number;
+    OK(rig_find(rig, list, name, &number));
+    return number;
+}
+
+static void rig_tells_what_it_has(void) {
+    const char *name;
+    uint32_t number, skin[JOINTS], combo = find(THRONG_LIST_CLIPS, "combo");
+    int32_t parents[JOINTS];
+    double length, start, end;
+    ThrongMesh mesh;
+    OK(rig_count(rig, THRONG_LIST_JOINTS, &number));
+    OK(rig_name(rig, THRONG_LIST_CLIPS, combo, &name));
+    ASSERT(number == JOINTS && strcmp(name, "combo") == 0 && strchr(throng_version(), '.'));
+    OK(rig_parents(rig, parents, JOINTS, &count));
+    OK(rig_skin_joints(rig, skin, JOINTS, &count));
+    ASSERT(parents[0] == -1 && parents[1] == 0 && skin[5] == 5);
+    OK(rig_clip_length(rig, find(THRONG_LIST_CLIPS, "walk"), &length));
+    OK(rig_marker(rig, find(THRONG_LIST_CLIPS, "walk"), "right", &start));
+    ASSERT(length == 1.0 && start == 0.5);
+    OK(rig_region(rig, combo, "hit", &start, &end));
+    OK(rig_mesh(rig, 0, &mesh));
+    ASSERT(start < end && mesh.indices[mesh.index_count - 1] < mesh.vertex_count && mesh.vertices[0].weights[0] > 0);
+    FAILS(UNKNOWN_NAME, "walk", rig_find(rig, THRONG_LIST_CLIPS, "wlak", &number));
+    FAILS(INVALID, "list 99", rig_count(rig, 99, &number));
+
+    ThrongRig *other = rig;
+    uint64_t hash, other_hash;
+    FAILS(IO, "absent.glb", rig_load("absent.glb", &other));
+    ASSERT(other == NULL);
+    FAILS(INVALID, "version", rig_from_text("()", ".", &other));
+    FAILS(BUFFER_SIZE, "room for 0", rig_to_baked(rig, NULL, 0, &count));
+    uint8_t *baked = malloc(count);
+    OK(rig_to_baked(rig, baked, count, &count));
+    FAILS(INVALID, "baked rig", rig_from_baked(baked, count - 1, &other));
+    OK(rig_from_baked(baked, count, &other));
+    OK(rig_pose_hash(rig, &hash));
+    OK(rig_pose_hash(other, &other_hash));
+    ASSERT(hash == other_hash);
+    throng_rig_free(other);
+    free(baked);
+}
+
+static void bad_calls_change_nothing(void) {
+    float values[COUNT] = {1, NAN}, read[COUNT];
+    uint64_t pair[2] = {who[0], who[8]}, handles[COUNT];
+    ThrongOutput out = into(first);
+    FAILS(INVALID, "`crowd` is null", crowd_step(NULL, 0.1));
+    FAILS(INVALID, "`out` is null", crowd_spawn(crowd, NULL, 1));
+    FAILS(INVALID, "`joints` is null", crowd_update(crowd, 0.1, into(NULL)));
+    FAILS(INVALID, "longer than memory", crowd_despawn(crowd, who, SIZE_MAX));
+    FAILS(INVALID, "not aligned", crowd_despawn(crowd, (uint64_t *)((char *)who + 1), 1));
+    FAILS(INVALID, "not finite", crowd_update(crowd, NAN, out));
+    FAILS(INVALID, "not finite", crowd_set_floats(crowd, speed, who, 2, values, 2));
+    FAILS(BUFFER_SIZE, "rows", crowd_set_all_floats(crowd, speed, values, COUNT - 1));
+    FAILS(WRONG_TYPE, "float", crowd_set_all_ints(crowd, speed, (int32_t[COUNT]){0}, COUNT));
+    FAILS(INVALID, "parameter 99", crowd_set_all_floats(crowd, 99, values, COUNT));
+    out.joints_len--;
+    FAILS(BUFFER_SIZE, "floats", crowd_update(crowd, 0.1, out));
+    out.curves = first + 1, out.curves_len = 1;
+    FAILS(INVALID, "overlap", crowd_update(crowd, 0.1, out));
+    OK(crowd_despawn(crowd, (uint64_t[]){who[8], who[8]}, 2));
+    FAILS(STALE, "", crowd_despawn(crowd, pair, 2));
+    FAILS(STALE, "", crowd_set_floats(crowd, speed, pair, 2, (float[]){1, 1}, 2));
+    OK(crowd_get_all_floats(crowd, speed, read, COUNT));
+    OK(crowd_characters(crowd, handles, COUNT));
+    ASSERT(read[0] == 0 && handles[0] == who[0] && handles[8] == THRONG_NO_CHARACTER);
+}
+
+static void parameters_drive_events_and_travel(void) {
+    uint32_t jump, footstep, changed, kind, seen = 0;
+    int32_t ints[COUNT] = {0};
+    float motions[COUNT][4], worlds[COUNT][4];
+    ThrongEvent events[64];
+    ThrongStats stats;
+    char name[9];
+    OK(crowd_parameter(crowd, "jump", THRONG_PARAMETER_TRIGGER, &jump));
+    OK(crowd_parameter_type(crowd, jump, &kind));
+    ASSERT(kind == THRONG_PARAMETER_TRIGGER && jump == find(THRONG_LIST_PARAMETERS, "jump"));
+    OK(crowd_set_all_ints(crowd, jump, ints, COUNT));
+    OK(crowd_set_ints(crowd, jump, &who[2], 1, (int32_t[]){7}, 1));
+    OK(crowd_get_all_ints(crowd, jump, ints, COUNT));
+    ASSERT(ints[1] == 0 && ints[2] == 1);
+    OK(crowd_event_key(crowd, "footstep", &footstep));
+    OK(crowd_event_name(crowd, footstep, name, sizeof name, &count));
+    OK(crowd_watch(crowd, speed, &changed));
+    OK(crowd_keep_world_transforms(crowd));
+    OK(crowd_set_worlds(crowd, &who[8], 1, (float[]){5, 0, 0, 0}));
+    OK(crowd_snap_floats(crowd, speed, &who[8], 1, (float[]){1.4f}, 1));
+    OK(crowd_step(crowd, 1.0));
+    OK(crowd_events(crowd, events, 64, &count));
+    for (ThrongEvent *event = events; event < events + count; event++) {
+        if (event->character == who[8] && event->key == footstep && event->kind == THRONG_EVENT_MARKER) seen |= 1;
+        if (event->character == who[8] && event->key == changed && event->kind == THRONG_EVENT_CHANGED) seen |= 2;
+    }
+    OK(crowd_root_motions(crowd, motions[0], COUNT));
+    OK(crowd_worlds(crowd, worlds[0], COUNT));
+    OK(crowd_stats(crowd, &stats));
+    ASSERT(seen == 3 && strcmp(name, "footstep") == 0 && stats.stepped == COUNT && stats.posed == 0);
+    ASSERT(fabs(motions[8][2] - 1.4) < 1e-3 && fabs(worlds[8][0] - 5) < 1e-3 && worlds[8][2] == motions[8][2]);
+}
+
+static void host_plays_and_seeks(void) {
+    uint32_t jump = find(THRONG_LIST_STATES, "base/jump");
+    ThrongSlot slots[8];
+    ThrongTimeInfo time;
+    float weight;
+    OK(crowd_play(crowd, who, 1, jump, 0.2, THRONG_FADE_LINEAR));
+    OK(crowd_play_clip(crowd, &who[1], 1, 0, find(THRONG_LIST_CLIPS, "throw"), 0, THRONG_FADE_SMOOTH));
+    OK(crowd_step(crowd, 0.05));
+    OK(crowd_slots(crowd, who[0], 0, slots, 8, &count));
+    OK(crowd_weight(crowd, who[0], find(THRONG_LIST_NODES, "base/jump"), &weight));
+    ASSERT(count == 2 && slots[1].state == jump && fabs(weight - 0.25) < 1e-4 && slots[1].weight == weight);
+    OK(crowd_seek(crowd, who, 1, 0, (double[]){0.2}));
+    OK(crowd_sweep(crowd, who, 1, 0, (double[]){0.3}));
+    OK(crowd_release(crowd, who, COUNT));
+    FAILS(INVALID, "not playing", crowd_seek(crowd, who, 3, find(THRONG_LIST_NODES, "base/jump"), (double[3]){0}));
+    OK(crowd_time_info(crowd, who[0], 0, &time));
+    OK(crowd_slots(crowd, who[1], 0, slots, 8, &count));
+    ASSERT(time.playing && fabs(time.position - 0.3) < 1e-6 && slots[count - 1].state == THRONG_NO_STATE);
+}
+
+static void detail_changes_what_is_posed(void) {
+    uint32_t indices[COUNT];
+    ThrongSizes sizes;
+    ThrongRange written[4];
+    ThrongDetail levels[] = {{0}, {.posing = THRONG_POSING_UNSEEN}};
+    OK(crowd_set_details_by_distance(crowd, levels, 2, (float[]){10}, 0.1f, (float[COUNT]){50}, COUNT));
+    OK(crowd_set_detail(crowd, &who[1], 1, levels[1]));
+    FAILS(INVALID, "mask 7", crowd_set_detail(crowd, who, 1, (ThrongDetail){.mask = 7, .has_mask = 1}));
+    FAILS(INVALID, "budget", crowd_set_time_budget(crowd, -1));
+    OK(crowd_set_pose_budget(crowd, 1));
+    OK(crowd_rewrite_poses(crowd));
+    OK(crowd_pose(crowd, into(first)));
+    OK(crowd_sizes(crowd, &sizes));
+    OK(crowd_pose_indices(crowd, indices, COUNT));
+    OK(crowd_written_poses(crowd, written, 4, &count));
+    ASSERT(sizes.poses == COUNT - 2 && indices[0] == THRONG_NO_POSE && indices[2] < sizes.poses);
+    ASSERT(count == 1 && written[0].start == 0 && written[0].end == sizes.poses);
+}
+
+static void recipes_give_the_crowds_poses(void) {
+    ThrongRecipes *recipes, *copies;
+    ThrongEvaluator *evaluator;
+    ThrongJointSet *set;
+    ThrongTask tasks[32];
+    uint32_t head = find(THRONG_LIST_JOINTS, "head"), walk = find(THRONG_LIST_CLIPS, "walk"), wave;
+    float heads[COUNT][12], box[6];
+    OK(recipes_new(rig, &recipes));
+    OK(recipes_new(rig, &copies));
+    OK(evaluator_new(rig, 1, &evaluator));
+    OK(joint_set_new(rig, &head, 1, &set));
+    OK(crowd_parameter(crowd, "wave", THRONG_PARAMETER_TRIGGER, &wave));
+    OK(crowd_set_ints(crowd, wave, who, 1, (int32_t[]){1}, 1));
+    OK(crowd_update(crowd, 0.3, into(first)));
+    OK(crowd_write_recipes(crowd, who, COUNT, recipes));
+    for (size_t index = 0; index < COUNT; index++) {
+        OK(recipes_get(recipes, index, tasks, 32, &count));
+        ASSERT(index > 0 || (tasks[count - 1].kind == THRONG_TASK_BLEND && tasks[count - 1].has_mask));
+        OK(recipes_push(copies, tasks, count));
+    }
+    OK(evaluator_evaluate(evaluator, copies, into(second)));
+    OK(evaluator_joints(evaluator, copies, set, heads[0], 12 * COUNT));
+    ASSERT(same() && fabs(heads[8][7] - first[8 * POSE + 12 * head + 7]) < 1e-5);
+
+    OK(recipes_clear(recipes));
+    FAILS(INVALID, "kind of task 9", recipes_push(recipes, &(ThrongTask){.kind = 9}, 1));
+    OK(recipes_push(recipes, &(ThrongTask){.clip = walk, .time = 0.3f, .weight = 1}, 1));
+    OK(recipes_count(recipes, &count));
+    OK(evaluator_evaluate(evaluator, recipes, into(first)));
+    OK(evaluator_blend(evaluator, &walk, (float[]){0.3f}, (float[]){1}, 1, 1, into(second)));
+    ASSERT(count == 1 && same());
+    ThrongOutput skinning = {THRONG_SPACE_SKINNING, first, POSE, NULL, 0};
+    OK(evaluator_blend(evaluator, (uint32_t[]){THRONG_REST}, (float[]){0}, (float[]){1}, 1, 1, skinning));
+    OK(rig_bounds(rig, first, POSE, box, 1));
+    ASSERT(fabs(box[1]) < 0.05 && fabs(box[4] - 1.8) < 0.05);
+    throng_recipes_free(recipes), throng_recipes_free(copies), throng_evaluator_free(evaluator);
+    throng_joint_set_free(set);
+}
+
+static void snapshots_and_saves_replay(void) {
+    ThrongSnapshot *snapshot;
+    ThrongSizes sizes;
+    uint8_t saved[8192];
+    uint64_t more[2];
+    size_t len;
+    OK(snapshot_new(&snapshot));
+    FAILS(STALE, "snapshot", crowd_restore(crowd, snapshot));
+    OK(crowd_snapshot(crowd, snapshot));
+    OK(crowd_save(crowd, saved, sizeof saved, &len));
+    OK(crowd_update(crowd, 0.3, into(first)));
+    OK(crowd_restore(crowd, snapshot));
+    OK(crowd_update(crowd, 0.3, into(second)));
+    ASSERT(same());
+    OK(crowd_load(crowd, saved, len));
+    OK(crowd_snapshot_characters(crowd, who, COUNT, snapshot));
+    OK(crowd_step(crowd, 0.1));
+    OK(crowd_restore(crowd, snapshot));
+    OK(crowd_update(crowd, 0.3, into(second)));
+    ASSERT(same());
+    OK(crowd_save_characters(crowd, who, 2, saved, sizeof saved, &len));
+    FAILS(BUFFER_SIZE, "2 items", crowd_load_characters(crowd, saved, len, more, 1, &count));
+    OK(crowd_load_characters(crowd, saved, len, more, 2, &count));
+    OK(crowd_sizes(crowd, &sizes));
+    ASSERT(sizes.characters == COUNT + 2 && more[1] == COUNT + 1);
+    throng_snapshot_free(snapshot);
+}
+
+static void packets_carry_poses_worlds_and_events(void) {
+    ThrongSender *sender;
+    ThrongReceiver *receiver;
+    ThrongPackets *packets;
+    ThrongRecipes *recipes;
+    ThrongEvent events[64];
+    const uint8_t *bytes;
+    uint64_t hash, handles[COUNT];
+    uint32_t footstep;
+    int64_t newest;
+    size_t len;
+    float worlds[COUNT][4];
+    OK(rig_pose_hash(rig, &hash));
+    FAILS(STALE, "another rig", receiver_new(rig, hash + 1, COUNT, 4, 1, &receiver));
+    OK(receiver_new(rig, hash, COUNT, 4, 1, &receiver));
+    OK(receiver_event_key(receiver, "footstep", &footstep));
+    OK(crowd_keep_world_transforms(crowd));
+    OK(sender_new(crowd, 1200, 1, &sender));
+    OK(packets_new(&packets));
+    OK(recipes_new(rig, &recipes));
+    OK(crowd_update(crowd, 0.6, into(first)));
+    OK(sender_queue_events(sender, crowd));
+    OK(sender_write(sender, crowd, 5, who, COUNT, packets, &count));
+    FAILS(INVALID, "packet 1", packets_get(packets, count, &bytes, &len));
+    OK(packets_get(packets, 0, &bytes, &len));
+    FAILS(INVALID, "", receiver_receive(receiver, bytes, len - 1));
+    OK(receiver_receive(receiver, bytes, len));
+    OK(receiver_events(receiver, events, 64, &count));
+    ASSERT(count > 0 && events[0].key == footstep);
+    OK(receiver_pose(receiver, 5, into(second)));
+    OK(receiver_worlds(receiver, 5, worlds[0], COUNT));
+    OK(receiver_write_recipes(receiver, who, 2, 5, recipes));
+    OK(receiver_record(receiver, crowd, 6));
+    OK(receiver_newest_tick(receiver, &newest));
+    OK(receiver_rows(receiver, &count));
+    ASSERT(same() && worlds[8][2] > 0.5 && newest == 6 && count == COUNT);
+    OK(receiver_forget_before(receiver, 7));
+    OK(receiver_characters(receiver, handles, COUNT));
+    ASSERT(handles[0] == THRONG_NO_CHARACTER);
+    throng_sender_free(sender), throng_receiver_free(receiver), throng_packets_free(packets);
+    throng_recipes_free(recipes);
+}
+
+static void packets_carry_parameters(void) {
+    ThrongCrowd *mirror;
+    ThrongParameterSender *sender;
+    ThrongParameterReceiver *receiver;
+    ThrongPackets *packets;
+    const uint8_t *bytes;
+    uint64_t hash, local[COUNT];
+    int64_t number;
+    size_t len;
+    float read[COUNT];
+    OK(crowd_new(rig, 1, &mirror));
+    OK(crowd_spawn(mirror, local, COUNT));
+    OK(crowd_freeze(mirror, &hash));
+    OK(crowd_freeze(crowd, &hash));
+    OK(parameter_sender_new(crowd, 1200, &sender));
+    OK(parameter_receiver_new(mirror, hash, COUNT, &receiver));
+    OK(packets_new(&packets));
+    OK(parameter_sender_write(sender, crowd, 0, who, COUNT, packets, &count));
+    OK(packets_get(packets, 0, &bytes, &len));
+    OK(parameter_receiver_receive(receiver, mirror, bytes, len, local, COUNT, &number));
+    OK(parameter_sender_acknowledge(sender, (uint32_t)number));
+    OK(parameter_sender_write(sender, crowd, 1, who, COUNT, packets, &count));
+    OK(crowd_get_all_floats(mirror, speed, read, COUNT));
+    ASSERT(read[8] == 4 && count == 0);
+    throng_crowd_free(mirror), throng_packets_free(packets);
+    throng_parameter_sender_free(sender), throng_parameter_receiver_free(receiver);
+}
+
+int main(void) {
+    void (*tests[])(void) = {
+        rig_tells_what_it_has,      bad_calls_change_nothing,     parameters_drive_events_and_travel,
+        host_plays_and_seeks,       detail_changes_what_is_posed, recipes_give_the_crowds_poses,
+        snapshots_and_saves_replay, packets_carry_parameters,     packets_carry_poses_worlds_and_events,
+    };
+    float speeds[COUNT];
+    for (int row = 0; row < COUNT; row++) speeds[row] = 0.5f * row;
+    OK(rig_mannequin(&rig));
+    for (size_t test = 0; test < sizeof tests / sizeof *tests; test++) {
+        OK(crowd_new(rig, 1, &crowd));
+        OK(crowd_spawn(crowd, who, COUNT));
+        OK(crowd_parameter(crowd, "speed", THRONG_PARAMETER_FLOAT, &speed));
+        OK(crowd_snap_floats(crowd, speed, who, COUNT, speeds, COUNT));
+        tests[test]();
+        throng_crowd_free(crowd);
+    }
+    throng_rig_free(rig);
+    throng_rig_free(NULL);
+}

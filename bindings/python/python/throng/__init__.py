@@ -1,0 +1,85 @@
+"""A data-oriented, job-parallel crowd animation engine.
+
+A `Crowd` of a `Rig` takes parameters and gives poses, as NumPy arrays. A character is a 64-bit handle,
+whose low 32 bits are its row. Where a method's `characters` is None it means everyone, with values by row.
+
+Work is done with the GIL released. Threads may share a rig; any other object is for one thread at a time.
+"""
+
+from ._errors import (
+    Error,
+    FileError,
+    InvalidError,
+    LimitError,
+    StaleError,
+    UnknownNameError,
+    WrongTypeError,
+)
+from ._records import (
+    EVENT,
+    NO_CHANGE,
+    NO_CHARACTER,
+    NO_POSE,
+    REST,
+    VERTEX,
+    Apply,
+    Begin,
+    Clip,
+    Detail,
+    EventKind,
+    Merge,
+    Mesh,
+    Sample,
+    Slot,
+    Stats,
+    TimeInfo,
+    row,
+)
+from ._throng import (
+    Crowd,
+    ParameterReceiver,
+    ParameterSender,
+    Receiver,
+    Recipes,
+    Rig,
+    Sender,
+    Snapshot,
+    __version__,
+)
+
+__all__ = [
+    "EVENT",
+    "NO_CHANGE",
+    "NO_CHARACTER",
+    "NO_POSE",
+    "REST",
+    "VERTEX",
+    "Apply",
+    "Begin",
+    "Clip",
+    "Crowd",
+    "Detail",
+    "Error",
+    "EventKind",
+    "FileError",
+    "InvalidError",
+    "LimitError",
+    "Merge",
+    "Mesh",
+    "ParameterReceiver",
+    "ParameterSender",
+    "Receiver",
+    "Recipes",
+    "Rig",
+    "Sample",
+    "Sender",
+    "Slot",
+    "Snapshot",
+    "StaleError",
+    "Stats",
+    "TimeInfo",
+    "UnknownNameError",
+    "WrongTypeError",
+    "__version__",
+    "row",
+]

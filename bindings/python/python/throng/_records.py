@@ -1,0 +1,141 @@
+"""Plain values that go in and come out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Final, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+REST: Final = 2**32 - 1
+"""As a clip: the rest pose."""
+NO_CHANGE: Final = 2**32 - 2
+"""As a clip: the additive one that changes nothing."""
+NO_POSE: Final = 2**32 - 1
+"""As a pose index: the row is vacant, or its character is unseen."""
+NO_CHARACTER: Final = 2**64 - 1
+"""As a handle: the row is vacant."""
+
+EVENT: Final[np.dtype[np.void]] = np.dtype(
+    [
+        ("character", "u8"),
+        ("kind", "u4"),
+        ("key", "u4"),
+        ("time", "f4"),
+        ("weight", "f4"),
+        ("count", "u4"),
+        ("slot", "u2"),
+        ("layer", "u1"),
+        ("interrupted", "?"),
+    ]
+)
+VERTEX: Final[np.dtype[np.void]] = np.dtype(
+    [("position", "f4", 3), ("normal", "f4", 3), ("joints", "u2", 4), ("weights", "f4", 4)]
+)
+
+
+def row(characters: ArrayLike) -> NDArray[np.intp]:
+    """The row of each handle: its index in every array by row, fixed for its life."""
+    return (np.asarray(characters, np.uint64) & np.uint64(2**32 - 1)).astype(np.intp)
+
+
+class EventKind(IntEnum):
+    """What an event's `kind` reports."""
+
+    MARKER = 0
+    REGION_ENTER = 1
+    REGION_EXIT = 2
+    STATE_ENTER = 3
+    STATE_EXIT = 4
+    CHANGED = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detail:
+    """A level of detail. `joints` names a mask; `priority` is the share of poses under a budget."""
+
+    posing: Literal["own", "shared", "unseen"] = "own"
+    pose_every: int = 1
+    step_every: int = 1
+    joints: str | None = None
+    priority: int = 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A task that adds a clip, by name or number, to the top pose."""
+
+    clip: str | int
+    time: float
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Begin:
+    """A task that puts a new, empty pose on top."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A task that adds the top pose to the one beneath, as if it were a sample."""
+
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Apply:
+    """A task that combines the top pose with the one beneath."""
+
+    operation: Literal["blend", "add", "subtract", "difference"]
+    weight: float = 1.0
+    mask: str | None = None
+
+
+class TimeInfo(NamedTuple):
+    """Where a node stands in its own time, in seconds."""
+
+    length: float
+    position: float
+    speed: float
+    remaining: float
+    cycles: int
+    looping: Literal["once", "loop", "ping_pong"]
+    ended: bool
+
+
+class Slot(NamedTuple):
+    """One entry into a state. `serial` is the `slot` of its events."""
+
+    serial: int
+    state: str
+    weight: float
+    time: TimeInfo
+
+
+class Clip(NamedTuple):
+    """One clip. A marker is (name, time), and a region (name, start, end)."""
+
+    name: str
+    length: float
+    additive: bool
+    markers: list[tuple[str, float]]
+    regions: list[tuple[str, float, float]]
+
+
+class Mesh(NamedTuple):
+    """Skinned triangles of one colour. A vertex's `joints` count from `first_matrix` of a skinning pose."""
+
+    name: str
+    vertices: NDArray[Any]
+    triangles: NDArray[np.uint32]
+    first_matrix: int
+    base_color: list[float]
+
+
+class Stats(NamedTuple):
+    """What the last frame did. `seconds` is by phase, added up over threads."""
+
+    stepped: int
+    posed: int
+    samples: int
+    seconds: dict[str, float]

@@ -1,0 +1,25 @@
+//! The native half of the `throng` Python package. `python/throng/_throng.pyi` has its types.
+
+mod arrays;
+mod crowd;
+mod errors;
+mod recipes;
+mod records;
+mod replication;
+mod rig;
+mod threads;
+
+#[pyo3::pymodule]
+mod _throng {
+    #[pymodule_export]
+    use super::crowd::{Crowd, Snapshot};
+    #[pymodule_export]
+    use super::recipes::Recipes;
+    #[pymodule_export]
+    use super::replication::{ParameterReceiver, ParameterSender, Receiver, Sender};
+    #[pymodule_export]
+    use super::rig::Rig;
+    #[pymodule_export]
+    #[allow(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,82 @@
+//! `Recipes`.
+
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+use throng::Evaluator;
+
+use crate::arrays::{Any, Poses, filled};
+use crate::errors::Result;
+use crate::records;
+use crate::rig::Rig;
+use crate::threads::Threads;
+
+/// A list of valid recipes for one rig. Each is a list of `Sample`, `Begin`, `Merge` and `Apply` tasks: a postfix
+/// program over a stack of poses, which starts with one and must end with one.
+#[pyclass(module = "throng", sequence)]
+pub struct Recipes(pub throng_flat::Recipes);
+
+impl Recipes {
+    fn evaluator(&self, threads: Option<usize>) -> Result<Evaluator> {
+        let mut evaluator = Evaluator::new(&self.0.rig);
+        evaluator.set_execution(Threads::new(threads)?.execution()?);
+        Ok(evaluator)
+    }
+}
+
+#[pymethods]
+impl Recipes {
+    #[new]
+    fn new(rig: &Rig) -> Self {
+        Self(throng_flat::Recipes::new(&rig.0))
+    }
+
+    /// Checks a recipe and appends it.
+    fn append(&mut self, tasks: Vec<Any>) -> Result<()> {
+        let tasks: Vec<_> =
+            tasks.iter().map(|task| records::task(&self.0.rig, task)).collect::<Result<_>>()?;
+        Ok(self.0.push(&tasks)?)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.inner.len()
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, index: isize) -> Result<Vec<Any<'py>>> {
+        let from_start =
+            if index < 0 { self.0.inner.len().wrapping_add_signed(index) } else { index as usize };
+        let tasks = self.0.get(from_start).map_err(|_| PyIndexError::new_err("recipe index out of range"))?;
+        tasks.map(|task| records::task_object(py, &self.0.rig, task)).collect()
+    }
+
+    /// A pose for each recipe.
+    #[pyo3(signature = (*, space = "skinning", out = None, curves = None, threads = None))]
+    fn pose<'py>(
+        &self,
+        py: Python<'py>,
+        space: &str,
+        out: Option<&Any<'py>>,
+        curves: Option<&Any<'py>>,
+        threads: Option<usize>,
+    ) -> Result<Any<'py>> {
+        let (mut evaluator, throng_flat::Recipes { inner, rig, .. }) = (self.evaluator(threads)?, &self.0);
+        Poses(space, out, curves).write(py, (rig, inner.len()), |out| evaluator.evaluate(inner, out))
+    }
+
+    /// For each recipe, the model matrices of the named joints alone: (recipes, joints, 3, 4).
+    #[pyo3(signature = (names, *, out = None, threads = None))]
+    fn joints<'py>(
+        &self,
+        py: Python<'py>,
+        names: Vec<String>,
+        out: Option<&Any<'py>>,
+        threads: Option<usize>,
+    ) -> Result<Any<'py>> {
+        let (mut evaluator, throng_flat::Recipes { inner, rig, .. }) = (self.evaluator(threads)?, &self.0);
+        let joints: Vec<_> =
+            names.iter().map(|name| rig.skeleton().find(name)).collect::<throng::Result<_>>()?;
+        let joints = rig.select_joints(&joints)?;
+        filled(py, out, &[inner.len(), joints.len(), 3, 4], |out: &mut [f32]| {
+            evaluator.joints(inner, &joints, bytemuck::cast_slice_mut(out))
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! `Rig`.
+
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyDict;
+use throng::Space;
+use throng::def::ParameterDef;
+use throng_flat::Evaluator;
+use throng_flat::records::parameter_type;
+
+use crate::arrays::{self, Any, In, Out, Poses, filled, structured};
+use crate::errors::Result;
+use crate::records::{self, PARAMETER_TYPES, record};
+use crate::threads::Threads;
+
+/// A skeleton with its compiled clips, masks and graph. It never changes, and it pickles.
+#[pyclass(module = "throng", frozen)]
+pub struct Rig(pub throng_flat::Rig);
+
+fn built(py: Python, build: impl FnOnce() -> throng::Result<throng::Rig> + Send) -> Result<Rig> {
+    Ok(Rig(py.detach(build)?.into()))
+}
+
+pub fn parameter_types<'a, 'py>(
+    py: Python<'py>,
+    all: impl Iterator<Item = &'a ParameterDef>,
+) -> Result<Bound<'py, PyDict>> {
+    let types = all.map(|def| (&def.key, PARAMETER_TYPES[parameter_type(def.value) as usize]));
+    Ok(pyo3::types::IntoPyDict::into_py_dict(types, py)?)
+}
+
+#[pymethods]
+impl Rig {
+    /// Loads a rig file, a baked rig or an asset. An asset's rig has all its clips, and the int parameter `clip`
+    /// picks the one that loops.
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> Result<Self> {
+        built(py, || throng::Rig::load(path))
+    }
+
+    /// Compiles the text of a rig file, whose paths are relative to `folder`.
+    #[staticmethod]
+    #[pyo3(signature = (text, folder = None))]
+    fn from_text(py: Python, text: &str, folder: Option<PathBuf>) -> Result<Self> {
+        built(py, || throng::Rig::from_text(text, folder.unwrap_or_default()))
+    }
+
+    /// Loads what `to_baked` made.
+    #[staticmethod]
+    fn from_baked(py: Python, data: PyBackedBytes) -> Result<Self> {
+        built(py, || throng::Rig::from_baked(&data))
+    }
+
+    /// The built-in character.
+    #[staticmethod]
+    fn mannequin(py: Python) -> Result<Self> {
+        built(py, throng::mannequin::rig)
+    }
+
+    /// The rig as the bytes of a baked file.
+    fn to_baked(&self, py: Python) -> Vec<u8> {
+        py.detach(|| self.0.to_baked())
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Result<(Any<'py>, (Vec<u8>,))> {
+        Ok((this.get_type().getattr("from_baked")?, (this.get().to_baked(this.py()),)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!(
+            "<throng.Rig of {} joints and {} clips>",
+            self.0.skeleton().joints().len(),
+            self.0.clips().len()
+        )
+    }
+
+    /// The joints' names, in the order of local and model poses.
+    #[getter]
+    fn joints(&self) -> Vec<&str> {
+        self.0.skeleton().joints().iter().map(|joint| joint.name.as_str()).collect()
+    }
+
+    /// Each joint's parent, or None.
+    #[getter]
+    fn parents(&self) -> Vec<Option<usize>> {
+        self.0.skeleton().joints().iter().map(|joint| joint.parent).collect()
+    }
+
+    /// The joint of each skinning matrix; empty if there is no skin.
+    #[getter]
+    fn skin_joints(&self) -> Vec<usize> {
+        self.0.skins().iter().flat_map(|skin| skin.joints.clone()).collect()
+    }
+
+    /// The clips' names. A clip's number is its position here.
+    #[getter]
+    fn clips(&self) -> Vec<&str> {
+        self.0.clips().map(|(_, clip)| clip.name()).collect()
+    }
+
+    /// The masks' names.
+    #[getter]
+    fn masks(&self) -> Vec<&str> {
+        self.0.masks().map(|(_, name)| name).collect()
+    }
+
+    /// Each layer's states, from the bottom layer up.
+    #[getter]
+    fn layers<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        let states =
+            |layer| self.0.states().filter(|state| state.1 == layer).map(|state| state.2).collect::<Vec<_>>();
+        Ok(pyo3::types::IntoPyDict::into_py_dict(
+            self.0.layers().map(|(layer, name)| (name, states(layer))),
+            py,
+        )?)
+    }
+
+    /// The names of the layers, states and nodes that have one.
+    #[getter]
+    fn nodes(&self) -> Vec<&str> {
+        self.0.nodes().map(|(_, node)| node.name()).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// The curves' names, in the order of output.
+    #[getter]
+    fn curves(&self) -> Vec<&str> {
+        self.0.curves().iter().map(|curve| curve.name.as_str()).collect()
+    }
+
+    /// Each parameter's type, by key.
+    #[getter]
+    fn parameters<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        parameter_types(py, self.0.parameters())
+    }
+
+    /// What the importer and the compiler left out, mended or found odd.
+    #[getter]
+    fn warnings(&self) -> &[String] {
+        self.0.warnings()
+    }
+
+    /// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+    #[getter]
+    fn pose_hash(&self) -> u64 {
+        self.0.pose_hash()
+    }
+
+    /// One clip, by name or number.
+    fn clip<'py>(&self, clip: &Any<'py>) -> Result<Any<'py>> {
+        let info = self.0.clip(self.0.clip_id(records::clip(&self.0, clip)?)?)?;
+        let markers: Vec<_> = info.markers().iter().map(|marker| (&marker.name, marker.time)).collect();
+        let regions: Vec<_> =
+            info.regions().iter().map(|region| (&region.name, region.start, region.end)).collect();
+        record(clip.py(), "Clip", (info.name(), info.length(), info.is_additive(), markers, regions))
+    }
+
+    /// Copies of the meshes.
+    fn meshes<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
+        let each = self.0.meshes().iter().map(|mesh| {
+            let vertices = structured(py, &mesh.vertices, "VERTEX")?;
+            let triangles =
+                PyArray1::from_slice(py, mesh.triangles.as_flattened()).reshape([mesh.triangles.len(), 3])?;
+            record(
+                py,
+                "Mesh",
+                (&mesh.name, vertices, triangles, self.0.first_matrix(mesh.skin), mesh.base_color),
+            )
+        });
+        each.collect()
+    }
+
+    /// A zeroed, cache-aligned array for `out`: (count, joints, 3, 4), or (count, joints, 10) if local.
+    #[pyo3(signature = (count, space = "skinning"))]
+    fn pose_buffer<'py>(&self, py: Python<'py>, count: usize, space: &str) -> Result<Any<'py>> {
+        Ok(Out::<f32>::new(py, "out", None, &arrays::pose_shape(&self.0, arrays::space(space)?, count))?
+            .into_any())
+    }
+
+    /// For each skinning pose, the least and greatest corners of a box round its meshes: (poses, 2, 3).
+    fn bounds<'py>(&self, poses: &Any<'py>) -> Result<Any<'py>> {
+        let (py, floats) = (poses.py(), self.0.pose_len(Space::Skinning));
+        let poses = &*In::<f32>::new("poses", poses, &[None, Some(floats / 12), Some(3), Some(4)])?;
+        filled(py, None, &[poses.len() / floats, 2, 3], |out: &mut [f32]| {
+            self.0.bounds_of(poses, bytemuck::cast_slice_mut(out))
+        })
+    }
+
+    /// A batch of poses with no graph. `times` is (poses,), or (poses, samples) for blends. `clips`, by name or
+    /// number, and `weights` have that shape, or are one row for all. A pose's weights are scaled to sum to 1.
+    #[pyo3(signature = (clips, times, weights = None, *, space = "skinning", out = None, curves = None, threads = None))]
+    #[allow(clippy::too_many_arguments, reason = "most are keywords")]
+    fn evaluate<'py>(
+        this: &Bound<'py, Self>,
+        clips: &Any<'py>,
+        times: &Any<'py>,
+        weights: Option<Any<'py>>,
+        space: &str,
+        out: Option<&Any<'py>>,
+        curves: Option<&Any<'py>>,
+        threads: Option<usize>,
+    ) -> Result<Any<'py>> {
+        let (py, rig) = (this.py(), &this.get().0);
+        let numbered =
+            py.import("throng._arrays")?.call_method1("as_samples", (this, clips, times, weights))?;
+        let (shape, clips, times, weights): (Vec<usize>, Any, Any, Any) = numbered.extract()?;
+        let (count, per_pose) = (shape[0], shape.get(1).copied().unwrap_or(1));
+        let shape: Vec<_> = shape.into_iter().map(Some).collect();
+        let (clips, times) = (&*In::new("clips", &clips, &shape)?, &*In::new("times", &times, &shape)?);
+        let (weights, mut evaluator) = (&*In::new("weights", &weights, &shape)?, Evaluator::new(rig));
+        evaluator.inner.set_execution(Threads::new(threads)?.execution()?);
+        Poses(space, out, curves)
+            .write(py, (rig, count), |out| evaluator.blend(clips, times, weights, per_pose, out))
+    }
+}

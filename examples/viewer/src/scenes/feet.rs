@@ -1,0 +1,83 @@
+//! Measures how far planted feet slide.
+
+use anyhow::Result;
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng::{Evaluator, JointSet, Matrix, Recipes, Rig};
+
+use super::Stage;
+
+/// The walkers whose feet are measured.
+const WATCHED: usize = 200;
+/// The height under which a toe is planted; it is 0.02 m up when standing.
+const PLANTED: f32 = 0.024;
+/// A toe that is down for less of its walker's way than this only brushed the ground.
+const LEAST_WALKED: f32 = 0.15;
+
+#[derive(Clone, Copy, Default)]
+struct Foot {
+    /// While it is planted: where it landed, where it is, and where its walker is.
+    plant: Option<[Vec2; 3]>,
+    walked: f32,
+}
+
+pub struct Feet {
+    evaluator: Evaluator,
+    recipes: Recipes,
+    toes: JointSet,
+    feet: [Foot; 2 * WATCHED],
+    /// How many plants slid by each whole percentage of the way that their walker went meanwhile.
+    slides: [u32; 101],
+}
+
+impl Feet {
+    pub fn new(rig: &Rig) -> Result<Self> {
+        let toes =
+            rig.select_joints(&[rig.skeleton().find("toe_left")?, rig.skeleton().find("toe_right")?])?;
+        let feet = [Foot::default(); 2 * WATCHED];
+        Ok(Self { evaluator: Evaluator::new(rig), recipes: Recipes::new(rig), toes, feet, slides: [0; 101] })
+    }
+
+    pub fn measure(&mut self, stage: &Stage) -> Result<()> {
+        let watched = &stage.characters[..WATCHED.min(stage.characters.len())];
+        let mut toes = [Matrix::IDENTITY; 2 * WATCHED];
+        self.recipes.clear();
+        stage.crowd.write_recipes(watched, &mut self.recipes)?;
+        self.evaluator.joints(&self.recipes, &self.toes, &mut toes)?;
+        for (index, foot) in self.feet.iter_mut().enumerate().take(2 * watched.len()) {
+            let (world, walker) = (Matrix::from(stage.worlds[index / 2]), stage.position(index / 2));
+            let toe = Vec3::from(world.transform_point(toes[index].translation()));
+            match (foot.plant, toe.y < PLANTED) {
+                (None, true) => *foot = Foot { plant: Some([toe.xz(), toe.xz(), walker]), walked: 0.0 },
+                (Some([landed, _, before]), true) => {
+                    *foot = Foot {
+                        plant: Some([landed, toe.xz(), walker]),
+                        walked: foot.walked + before.distance(walker),
+                    };
+                }
+                (Some([landed, left, _]), false) => {
+                    let percent = (100.0 * landed.distance(left) / foot.walked).ceil().min(100.0);
+                    self.slides[percent as usize] += u32::from(foot.walked > LEAST_WALKED);
+                    foot.plant = None;
+                }
+                (None, false) => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn figures(&self) -> String {
+        let plants: u32 = self.slides.iter().sum();
+        let percentile = |share: f32| {
+            let mut below = 0;
+            let is_enough = |&count: &u32| {
+                below += count;
+                below as f32 >= share * plants as f32
+            };
+            self.slides.iter().position(is_enough).unwrap_or(0)
+        };
+        let [median, high, most] = [0.5, 0.99, 1.0].map(percentile);
+        format!(
+            "over {plants} plants, a foot slides at {median}% of its walker's speed (p99 {high}%, at most {most}%)"
+        )
+    }
+}
