@@ -72,5 +72,8 @@ pub use workers::Execution;
 
 /// Compiles and runs the examples in the manual.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/parameters.md"), include_str!("../docs/detail.md"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/detail.md")]
+#[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/parameters.md")]
 struct Manual;

@@ -10,13 +10,20 @@ include(GNUInstallDirs)
 option(THRONG_IMPORTERS "Read glTF, FBX and BVH, and not only baked rigs" ON)
 set(THRONG_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
 find_program(CARGO cargo REQUIRED)
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(profile dev)
+  set(built ${THRONG_TARGET_DIR}/debug)
+else()
+  set(profile release)
+  set(built ${THRONG_TARGET_DIR}/release)
+endif()
 
 set(static ${CMAKE_STATIC_LIBRARY_PREFIX}throng${CMAKE_STATIC_LIBRARY_SUFFIX})
 set(shared ${CMAKE_SHARED_LIBRARY_PREFIX}throng${CMAKE_SHARED_LIBRARY_SUFFIX})
 # What the static library needs of the system.
 if(WIN32)
   set(system ws2_32 userenv ntdll bcrypt)
-  install(FILES ${THRONG_TARGET_DIR}/release/${shared}.lib TYPE LIB)
+  install(FILES ${built}/${shared}.lib TYPE LIB)
 elseif(APPLE)
   set(system c++ m)
 else()
@@ -26,7 +33,7 @@ list(TRANSFORM system PREPEND -l OUTPUT_VARIABLE system_flags)
 list(JOIN system_flags " " system_flags)
 
 add_custom_target(libraries ALL
-  COMMAND ${CARGO} build --release --locked --package throng-c --target-dir ${THRONG_TARGET_DIR}
+  COMMAND ${CARGO} build --profile ${profile} --locked --package throng-c --target-dir ${THRONG_TARGET_DIR}
           $<$<NOT:$<BOOL:${THRONG_IMPORTERS}>>:--no-default-features>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND_EXPAND_LISTS USES_TERMINAL)
@@ -39,8 +46,8 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 configure_file(cmake/throng.pc.in throng.pc @ONLY)
 
 install(FILES include/throng.h TYPE INCLUDE)
-install(FILES ${THRONG_TARGET_DIR}/release/${static} TYPE LIB)
-install(PROGRAMS ${THRONG_TARGET_DIR}/release/${shared} TYPE LIB)
+install(FILES ${built}/${static} TYPE LIB)
+install(PROGRAMS ${built}/${shared} TYPE LIB)
 install(FILES ${PROJECT_BINARY_DIR}/throng.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/throng-config.cmake ${PROJECT_BINARY_DIR}/throng-config-version.cmake
   DESTINATION ${package})

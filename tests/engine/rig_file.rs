@@ -229,3 +229,26 @@ fn dot_keeps_names_as_text() {
         "{dot}"
     );
 }
+
+#[test]
+fn text_compiles_as_its_file_does() {
+    let folder = folder();
+    let from_file = Rig::load(write(folder.path(), "rig.ron", RIG)).unwrap();
+    assert_eq!(Rig::from_text(RIG, folder.path()).unwrap().to_baked(), from_file.to_baked());
+    let error = Rig::from_text(&RIG.replace("to: \"hit\"", "to: \"hti\""), folder.path()).unwrap_err();
+    assert_eq!((error.kind(), error.line()), (ErrorKind::UnknownName, Some(19)), "{error}");
+}
+
+#[test]
+fn asset_loads_as_a_rig_whose_parameter_picks_the_clip() {
+    let (folder, mut twice) = (folder(), gltf());
+    twice["animations"] = serde_json::json!([twice["animations"][0], twice["animations"][0]]);
+    let rig = Rig::load(write(folder.path(), "twice.gltf", twice.to_string())).unwrap();
+    assert_eq!(rig.clips().map(|(_, clip)| clip.name()).collect::<Vec<_>>(), ["Swing", "#1"]);
+    let mut crowd = Crowd::new(&rig);
+    let one = crowd.spawn().unwrap();
+    crowd.set_by_key(one, "clip", 1).unwrap();
+    crowd.step(0.5).unwrap();
+    let second = rig.find_clip("#1").unwrap();
+    assert!(matches!(crowd.recipe(one).unwrap()[..], [Task::Sample { clip, .. }] if clip == second));
+}

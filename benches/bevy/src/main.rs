@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use bevy_animation::graph::{AnimationGraph, AnimationGraphHandle};
 use bevy_animation::prelude::{AnimatableCurve, AnimatableKeyframeCurve};
-use bevy_animation::{AnimatedBy, AnimationClip, AnimationPlayer, AnimationPlugin, AnimationTargetId, animated_field};
+use bevy_animation::{
+    AnimatedBy, AnimationClip, AnimationPlayer, AnimationPlugin, AnimationTargetId, animated_field,
+};
 use bevy_app::{App, TaskPoolOptions, TaskPoolPlugin};
 use bevy_asset::{AssetPlugin, Assets};
 use bevy_ecs::prelude::{ChildOf, Entity, Name, World};
@@ -35,7 +37,10 @@ fn convert(raw: &RawClip) -> Result<AnimationClip> {
                 let values = track.values().chunks($width).map(<$value>::from_slice);
                 let mut keys: Vec<(f32, $value)> = track.times().iter().copied().zip(values).collect();
                 keys.extend((keys.len() == 1).then(|| (keys[0].0 + DT, keys[0].1)));
-                let curve = AnimatableCurve::new(animated_field!(Transform::$field), AnimatableKeyframeCurve::new(keys)?);
+                let curve = AnimatableCurve::new(
+                    animated_field!(Transform::$field),
+                    AnimatableKeyframeCurve::new(keys)?,
+                );
                 clip.add_curve_to_target(target($joint), curve);
             }};
         }
@@ -55,7 +60,11 @@ fn spawn(world: &mut World, asset: &Asset, graph: AnimationGraphHandle) -> [Enti
     let mut joints: Vec<Entity> = Vec::new();
     for (index, joint) in asset.skeleton.joints().iter().enumerate() {
         let (rest, parent) = (joint.rest, joint.parent.map_or(player, |parent| joints[parent]));
-        let rest = Transform { translation: rest.translation.into(), rotation: Quat::from_array(rest.rotation), scale: rest.scale.into() };
+        let rest = Transform {
+            translation: rest.translation.into(),
+            rotation: Quat::from_array(rest.rotation),
+            scale: rest.scale.into(),
+        };
         joints.push(world.spawn((rest, target(index), AnimatedBy(player), ChildOf(parent))).id());
     }
     [player, joints[joints.len() - 1]]
@@ -63,7 +72,9 @@ fn spawn(world: &mut World, asset: &Asset, graph: AnimationGraphHandle) -> [Enti
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [file, walk, jog, sprint, more @ ..] = &arguments[..] else { return Err("usage: FILE WALK JOG SPRINT [CHARACTERS]".into()) };
+    let [file, walk, jog, sprint, more @ ..] = &arguments[..] else {
+        return Err("usage: FILE WALK JOG SPRINT [CHARACTERS]".into());
+    };
     let (asset, count) = (Asset::load(file)?, more.first().map_or(Ok(2_000), |count| count.parse())?);
     let mut app = App::new();
     let one_thread = TaskPoolPlugin { task_pool_options: TaskPoolOptions::with_num_threads(1) };
@@ -77,7 +88,8 @@ fn main() -> Result<()> {
     let (graph, nodes) = AnimationGraph::from_clips(handles);
     let graph = AnimationGraphHandle(app.world_mut().resource_mut::<Assets<AnimationGraph>>().add(graph));
     let mut random = fastrand::Rng::with_seed(1);
-    let character = |_| (spawn(app.world_mut(), &asset, graph.clone()), 0.01 + 1.98 * random.f32(), random.f32());
+    let character =
+        |_| (spawn(app.world_mut(), &asset, graph.clone()), 0.01 + 1.98 * random.f32(), random.f32());
     let mut characters: Vec<([Entity; 2], f32, f32)> = (0..count).map(character).collect();
     let watched = characters.first().ok_or("there must be a character")?.0[1];
 
@@ -100,6 +112,10 @@ fn main() -> Result<()> {
         return Err("nothing moved".into());
     }
     times[WARM_UP..].sort_by(f64::total_cmp);
-    println!(r#"{{"characters":{count},"ns_per_character":{{"min":{:.0},"median":{:.0}}}}}"#, times[WARM_UP], times[WARM_UP + FRAMES / 2]);
+    println!(
+        r#"{{"characters":{count},"ns_per_character":{{"min":{:.0},"median":{:.0}}}}}"#,
+        times[WARM_UP],
+        times[WARM_UP + FRAMES / 2]
+    );
     Ok(())
 }

@@ -191,14 +191,12 @@ def test_forked_child_gets_threads_of_its_own(rig):
     crowd = throng.Crowd(rig, threads=2)
     crowd.spawn(500)
     poses = crowd.update(0.1)
-    
+
     def work():
         assert_array_equal(crowd.pose(), poses)
         assert throng.Rig.mannequin().pose_hash == rig.pose_hash
 
-    child = multiprocessing.get_context("fork").Process(
-        target=work
-    )
+    child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     child.join(60)
     child.kill()

@@ -31,3 +31,10 @@ def test_shards_equal_one_process_and_resume(rig, tmp_path):
     assert "wrote 2 chunks" in run("shard.py", *options).stdout and paths[0].stat().st_mtime_ns == kept
     assert_array_equal(np.concatenate([np.load(path) for path in paths], axis=1).view("u4"), whole.view("u4"))
     assert "another job" in run("shard.py", *options, "--seed", 2).stderr
+
+
+def test_manuals_example_runs():
+    manual = (EXAMPLES / "../../../docs/embedding.md").read_text()
+    names = {}
+    exec(manual.split("```python\n")[1].split("```")[0], names)
+    assert names["heads"].shape == (10_000, 3) and (names["heads"][:, 1] > 1.3).all()

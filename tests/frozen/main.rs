@@ -1,52 +1,15 @@
 //! Exact bits from a rig that never changes: on every platform, thread count and back end.
 
-mod common;
+mod formats;
+mod script;
 
-use common::pool;
+use script::{Random, push, rig};
 use throng::replication::Sender;
 use throng::*;
 use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
 const RUN_CHECKSUM: u64 = 0xaa25_b4f0_1a52_a8fc;
-
-fn rig() -> Rig {
-    Rig::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/rig.ron")).unwrap()
-}
-
-/// Its own generator, as a library's could change.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: u32) -> u32 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as u32 % bound
-    }
-
-    fn unit(&mut self) -> f32 {
-        self.below(1_024) as f32 / 1_024.0
-    }
-}
-
-fn push(crowd: &mut Crowd, one: Character, random: &mut Random) -> Result<()> {
-    match random.below(120) {
-        0..=3 => crowd.set_by_key(one, "speed", random.unit()),
-        4..=7 => crowd.set_by_key(one, "move", [2.0 * random.unit() - 1.0, 2.0 * random.unit() - 1.0]),
-        8 | 9 => crowd.set_by_key(one, "mix", random.unit()),
-        10..=13 => crowd.set_by_key(one, "stance", random.below(3) as i32),
-        14..=17 => crowd.set_by_key(one, "free", random.below(3) > 0),
-        18..=23 => crowd.set_by_key(one, "fire", Trigger(true)),
-        24..=26 => crowd.set_by_key(one, "act", Trigger(true)),
-        27 => crowd.seek(one, NodeId::BASE, random.unit().into()),
-        28 => crowd.set_detail(
-            one,
-            [Detail::FULL, Detail::FULL.pose_every(3), Detail::SHARED.step_every(4)]
-                [random.below(3) as usize],
-        ),
-        29 => crowd.despawn(one).and_then(|()| crowd.spawn().map(drop)),
-        _ => Ok(()),
-    }
-}
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());
@@ -90,6 +53,7 @@ fn run(rig: &Rig, execution: Execution) -> u64 {
 fn frozen_rig_compiles_and_runs_to_the_same_bits() {
     let rig = rig();
     assert!(rig.warnings().is_empty(), "{:?}", rig.warnings());
+    let pool = |threads| Execution::default().threads(threads).unwrap();
     for execution in [pool(1), pool(3), pool(2).simd(Simd::Portable)] {
         let got = [rig.pose_hash(), run(&rig, execution)];
         assert!(got == [POSE_HASH, RUN_CHECKSUM], "got {got:#018x?}");
