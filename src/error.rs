@@ -99,6 +99,7 @@ impl Error {
         self
     }
 
+    #[cfg(any(feature = "bvh", feature = "gltf", feature = "rig-file"))]
     pub(crate) fn on_line(mut self, line: usize, column: usize) -> Self {
         self.0.line_and_column = Some((line, column));
         self

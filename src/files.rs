@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::limits;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
@@ -49,7 +49,7 @@ pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A JSON syntax or type error, with its position moved from the message to the error.
 #[cfg(any(feature = "gltf", feature = "rig-file"))]
-pub(crate) fn json_error(error: &serde_json::Error) -> Error {
+pub(crate) fn json_error(error: &serde_json::Error) -> crate::Error {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let hint = if error.is_eof() { "; the file may be truncated" } else { "" };
