@@ -20,7 +20,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Writes a file whole or not at all.
-#[cfg(feature = "baked")]
+#[cfg(all(feature = "baked", not(target_os = "unknown")))]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     use std::io::Write;
     ensure!(!path.is_dir(), Io, "{} is a folder", path.display());
@@ -30,6 +30,11 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         file.commit()
     };
     write().map_err(|cause| error!(Io, "cannot be written: {cause}").in_file(path))
+}
+
+#[cfg(all(feature = "baked", target_os = "unknown"))]
+pub(crate) fn write(path: &Path, _: &[u8]) -> Result<()> {
+    Err(error!(Unsupported, "this target has no files").in_file(path))
 }
 
 /// Decodes UTF-8, UTF-16 with a byte order mark, or else Latin-1.

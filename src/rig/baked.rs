@@ -16,6 +16,7 @@ use crate::{Asset, ClipId, Curve, ImportOptions, Joint, Mesh, Skeleton, Skin, Ve
 
 const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 1 };
 
+#[cfg(feature = "rig-file")]
 pub(super) fn is_baked(bytes: &[u8]) -> bool {
     bytes.starts_with(FORMAT.tag)
 }
