@@ -3,7 +3,7 @@
 mod panel;
 mod timeline;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
@@ -62,7 +62,7 @@ pub fn run(show: Show, arguments: Arguments) -> Result<()> {
         .map_err(|error| anyhow!("no window: {error}; --output draws without one"))
 }
 
-fn written(path: &PathBuf) -> Option<SystemTime> {
+fn written(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|about| about.modified()).ok()
 }
 
