@@ -23,6 +23,28 @@ pub(crate) fn words_mut(column: &mut Column) -> &mut [u32; BATCH] {
     bytemuck::cast_mut(column)
 }
 
+/// An input for each character.
+#[inline(always)]
+pub(crate) fn floats(columns: &[Column], input: Input) -> [f32; BATCH] {
+    match input {
+        Input::Constant(value) => [value; BATCH],
+        Input::Column(column) => bytemuck::cast(columns[column]),
+    }
+}
+
+/// The greatest rank is that of the heaviest item, and of equal ones the first, with no branch to mispredict.
+/// Weights are not negative, so their bits sort as they do.
+#[inline(always)]
+pub(crate) fn rank(weight: u32, index: usize) -> u64 {
+    u64::from(weight << 1) << 32 | u64::from(!(index as u32))
+}
+
+/// The index in a [`rank`].
+#[inline(always)]
+pub(crate) fn ranked(rank: u64) -> usize {
+    !(rank as u32) as usize
+}
+
 /// One character's words.
 #[derive(Clone, Copy)]
 pub(crate) struct Values<'a> {

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::batch::Batch;
 use super::detail::Posing;
-use super::play::{Paces, Pacing, Step};
+use super::play::{Paces, Pacing, Step, Travel};
 use super::posing::Ledger;
-use super::storage::Storage;
+use super::storage::{Row, Storage};
 use super::weights::Weighing;
 use super::{Crowd, control, recipe, smoothing};
 use crate::error::{Result, ensure};
@@ -56,6 +56,7 @@ pub(super) struct Scratch {
     passing: Vec<u64>,
     blocked: Vec<u64>,
     paces: Vec<Paces>,
+    travels: Vec<Travel>,
     stopwatch: Stopwatch,
     stats: FrameStats,
 }
@@ -69,6 +70,7 @@ impl Scratch {
             passing: vec![0; rig.graph.edges.len()],
             blocked: vec![0; rig.graph.clip_states],
             paces: vec![Paces::default(); rig.graph.paces],
+            travels: vec![Travel::NONE; rig.graph.layers.len()],
             stopwatch: Stopwatch::default(),
             stats: FrameStats::default(),
         }
@@ -80,6 +82,7 @@ struct Frame<'a> {
     rig: &'a Parts,
     schema: &'a Schema,
     ledger: &'a Ledger,
+    rows: &'a [Row],
     simd: Simd,
     quantises: bool,
     /// The crowd's time after the step, and the step's number.
@@ -152,7 +155,7 @@ impl Frame<'_> {
     fn propagate_time(
         &self,
         batch: &mut Batch,
-        Scratch { passing, blocked, paces, .. }: &mut Scratch,
+        Scratch { passing, blocked, paces, travels, .. }: &mut Scratch,
         now: Ticks,
     ) {
         let graph = &self.rig.graph;
@@ -160,7 +163,10 @@ impl Frame<'_> {
             *lanes = state.blockers.iter().fold(0, |lanes, &edge| lanes | passing[usize::from(edge)]);
         }
         self.simd.run(Pacing { graph, columns: &batch.columns, paces });
-        Step { rig: self.rig, passing, blocked, paces, now }.run(batch);
+        Step { rig: self.rig, passing, blocked, paces, now }.run(batch, travels);
+        for event in &mut batch.events {
+            event.character.generation = self.rows[event.character.row()].generation;
+        }
         smoothing::expire_triggers(self.schema, batch, now);
         (batch.schedule.stepped_at, batch.schedule.was_stepped) = (now, true);
         batch.ahead.clear();
@@ -175,10 +181,7 @@ impl Frame<'_> {
 
     fn share_poses(&self, batch: &mut Batch, recipes: &mut RecipeList) {
         let Some(palette) = &self.ledger.palette else { return };
-        for lane in 0..batch.len {
-            let (clip, time) = recipe::heaviest(self.rig, batch, lane, recipes);
-            batch.shared[lane] = palette.nearest(self.rig, clip, time);
-        }
+        palette.share(self.rig, batch, recipes);
         batch.schedule.stale = 0;
     }
 
@@ -381,7 +384,7 @@ impl Crowd {
         let room = out.as_ref().map_or(usize::MAX, |out| out.room(&self.rig.0.tables));
         let step = dt.map(|dt| self.begin_step(dt, room));
         let (palette, poses) = (self.output.first_own() / BATCH, self.pose_count());
-        let [posed, others] = &mut self.state.storage.shelves;
+        let Storage { rows, shelves: [posed, others], .. } = &mut self.state.storage;
         let writes_palette = out.as_ref().is_some_and(|out| self.output.plan(posed, out.identity()));
         let (shared, own) = out.map(|out| out.portion(&self.rig.0.tables, poses)).divide(palette);
         let work = Work {
@@ -391,7 +394,7 @@ impl Crowd {
         };
         let (schema, ledger, simd) = (&self.schema, &self.output, self.workers.execution.simd);
         execute(
-            &Frame { rig: &self.rig.0, schema, ledger, simd, quantises: self.quantises, step },
+            &Frame { rig: &self.rig.0, schema, ledger, rows, simd, quantises: self.quantises, step },
             &mut self.workers,
             work,
         );
@@ -435,12 +438,9 @@ impl Crowd {
         zone!("events");
         self.events.clear();
         self.events.append(&mut self.state.pending);
-        let Storage { rows, shelves, .. } = &mut self.state.storage;
-        for batch in shelves.iter_mut().flatten().filter(|batch| batch.schedule.was_stepped) {
-            self.events.extend(batch.events.drain(..).map(|mut event| {
-                event.character.generation = rows[event.character.row()].generation;
-                event
-            }));
+        for batch in self.state.storage.batches_mut().filter(|batch| batch.schedule.was_stepped) {
+            self.events.extend_from_slice(&batch.events);
+            batch.events.clear();
         }
     }
 }

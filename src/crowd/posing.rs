@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use super::batch::Batch;
 use super::detail::Posing;
+use super::sharing::Palette;
 use super::storage::{POSED, Place};
 use super::{Character, Crowd, Detail};
 use crate::error::{Result, ensure};
 use crate::pose::{BATCH, Reduced};
-use crate::recipe::RecipeList;
+
+use crate::Space;
 use crate::rig::Parts;
-use crate::{ClipId, Space, Task};
 
 /// A limit on a frame's posing. Batches that are due wait their turn by [priority](Detail::priority) and by
 /// how long they have waited, so none starves. The simulation is never touched.
@@ -28,37 +29,6 @@ pub enum Budget {
     Poses(usize),
     /// As many as recent frames suggest will take this long, added up over all threads.
     Time(Duration),
-}
-
-/// Every key of every whole clip, as a pose.
-#[derive(Debug)]
-pub(super) struct Palette {
-    /// By index of keys: its first pose.
-    firsts: Vec<u32>,
-    pub recipes: RecipeList,
-}
-
-impl Palette {
-    fn new(rig: &Parts) -> Self {
-        let (mut firsts, mut recipes) = (Vec::new(), RecipeList::default());
-        for (index, keys) in rig.tables.keys.iter().enumerate() {
-            firsts.push(recipes.len() as u32);
-            for &time in keys.times.all().iter().filter(|_| !rig.tables.clips[index].is_delta) {
-                recipes.tasks.push(Task::Sample { clip: ClipId(index as u16), time, weight: 1.0 });
-                recipes.end_recipe();
-            }
-        }
-        Self { firsts, recipes }
-    }
-
-    /// The pose of a clip's nearest key.
-    #[inline]
-    pub fn nearest(&self, rig: &Parts, clip: ClipId, time: f32) -> u32 {
-        let window = &rig.tables.clips[clip.index()];
-        let (frame, share) =
-            rig.tables.keys[window.keys].times.locate((window.start + time.max(0.0)).min(window.end));
-        self.firsts[window.keys] + frame as u32 + u32::from(share > 0.5)
-    }
 }
 
 /// What a crowd remembers of its output.

@@ -22,7 +22,7 @@ pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, li
 }
 
 #[inline(always)]
-fn write_tasks(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
+pub(super) fn write_tasks(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
     let start = tasks.len();
     for (index, layer) in rig.graph.layers.iter().enumerate() {
         let state = batch.layers[index][lane];
@@ -65,12 +65,18 @@ fn write_layer(rig: &Parts, batch: &Batch, lane: usize, index: usize, start: usi
 }
 
 #[inline(always)]
-fn pose_of<'a>(rig: &'a Parts, batch: &Batch, lane: usize, layer: &Layer, slot: usize) -> Option<&'a Pose> {
+pub(super) fn pose_of<'a>(
+    rig: &'a Parts,
+    batch: &Batch,
+    lane: usize,
+    layer: &Layer,
+    slot: usize,
+) -> Option<&'a Pose> {
     rig.graph.states[usize::from(batch.slots[layer.slots.start + slot][lane].state)].pose.as_ref()
 }
 
 #[inline(always)]
-fn hides_all(layer: &Layer, weight: f32) -> bool {
+pub(super) fn hides_all(layer: &Layer, weight: f32) -> bool {
     weight == 1.0 && layer.mask.is_none() && layer.operation == Operation::Blend
 }
 
@@ -105,7 +111,7 @@ fn write_term(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: 
 }
 
 #[inline(always)]
-fn along(&Stretch { clip, start, length, seam }: &Stretch, share: f32) -> (ClipId, f32) {
+pub(super) fn along(&Stretch { clip, start, length, seam }: &Stretch, share: f32) -> (ClipId, f32) {
     let time = start + length * share;
     let time = if time > seam { time - seam } else { time };
     (clip, if time < -ROUNDING * seam { time + seam } else { time })
@@ -154,66 +160,4 @@ fn write_nested(reader: &Reader, pose: &Pose, share: f32, is_alone: bool, tasks:
 
 fn write_operand(reader: &Reader, pose: &Pose, tasks: &mut Vec<Task>) {
     write_pose(reader, pose, 1.0, true, tasks);
-}
-
-/// The heaviest whole clip of a character's recipe, and its time. Masked and additive steps do not count.
-#[inline(always)]
-pub(crate) fn heaviest(rig: &Parts, batch: &Batch, lane: usize, scratch: &mut RecipeList) -> (ClipId, f32) {
-    let (base, upper) = (&rig.graph.layers[0], &rig.graph.layers[1..]);
-    let is_aside = |layer: &Layer| layer.mask.is_some() || layer.operation != Operation::Blend;
-    if batch.layers[0][lane].count == 1
-        && upper.iter().all(is_aside)
-        && hides_all(base, batch.values(lane).get(base.weight))
-        && let Some(Pose::Chorus(chorus)) = pose_of(rig, batch, lane, base, 0)
-    {
-        let (reader, sync) = (Reader::new(rig, batch, lane, base, 0), &rig.graph.syncs[chorus.sync]);
-        // Weights are not negative, so their bits sort as they do; of equal ones, the first wins.
-        let ranks =
-            chorus.columns.iter().enumerate().map(|(term, &column)| {
-                u64::from(reader.values.word(column) << 1) << 8 | !(term as u8) as u64
-            });
-        let (term, (interval, share)) = (
-            usize::from(!(ranks.fold(0, u64::max) as u8)),
-            interval_of(reader.clock(sync.clock).position, sync),
-        );
-        return along(&chorus.stretches[interval * chorus.columns.len() + term], share as f32);
-    }
-    scratch.clear();
-    write_tasks(rig, batch, lane, &mut scratch.tasks);
-    let (clip, time, _) = heaviest_of(&mut scratch.tasks.iter());
-    (clip, time)
-}
-
-/// Reads one pose's tasks. Returns its heaviest sample, with its share of that pose; and leaves the iterator
-/// at the task that takes the pose.
-fn heaviest_of(tasks: &mut std::slice::Iter<Task>) -> (ClipId, f32, f32) {
-    let (mut best, mut total) = ((ClipId::REST, 0.0, 0.0), 0.0);
-    while let Some(&task) =
-        tasks.as_slice().first().filter(|task| matches!(task, Task::Sample { .. } | Task::Begin))
-    {
-        tasks.next();
-        let candidate = match task {
-            Task::Sample { clip, time, weight } => {
-                total += weight;
-                (clip, time, weight)
-            }
-            _ => {
-                let (clip, time, share) = heaviest_of(tasks);
-                match tasks.next() {
-                    Some(&Task::Merge { weight }) => {
-                        total += weight;
-                        (clip, time, share * weight)
-                    }
-                    Some(&Task::Apply { operation: Operation::Blend, weight, mask: None }) => {
-                        best.2 = if total > 0.0 { best.2 / total } else { 1.0 } * (1.0 - weight);
-                        total = 1.0;
-                        (clip, time, share * weight)
-                    }
-                    _ => continue,
-                }
-            }
-        };
-        best = if candidate.2 > best.2 { candidate } else { best };
-    }
-    (best.0, best.1, if total > 0.0 { best.2 / total } else { 1.0 })
 }

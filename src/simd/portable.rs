@@ -1,8 +1,15 @@
 //! The back end for every target, on `wide`.
 
-use wide::{f32x8, i32x8};
+use wide::{f32x4, f32x8, i32x8};
 
 use super::{F32x8, LANES, Lanes, Line, Pairs};
+
+/// The same half of four rows, transposed.
+#[inline(always)]
+fn quarter([a, b, c, d]: [&F32x8; 4], half: usize) -> [f32x4; 4] {
+    let of = |row: &F32x8| bytemuck::cast::<_, [f32x4; 2]>(*row)[half];
+    f32x4::transpose([of(a), of(b), of(c), of(d)])
+}
 
 impl Lanes for f32x8 {
     const STREAMS: bool = false;
@@ -55,16 +62,20 @@ impl Lanes for f32x8 {
 
     #[inline(always)]
     fn transpose(rows: [&F32x8; LANES]) -> [Self; LANES] {
-        f32x8::transpose(rows.map(Self::load))
+        // `f32x8::transpose` moves a float at a time unless the build has AVX.
+        let [a, b, c, d, e, f, g, h] = rows;
+        let ([i, j, k, l], [m, n, o, p]) = (quarter([a, b, c, d], 0), quarter([e, f, g, h], 0));
+        let ([q, r, s, t], [u, v, w, x]) = (quarter([a, b, c, d], 1), quarter([e, f, g, h], 1));
+        bytemuck::cast([i, m, j, n, k, o, l, p, q, u, r, v, s, w, t, x])
     }
 
     #[inline(always)]
     fn scatter(numbers: [Self; 12], out: &mut [f32], stride: usize) {
-        let halves: [[wide::f32x4; 2]; 12] = bytemuck::cast(numbers);
-        for (row, four) in halves.as_chunks::<4>().0.iter().enumerate() {
+        let numbers: [F32x8; 12] = bytemuck::cast(numbers);
+        let out = &mut out[..7 * stride + 12];
+        for (row, [a, b, c, d]) in numbers.as_chunks().0.iter().enumerate() {
             for half in 0..2 {
-                for (lane, numbers) in wide::f32x4::transpose(four.map(|pair| pair[half])).iter().enumerate()
-                {
+                for (lane, numbers) in quarter([a, b, c, d], half).iter().enumerate() {
                     out[(4 * half + lane) * stride + 4 * row..][..4].copy_from_slice(numbers.as_array());
                 }
             }

@@ -6,10 +6,12 @@ use super::player::Voice;
 use super::reader::Wait;
 use super::slots::{Actor, Entry};
 use super::walk::Span;
-use crate::crowd::batch::{Batch, LayerState, Slot, words_mut};
+use crate::crowd::batch::{Batch, LayerState, Slot, floats, words_mut};
 use crate::crowd::event::sort_by_time;
+use crate::crowd::lanes;
 use crate::def::FadeCurve;
 use crate::graph::{Edge, Goal, Start, Target};
+use crate::pose::BATCH;
 use crate::rig::Parts;
 use crate::time::{self, Ticks};
 use crate::{EventKind, Motion, Operation, StateId, limits};
@@ -25,37 +27,74 @@ pub(crate) struct Step<'a> {
     pub now: Ticks,
 }
 
+/// What one layer of a batch did in a step.
+#[derive(Clone)]
+pub(crate) struct Travel {
+    pub(super) motions: [Motion; BATCH],
+    /// The mean weight of its states that are not empty.
+    pub(super) presences: [f32; BATCH],
+    /// The lanes that could not coast; and of those, the ones that may only have a marker to cross.
+    pub(super) busy: u64,
+    pub(super) crossing: u64,
+}
+
+impl Travel {
+    pub const NONE: Self =
+        Self { motions: [Motion::NONE; BATCH], presences: [0.0; BATCH], busy: 0, crossing: 0 };
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, lane: usize, (motion, presence): (Motion, f32)) {
+        (self.motions[lane], self.presences[lane]) = (motion, presence);
+    }
+}
+
 impl Step<'_> {
-    pub fn run(&self, batch: &mut Batch) {
+    /// There is a `Travel` for each layer.
+    pub fn run(&self, batch: &mut Batch, travels: &mut [Travel]) {
         let graph = &self.rig.graph;
+        let mut ticks = [self.now.wrapping_sub(batch.schedule.stepped_at); BATCH];
+        ticks.iter_mut().zip(&batch.ahead).for_each(|(ticks, &ahead)| *ticks = ticks.wrapping_sub(ahead));
+        travels.iter_mut().enumerate().for_each(|(index, travel)| self.coast(batch, index, &ticks, travel));
+
+        // A character at a time, so that its events stay together.
         let mut leads = [Lead::default(); limits::SYNC_GROUPS];
         let leads = &mut leads[..graph.sync_groups];
-        for lane in 0..batch.len {
-            let (ticks, first_event) = (self.now.wrapping_sub(batch.own_time(lane)), batch.events.len());
-            let mut motion = Motion::NONE;
-            if graph.sync_groups > 0 {
-                leads.fill(Lead::default());
-            }
-            for (index, layer) in graph.layers.iter().enumerate() {
-                let coasted = self.coast(batch, lane, index, layer, ticks);
-                let (own, presence) = coasted.unwrap_or_else(|| {
-                    Actor { rig: self.rig, batch, lane, index, layer, leads, paces: self.paces, elapsed: 0 }
-                        .step(Span::new(ticks), self.passing)
-                });
-                if graph.has_root_motion && layer.root_share > 0.0 {
-                    let weight = batch.values(lane).get(layer.weight) * layer.root_share;
-                    let hidden = if layer.operation == Operation::Blend { weight * presence } else { 0.0 };
-                    motion = Motion::NONE.plus(motion, 1.0 - hidden).plus(own, weight);
+        for lane in lanes::each(travels.iter().fold(0, |busy, travel| busy | travel.busy)) {
+            let (first_event, ticks) = (batch.events.len(), ticks[lane]);
+            leads.fill(Lead::default());
+            for (index, (layer, travel)) in graph.layers.iter().zip(&mut *travels).enumerate() {
+                if travel.busy >> lane & 1 == 0 {
+                    continue;
                 }
-            }
-            if let Some(kept) = batch.motions.get_mut(lane) {
-                *kept = motion;
-                batch.worlds.get_mut(lane).into_iter().for_each(|world| world.advance(motion));
+                let mut actor =
+                    Actor { rig: self.rig, batch, lane, index, layer, leads, paces: self.paces, elapsed: 0 };
+                let crossed = if travel.crossing >> lane & 1 != 0 { actor.cross(ticks) } else { None };
+                let own = crossed.map(|motion| (motion, 1.0));
+                travel.set(lane, own.unwrap_or_else(|| actor.step(Span::new(ticks), self.passing)));
             }
             if batch.events.len() > first_event + 1 {
                 sort_by_time(&mut batch.events[first_event..]);
             }
         }
+        if graph.has_root_motion {
+            self.add_up_travel(batch, travels);
+        }
+    }
+
+    fn add_up_travel(&self, Batch { motions, worlds, columns, len, .. }: &mut Batch, travels: &[Travel]) {
+        let motions = &mut motions[..*len];
+        motions.fill(Motion::NONE);
+        let layers = self.rig.graph.layers.iter().zip(travels);
+        for (layer, travel) in layers.filter(|(layer, _)| layer.root_share > 0.0) {
+            let (weights, hides) = (floats(columns, layer.weight), layer.operation == Operation::Blend);
+            let own = travel.motions.iter().zip(&travel.presences).zip(&weights);
+            for (motion, ((&own, presence), weight)) in motions.iter_mut().zip(own) {
+                let weight = weight * layer.root_share;
+                let hidden = if hides { weight * presence } else { 0.0 };
+                *motion = Motion::NONE.plus(*motion, 1.0 - hidden).plus(own, weight);
+            }
+        }
+        worlds.iter_mut().zip(motions).for_each(|(world, motion)| world.advance(*motion));
     }
 }
 

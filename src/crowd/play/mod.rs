@@ -1,4 +1,4 @@
-//! The time phase: one character at a time, through its layers' machines and down their states' timers.
+//! The time phase: through each character's layers and their machines, and down their states' timers.
 
 mod coast;
 mod hearing;
@@ -10,7 +10,7 @@ mod reader;
 mod slots;
 mod walk;
 
-pub(super) use machine::Step;
+pub(super) use machine::{Step, Travel};
 pub(super) use paces::{Paces, Pacing};
 pub(super) use phase::interval_of;
 pub(super) use player::Voice;

@@ -1,7 +1,7 @@
 //! How long each interval of a synchronised node takes, and how far it goes, worked out across characters.
 
-use crate::crowd::batch::Column;
-use crate::graph::{Graph, Input, SyncNode};
+use crate::crowd::batch::{Column, floats};
+use crate::graph::{Graph, SyncNode};
 use crate::pose::BATCH;
 use crate::simd::{Kernel, Lanes};
 
@@ -48,14 +48,6 @@ impl Kernel for Pacing<'_> {
                 }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn floats(columns: &[Column], input: Input) -> [f32; BATCH] {
-    match input {
-        Input::Constant(value) => [value; BATCH],
-        Input::Column(column) => bytemuck::cast(columns[column]),
     }
 }
 

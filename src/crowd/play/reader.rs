@@ -3,7 +3,7 @@
 use super::Paces;
 use super::phase::{Phased, member_position};
 use super::walk::{Even, Leg, NOTHING, Pace, Span, Walk};
-use crate::crowd::batch::{Clock, Values};
+use crate::crowd::batch::{Clock, Values, rank, ranked};
 use crate::graph::{Child, Course, Factor, Goal, Graph, Input, Name, Part, Pick, Role, Score, Timer};
 use crate::pose::BATCH;
 use crate::time::{self, TICKS_A_SECOND, Ticks};
@@ -90,13 +90,12 @@ impl<'a> Reader<'a> {
     /// A marker as its heaviest voice has it, and the weight of all the voices that have it.
     pub(super) fn heaviest(&self, score: &Score, marker: usize) -> (Part, f32) {
         let parts = &score.markers[marker].parts;
-        let (mut heaviest, mut most, mut total) = (parts[0], 0.0, 0.0);
-        for part in parts {
+        let (mut best, mut total) = (0, 0.0);
+        for (index, part) in parts.iter().enumerate() {
             let weight = self.values.get(score.voices[part.voice]);
-            (heaviest, most) = if weight > most { (*part, weight) } else { (heaviest, most) };
-            total += weight;
+            (best, total) = (best.max(rank(weight.to_bits(), index)), total + weight);
         }
-        (heaviest, total)
+        (parts[ranked(best)], total)
     }
 
     pub fn info(&self, timer: usize) -> TimeInfo {

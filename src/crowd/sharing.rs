@@ -1,0 +1,161 @@
+//! Shared poses: the palette, and finding each character's place in it.
+
+use super::batch::{Batch, floats, rank, ranked};
+use super::lanes::{self, Groups};
+use super::play::{self, Reader, interval_of};
+use super::recipe::{along, hides_all, pose_of, write_tasks};
+use crate::graph::{Chorus, Input, Layer, Pose};
+use crate::pose::BATCH;
+use crate::recipe::RecipeList;
+use crate::rig::Parts;
+use crate::time::TICKS_A_SECOND;
+use crate::{ClipId, Operation, Task};
+
+/// Every key of every whole clip, as a pose.
+#[derive(Debug)]
+pub(super) struct Palette {
+    /// By index of keys: its first pose.
+    firsts: Vec<u32>,
+    pub recipes: RecipeList,
+}
+
+impl Palette {
+    pub fn new(rig: &Parts) -> Self {
+        let (mut firsts, mut recipes) = (Vec::new(), RecipeList::default());
+        for (index, keys) in rig.tables.keys.iter().enumerate() {
+            firsts.push(recipes.len() as u32);
+            for &time in keys.times.all().iter().filter(|_| !rig.tables.clips[index].is_delta) {
+                recipes.tasks.push(Task::Sample { clip: ClipId(index as u16), time, weight: 1.0 });
+                recipes.end_recipe();
+            }
+        }
+        Self { firsts, recipes }
+    }
+
+    /// The pose of a clip's nearest key.
+    #[inline(always)]
+    fn nearest(&self, rig: &Parts, clip: ClipId, time: f32) -> u32 {
+        let window = &rig.tables.clips[clip.index()];
+        let (frame, share) =
+            rig.tables.keys[window.keys].times.locate((window.start + time.max(0.0)).min(window.end));
+        self.firsts[window.keys] + frame as u32 + u32::from(share > 0.5)
+    }
+
+    /// Gives each character the pose of its heaviest whole clip. Masked and additive steps do not count.
+    pub fn share(&self, rig: &Parts, batch: &mut Batch, scratch: &mut RecipeList) {
+        let (base, upper) = (&rig.graph.layers[0], &rig.graph.layers[1..]);
+        let is_aside = |layer: &Layer| layer.mask.is_some() || layer.operation != Operation::Blend;
+        let (weights, all) = (floats(&batch.columns, base.weight), lanes::first(batch.len));
+        // Where the bottom layer is all that counts, no recipe need be written.
+        let plain = if upper.iter().all(is_aside) {
+            all & lanes::mask(|lane| hides_all(base, weights[lane]))
+        } else {
+            0
+        };
+        let (mut poses, mut left) = ([0; BATCH], all);
+        let lone = lanes::mask(|lane| batch.layers[0][lane].count == 1);
+        for (state, group) in Groups::new(plain & lone, |lane| batch.slots[0][lane].state) {
+            let Some(Pose::Chorus(chorus)) = &rig.graph.states[state].pose else { continue };
+            let terms = heaviest_terms(chorus, batch);
+            for lane in lanes::each(group) {
+                let (clip, time) =
+                    term_of(&Reader::new(rig, batch, lane, base, 0), chorus, terms[lane] as usize);
+                poses[lane] = self.nearest(rig, clip, time);
+            }
+            left &= !group;
+        }
+        for lane in lanes::each(left) {
+            let quick = if plain >> lane & 1 != 0 { heaviest_of_slots(rig, batch, lane) } else { None };
+            let (clip, time, _) = quick.unwrap_or_else(|| {
+                scratch.clear();
+                write_tasks(rig, batch, lane, &mut scratch.tasks);
+                heaviest_of(&mut scratch.tasks.iter())
+            });
+            poses[lane] = self.nearest(rig, clip, time);
+        }
+        batch.shared.copy_from_slice(&poses);
+    }
+}
+
+/// For each character; of equal ones, the first.
+fn heaviest_terms(chorus: &Chorus, batch: &Batch) -> [u32; BATCH] {
+    let (mut terms, mut most) = ([0; BATCH], [0.0; BATCH]);
+    for (&column, term) in chorus.columns.iter().zip(0..) {
+        let weights = floats(&batch.columns, Input::Column(column));
+        for lane in 0..BATCH {
+            let is_heavier = weights[lane] > most[lane];
+            terms[lane] = if is_heavier { term } else { terms[lane] };
+            most[lane] = if is_heavier { weights[lane] } else { most[lane] };
+        }
+    }
+    terms
+}
+
+#[inline(always)]
+fn term_of(reader: &Reader, chorus: &Chorus, term: usize) -> (ClipId, f32) {
+    let sync = &reader.graph.syncs[chorus.sync];
+    let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
+    along(&chorus.stretches[interval * chorus.columns.len() + term], share as f32)
+}
+
+/// [`heaviest_of`] the bottom layer, if each of its slots plays a clip or a chorus.
+#[inline(always)]
+fn heaviest_of_slots(rig: &Parts, batch: &Batch, lane: usize) -> Option<(ClipId, f32, f32)> {
+    let (base, state) = (&rig.graph.layers[0], batch.layers[0][lane]);
+    let mut best = (ClipId::REST, 0.0, 0.0);
+    for (slot, &weight) in play::weights(batch, lane, base, state, 0)[..state.count.into()].iter().enumerate()
+    {
+        let reader = Reader::new(rig, batch, lane, base, slot);
+        let ((clip, time), share) = match *pose_of(rig, batch, lane, base, slot)? {
+            Pose::Clip { clip, clock } => {
+                ((clip, (reader.clock(clock).position as f64 * (1.0 / TICKS_A_SECOND)) as f32), 1.0)
+            }
+            Pose::Chorus(ref chorus) => {
+                let ranks = chorus
+                    .columns
+                    .iter()
+                    .enumerate()
+                    .map(|(term, &column)| rank(reader.values.word(column), term));
+                let term = ranked(ranks.fold(0, u64::max));
+                (term_of(&reader, chorus, term), reader.values.get(Input::Column(chorus.columns[term])))
+            }
+            _ => return None,
+        };
+        best = if weight * share > best.2 { (clip, time, weight * share) } else { best };
+    }
+    Some(best)
+}
+
+/// Reads one pose's tasks. Returns its heaviest sample, with its share of that pose; and leaves the iterator
+/// at the task that takes the pose.
+fn heaviest_of(tasks: &mut std::slice::Iter<Task>) -> (ClipId, f32, f32) {
+    let (mut best, mut total) = ((ClipId::REST, 0.0, 0.0), 0.0);
+    while let Some(&task) =
+        tasks.as_slice().first().filter(|task| matches!(task, Task::Sample { .. } | Task::Begin))
+    {
+        tasks.next();
+        let candidate = match task {
+            Task::Sample { clip, time, weight } => {
+                total += weight;
+                (clip, time, weight)
+            }
+            _ => {
+                let (clip, time, share) = heaviest_of(tasks);
+                match tasks.next() {
+                    Some(&Task::Merge { weight }) => {
+                        total += weight;
+                        (clip, time, share * weight)
+                    }
+                    Some(&Task::Apply { operation: Operation::Blend, weight, mask: None }) => {
+                        best.2 = if total > 0.0 { best.2 / total } else { 1.0 } * (1.0 - weight);
+                        total = 1.0;
+                        (clip, time, share * weight)
+                    }
+                    _ => continue,
+                }
+            }
+        };
+        best = if candidate.2 > best.2 { candidate } else { best };
+    }
+    (best.0, best.1, if total > 0.0 { best.2 / total } else { 1.0 })
+}
