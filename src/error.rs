@@ -22,8 +22,10 @@ pub enum ErrorKind {
     UnknownName,
     /// A parameter was asked for as a type that it does not have.
     WrongType,
-    /// The character was despawned, or the id is from another rig.
+    /// The character was despawned, or an id or a snapshot is from another rig or crowd.
     Stale,
+    /// Two things that must have the same pose hash, or the same schema, do not.
+    Mismatch,
     /// A slice has the wrong length.
     BufferSize,
 }
@@ -31,7 +33,7 @@ pub enum ErrorKind {
 /// A refusal, with its cause and, where they are known, the file, line and place.
 ///
 /// It prints as `walk.ron:12:9: graph.children[1].clip: unknown clip "Wlak"; did you mean "Walk"?`.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
 
@@ -115,6 +117,13 @@ impl Error {
     pub(crate) fn with_cause(mut self, cause: String) -> Self {
         self.0.cause = cause;
         self
+    }
+}
+
+/// The message, as `main` and `unwrap` print this.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
     }
 }
 

@@ -65,7 +65,7 @@ impl Recipes {
         let (theirs, ours) = (self.rig.pose_hash(), rig.pose_hash());
         ensure!(
             theirs == ours,
-            Stale,
+            Mismatch,
             "the recipes are for another rig: pose hash {theirs:016x}, not {ours:016x}"
         );
         Ok(())
@@ -203,7 +203,11 @@ impl Evaluator {
     /// # Errors
     /// If the recipes or the joints are for another rig, or the output is short.
     pub fn joints(&mut self, recipes: &Recipes, joints: &JointSet, out: &mut [Matrix]) -> Result<()> {
-        ensure!(joints.pose_hash == self.rig.pose_hash(), Stale, "the joints were selected from another rig");
+        ensure!(
+            joints.pose_hash == self.rig.pose_hash(),
+            Mismatch,
+            "the joints were selected from another rig"
+        );
         self.run_list(recipes, Some(&joints.plan), Output::of_joints(joints.len(), out))
     }
 

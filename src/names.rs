@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, error};
 
 const MOST_SUGGESTIONS: usize = 4;
-const MOST_LISTED: usize = 8;
+const MOST_LISTED: usize = 16;
 /// Edit distance is quadratic, and no one mistypes a name this long.
 const LONGEST_COMPARED: usize = 200;
 
@@ -28,6 +28,18 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
         }
     };
     error!(UnknownName, "unknown {what} {name:?}; {hint}")
+}
+
+/// Whether one name looks like a slip of the finger for another. Those that differ only in their last letter or
+/// in a digit, such as `move_x` and `move_y`, do not.
+pub(crate) fn is_slip(name: &str, other: &str) -> bool {
+    let stem = |text: &str| {
+        text.chars().take(text.chars().count() - 1).filter(|c| !c.is_ascii_digit()).collect::<String>()
+    };
+    [name, other].iter().all(|text| (4..=LONGEST_COMPARED).contains(&text.len()))
+        && name.len().abs_diff(other.len()) <= 1
+        && strsim::osa_distance(name, other) == 1
+        && stem(name) != stem(other)
 }
 
 fn nearest<'a>(name: &str, known: &[&'a str]) -> Vec<&'a str> {

@@ -133,7 +133,11 @@ impl ClipInfo {
             let time = written / rate;
             ensure!(!name.is_empty(), Invalid, "it needs a name");
             let fits = (0.0..=length + ROUNDING_SECONDS).contains(&time);
-            ensure!(fits, Invalid, "{name:?} at {time} s is outside clip {clip:?}, which lasts {length} s");
+            ensure!(
+                fits,
+                Invalid,
+                "{name:?} at {time} s is outside clip {clip:?}, which lasts {length:.4} s"
+            );
             Ok(time.min(length))
         };
         for (index, marker) in track.markers.iter().enumerate() {

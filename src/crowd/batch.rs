@@ -194,6 +194,8 @@ pub(crate) struct Schedule {
     /// The crowd's time when it was last stepped.
     pub stepped_at: Ticks,
     pub was_stepped: bool,
+    /// Some lane may hold the travel of an earlier step.
+    pub has_travel: bool,
     /// A bit for each lane whose pose in the output is not its own.
     pub stale: u64,
     /// Frames that its pose has been due, counting this one.
@@ -298,6 +300,7 @@ impl Batch {
         self.rows[lane] = from.rows[from_lane];
         self.set_own_time(lane, from.own_time(from_lane));
         self.schedule.stale |= 1 << lane;
+        self.schedule.has_travel = true;
     }
 
     pub fn bytes(&self) -> usize {

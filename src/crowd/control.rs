@@ -75,7 +75,7 @@ impl Crowd {
         let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
         self.act(character, layer, |actor| {
             let voice = actor.voice();
-            actor.player(slot, 1.0, 0).place(timer, position, true, voice);
+            actor.player(slot, 1.0).seek(timer, position, voice);
         })
     }
 
@@ -88,7 +88,7 @@ impl Crowd {
         let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
         self.act(character, layer, |actor| {
             let voice = Voice { has_regions: slot + 1 == actor.count(), ..actor.voice() };
-            let mut player = actor.player(slot, 1.0, 0);
+            let mut player = actor.player(slot, 1.0);
             let info = player.reader().info(timer);
             let gap = time::nearest(
                 (position - time::ticks(info.position)) as f64
@@ -120,7 +120,7 @@ impl Crowd {
             self.act(character, layer, |actor| {
                 let newest = actor.count() - 1;
                 let timer = actor.state(newest).timer.outer;
-                actor.player(newest, 1.0, 0).release(timer);
+                actor.player(newest, 1.0).release(timer);
             })
         })
     }

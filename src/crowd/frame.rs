@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::batch::Batch;
+use super::batch::{Batch, Schedule};
 use super::detail::Posing;
 use super::play::{Paces, Pacing, Step, Travel};
 use super::posing::Ledger;
@@ -96,9 +96,9 @@ impl Frame<'_> {
             (number + u64::from(schedule.turn)).is_multiple_of(schedule.detail.step_every.into())
         };
         let now = self.step.filter(is_due).map(|(now, _)| now);
-        if self.step.is_some() && now.is_none() && (schedule.was_stepped || schedule.stale != 0) {
+        if self.step.is_some() && now.is_none() && schedule.has_travel {
             batch.motions.fill(Motion::NONE);
-            batch.schedule.was_stepped = false;
+            (batch.schedule.was_stepped, batch.schedule.has_travel) = (false, false);
         }
         let lanes =
             out.as_ref().map_or(0..0, |_| usize::from(schedule.posing[0])..usize::from(schedule.posing[1]));
@@ -168,7 +168,7 @@ impl Frame<'_> {
             event.character.generation = self.rows[event.character.row()].generation;
         }
         smoothing::expire_triggers(self.schema, batch, now);
-        (batch.schedule.stepped_at, batch.schedule.was_stepped) = (now, true);
+        batch.schedule = Schedule { stepped_at: now, was_stepped: true, has_travel: true, ..batch.schedule };
         batch.ahead.clear();
     }
 

@@ -38,8 +38,9 @@ pub(super) struct Ledger {
     /// By mask.
     pub reduced: Vec<Option<Reduced>>,
     /// The space and addresses of the buffers that hold the earlier poses.
-    holder: Option<(Space, [usize; 2])>,
-    frames: u64,
+    holder: Option<(Space, [usize; 3])>,
+    /// Counts the frames that posed, to give batches their turns.
+    pub frames: u64,
     budget: Budget,
     /// Seconds a pose, lately.
     cost: f64,
@@ -74,7 +75,7 @@ impl Ledger {
     }
 
     /// Sets the lanes that each batch poses in this frame. Returns whether the palette must be written.
-    pub fn plan(&mut self, batches: &mut [Batch], holder: (Space, [usize; 2])) -> bool {
+    pub fn plan(&mut self, batches: &mut [Batch], holder: (Space, [usize; 3])) -> bool {
         let is_new = self.holder.replace(holder) != Some(holder);
         let mut left = match self.budget {
             Budget::Poses(poses) => poses,
@@ -176,7 +177,8 @@ impl Crowd {
     }
 
     /// Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what
-    /// was written; a crowd notices a buffer at another address, but not one that was overwritten.
+    /// was written; a crowd notices another [`PoseBuffer`](crate::PoseBuffer), or a slice at another address, but
+    /// not one that was overwritten or allocated again.
     pub fn rewrite_poses(&mut self) {
         self.output.forget();
     }

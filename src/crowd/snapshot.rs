@@ -12,6 +12,7 @@ use crate::time::Ticks;
 pub struct Snapshot {
     crowd: Option<u64>,
     whole: Option<State>,
+    frames: u64,
     /// Otherwise, characters in the order of the lanes of `batches`, and the crowd's time then.
     characters: Vec<Character>,
     batches: Vec<Batch>,
@@ -21,7 +22,7 @@ pub struct Snapshot {
 impl Crowd {
     /// Copies every character, and the rows, into `snapshot`.
     pub fn snapshot(&self, snapshot: &mut Snapshot) {
-        snapshot.crowd = Some(self.identity);
+        (snapshot.crowd, snapshot.frames) = (Some(self.identity), self.output.frames);
         snapshot.whole.get_or_insert_default().clone_from(&self.state);
     }
 
@@ -43,7 +44,8 @@ impl Crowd {
 
     /// Goes back to a snapshot; from there, the same calls give the same bits. Only a whole one undoes
     /// spawns, despawns and changes of detail, and puts back the fraction of a nanosecond that steps carry.
-    /// Parameters created since return to their defaults.
+    /// Parameters created since return to their defaults, and a pose that a reduced rate was holding is written
+    /// afresh.
     ///
     /// # Errors
     /// If it is from another crowd, or is of some characters and one of those has been despawned.
@@ -59,6 +61,7 @@ impl Crowd {
                 .for_each(|batch| super::parameters::settle_watches(&self.schema, batch, known));
             self.events.clear();
             self.output.forget();
+            self.output.frames = snapshot.frames;
             return Ok(());
         }
         snapshot.characters.iter().try_for_each(|&character| self.find(character).map(drop))?;

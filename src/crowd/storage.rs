@@ -11,7 +11,8 @@ use crate::limits;
 use crate::pose::BATCH;
 use crate::time::Ticks;
 
-/// A generational handle: once its character is despawned it is refused, even if the row is used again.
+/// A generational handle: once its character is despawned it is refused, even if the row is used again. It
+/// carries over to a receiver or a loaded save, so a crowd cannot tell another's handle from its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Character {
     pub(crate) row: u32,
@@ -130,7 +131,7 @@ impl Storage {
         fn stale(Character { row, generation }: Character) -> Error {
             error!(
                 Stale,
-                "the character of row {row}, generation {generation}, was despawned or is from another crowd"
+                "the character of row {row}, generation {generation}, is not in this crowd; it may have been despawned"
             )
         }
         let row = self.rows.get(character.row()).filter(|row| row.generation == character.generation);
@@ -179,7 +180,8 @@ impl Storage {
     pub fn take_row(&mut self) -> Character {
         let row = self.free_rows.pop().map_or(self.rows.len() as u32, |Reverse(row)| row);
         if row as usize == self.rows.len() {
-            self.rows.push(Row::vacant(0));
+            // From 1, so that neither a zeroed handle nor a bare row passes for a character.
+            self.rows.push(Row::vacant(1));
         }
         Character { row, generation: self.rows[row as usize].generation }
     }

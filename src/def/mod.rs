@@ -1,7 +1,7 @@
 //! The definition of a rig: editable data that a rig file and this builder both make.
 //!
 //! Each type has a `new` for the fields that it needs and a method for each other field. A rig file
-//! spells the fields as they are named here. Times are seconds, and a `&str` stands for a clip node.
+//! spells the fields as they are named here. Times are seconds. In the builder, a `&str` stands for a clip node.
 //!
 //! ```
 //! use throng::def::{Mixer1d, RigDef, SyncMode};

@@ -1,6 +1,7 @@
 //! Where poses go.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{BATCH, PoseTables};
 use crate::error::{Result, ensure};
@@ -32,12 +33,14 @@ pub struct Output<'a> {
     curves: Option<&'a mut [f32]>,
     /// The matrices in a pose, if they are not the whole skeleton's.
     selected: Option<usize>,
+    /// That of its [`PoseBuffer`], or 0.
+    serial: usize,
 }
 
 impl<'a> Output<'a> {
     /// Writes joints to any `f32` buffer. What lies past the last pose is left alone.
     pub fn new(space: Space, joints: &'a mut [f32]) -> Self {
-        Self { space, joints, curves: None, selected: None }
+        Self { space, joints, curves: None, selected: None, serial: 0 }
     }
 
     pub(crate) fn of_joints(selected: usize, matrices: &'a mut [Matrix]) -> Self {
@@ -60,14 +63,19 @@ impl<'a> Output<'a> {
             joints: self.joints,
             curves: self.curves.as_deref_mut(),
             selected: self.selected,
+            serial: self.serial,
         }
     }
 
     /// What tells it from another buffer.
-    pub(crate) fn identity(&self) -> (Space, [usize; 2]) {
+    pub(crate) fn identity(&self) -> (Space, [usize; 3]) {
         (
             self.space,
-            [self.joints.as_ptr().addr(), self.curves.as_ref().map_or(0, |curves| curves.as_ptr().addr())],
+            [
+                self.joints.as_ptr().addr(),
+                self.curves.as_ref().map_or(0, |curves| curves.as_ptr().addr()),
+                self.serial,
+            ],
         )
     }
 
@@ -104,7 +112,7 @@ impl<'a> Output<'a> {
 impl<'a> From<&'a mut PoseBuffer> for Output<'a> {
     fn from(buffer: &'a mut PoseBuffer) -> Self {
         let joints = &mut bytemuck::cast_slice_mut(&mut buffer.lines)[..buffer.len];
-        Self::new(buffer.space, joints).with_curves(&mut buffer.curves)
+        Self { serial: buffer.serial.0, ..Self::new(buffer.space, joints).with_curves(&mut buffer.curves) }
     }
 }
 
@@ -154,6 +162,24 @@ pub struct PoseBuffer {
     stride: usize,
     curves: Vec<f32>,
     curve_stride: usize,
+    serial: Serial,
+}
+
+/// Tells a new buffer from an old one whose address it was given.
+#[derive(Debug)]
+struct Serial(usize);
+
+impl Serial {
+    fn new() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Clone for Serial {
+    fn clone(&self) -> Self {
+        Self::new()
+    }
 }
 
 impl PoseBuffer {
@@ -162,7 +188,9 @@ impl PoseBuffer {
         let len = poses.saturating_mul(stride);
         let lines = bytemuck::try_zeroed_vec(len.div_ceil(16));
         match (lines, bytemuck::try_zeroed_vec(poses.saturating_mul(curve_stride))) {
-            (Ok(lines), Ok(curves)) => Ok(Self { space, lines, len, stride, curves, curve_stride }),
+            (Ok(lines), Ok(curves)) => {
+                Ok(Self { space, lines, len, stride, curves, curve_stride, serial: Serial::new() })
+            }
             _ => Err(crate::error::error!(Limit, "no memory for {poses} poses of {} bytes", 4 * stride)),
         }
     }

@@ -39,7 +39,7 @@ pub(super) fn open<'a>(
     let mut input = format.open(bytes)?;
     ensure!(
         input.word()? == hash as u32,
-        Stale,
+        Mismatch,
         "the packet is for another rig: its {hash_name} is not this one's"
     );
     Ok((Header { sequence: input.word()?, tick: input.word()? }, Records { input, row: 0 }))

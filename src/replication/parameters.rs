@@ -50,6 +50,7 @@ pub struct ParameterSender {
     changes: Vec<u64>,
     /// Each record's packet, character and tick, from the oldest.
     in_flight: VecDeque<(u32, Character, u64)>,
+    tick: Option<u32>,
 }
 
 fn shape(schema: &Schema) -> (usize, usize) {
@@ -71,6 +72,7 @@ impl ParameterSender {
             words: Vec::new(),
             changes: Vec::new(),
             in_flight: VecDeque::new(),
+            tick: None,
         })
     }
 
@@ -83,10 +85,10 @@ impl ParameterSender {
     }
 
     /// Calls `send` with packets of the values that have changed since each character's last acknowledged
-    /// packet. `tick` must go up from call to call.
+    /// packet.
     ///
     /// # Errors
-    /// If a handle is stale or the schema is another; or if one character's values do not fit a packet.
+    /// If `tick` has not gone up, a handle is stale or the schema is another; or if one character's values do not fit a packet.
     pub fn write(
         &mut self,
         crowd: &Crowd,
@@ -94,8 +96,10 @@ impl ParameterSender {
         characters: &[Character],
         mut send: impl FnMut(&[u8]),
     ) -> Result<()> {
-        ensure!(shape(crowd.schema()) == self.shape, Stale, "the crowd's schema is not the sender's");
+        ensure!(shape(crowd.schema()) == self.shape, Mismatch, "the crowd's schema is not the sender's");
         characters.iter().try_for_each(|&character| crowd.check(character))?;
+        ensure!(Some(tick) > self.tick, Invalid, "tick {tick} is not after the last one written");
+        self.tick = Some(tick);
         let (rows, now) = (crowd.rows().max(self.baselines.len()), u64::from(tick) + 1);
         self.baselines.resize(rows, Baseline::default());
         self.changes.resize(rows * self.shape.0, 0);
@@ -196,7 +200,7 @@ impl ParameterReceiver {
         let hash = frozen_hash(crowd)?;
         ensure!(
             hash == schema_hash,
-            Stale,
+            Mismatch,
             "the sender has other parameters: its schema hash is {schema_hash:016x}, and this one's is {hash:016x}"
         );
         ensure!(
@@ -220,7 +224,7 @@ impl ParameterReceiver {
         crowd: &mut Crowd,
         local: impl Fn(Character) -> Option<Character>,
     ) -> Result<Option<u32>> {
-        ensure!(shape(crowd.schema()) == self.shape, Stale, "the crowd's schema is not the receiver's");
+        ensure!(shape(crowd.schema()) == self.shape, Mismatch, "the crowd's schema is not the receiver's");
         let (header, records) = packet::open(&PARAMETERS, packet, (self.hash, "schema hash"))?;
         let (now, mut trial) = (u64::from(header.tick) + 1, records.clone());
         self.apply(&mut trial, now, crowd, |_| None)

@@ -63,7 +63,7 @@ impl Receiver {
         let (own, cost) = (rig.pose_hash(), rig.0.graph.cost);
         ensure!(
             pose_hash == own,
-            Stale,
+            Mismatch,
             "the sender has another rig: its pose hash is {pose_hash:016x}, and this one's is {own:016x}"
         );
         ensure!(
@@ -108,10 +108,10 @@ impl Receiver {
         let (header, mut records) = packet::open(&POSES, packet, (self.rig.pose_hash(), "pose hash"))?;
         self.check(&mut records, packet.len() - crate::bytes::Format::TRAILER)
             .map_err(|error| records.input.locate(error).about("in the packet"))?;
-        self.events.clear();
+
         let mark = header.sequence.wrapping_add(1);
         if std::mem::replace(&mut self.seen[header.sequence as usize % REMEMBERED_PACKETS], mark) != mark {
-            std::mem::swap(&mut self.events, &mut self.incoming);
+            self.events.append(&mut self.incoming);
         }
         self.newest = self.newest.max(Some(header.tick));
         for &(character, body) in &self.checked {
@@ -169,7 +169,7 @@ impl Receiver {
         let (rows, capacity, cost) = (crowd.rows(), self.history.capacity(), crowd.rig().0.graph.cost);
         ensure!(
             crowd.rig().pose_hash() == self.rig.pose_hash(),
-            Stale,
+            Mismatch,
             "the crowd's pose hash is not the receiver's"
         );
         ensure!(rows <= capacity, Limit, "the crowd has {rows} rows, and the receiver room for {capacity}");
@@ -215,9 +215,14 @@ impl Receiver {
         EventKey(self.keys.iter().position(|&known| known == hash).unwrap_or(0) as u32)
     }
 
-    /// The events that the last packet brought. Those of a lost packet are lost.
+    /// The events that have arrived and are not yet drained. Those of a lost packet are lost.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// Takes those events.
+    pub fn drain_events(&mut self) -> impl ExactSizeIterator<Item = Event> + '_ {
+        self.events.drain(..)
     }
 
     /// Writes a pose for each row at a time in ticks. Between two ticks it blends their poses, and outside

@@ -41,6 +41,7 @@ pub struct Sender {
     /// By row: the generation that was last sent, and how many times its despawn has yet to be.
     known: Vec<(u32, u8)>,
     events: Vec<Event>,
+    tick: u32,
 }
 
 impl Sender {
@@ -57,6 +58,7 @@ impl Sender {
             sends_worlds: false,
             known: Vec::new(),
             events: Vec::new(),
+            tick: 0,
         }
     }
 
@@ -82,10 +84,10 @@ impl Sender {
     }
 
     /// Calls `send` with each packet for these characters as they stand, for the despawns of any that it has
-    /// sent before, and for the queued events. `tick` must not go down.
+    /// sent before, and for the queued events.
     ///
     /// # Errors
-    /// If a handle is stale, the crowd is of another rig, or it keeps no world transforms and should; then
+    /// If `tick` has gone down, a handle is stale, the crowd is of another rig, or it keeps no world transforms and should; then
     /// nothing is sent. Also if one recipe does not fit a packet, after those before it have been sent.
     pub fn write(
         &mut self,
@@ -97,10 +99,17 @@ impl Sender {
         zone!("encode");
         ensure!(
             crowd.rig().pose_hash() == self.rig.pose_hash(),
-            Stale,
+            Mismatch,
             "the crowd's pose hash is not the sender's"
         );
         characters.iter().try_for_each(|&character| crowd.check(character))?;
+        ensure!(
+            tick >= self.tick,
+            Invalid,
+            "tick {tick} is before {}, and receivers would drop it as late",
+            self.tick
+        );
+        self.tick = tick;
         let (stamp, mut sent) = (Stamp { format: &POSES, hash: self.rig.pose_hash(), tick }, Sent::default());
         let (mut packets, mut bytes) = (0, 0);
         let send = &mut |packet: &[u8]| {

@@ -57,6 +57,11 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
     let Reduced { model, skinning } =
         Reduced::new(&skeleton, &skins, &layout, vec![true; skeleton.joints().len()]);
     let tables = PoseTables { layout, keys, clips: windows, masks: packed_masks, model, skinning };
+    for used in schema.entries.iter().skip(def.parameters.len()).map(|entry| &entry.def.key) {
+        let meant = def.parameters.iter().map(|declared| &declared.key).find(|key| names::is_slip(used, key));
+        warnings
+            .extend(meant.map(|key| format!("parameter {used:?} is not declared; did you mean {key:?}?")));
+    }
     let (pose_hash, wire) = (
         pose_hash(&tables, &skeleton),
         Wire::new(tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)), masks.len()),

@@ -49,7 +49,14 @@ impl Document {
             } else {
                 ron_options().from_str(&self.text).map_err(|error| {
                     let start = error.span.start;
-                    with_suggestion(error!(Invalid, "{}", error.code).on_line(start.line, start.col))
+                    let hint = match error.code {
+                        ron::Error::ExpectedIdentifier => {
+                            "; a node's fields have names, as in `Clip(clip: \"Idle\")`"
+                        }
+                        ron::Error::ExpectedArray => "; this field is a list",
+                        _ => "",
+                    };
+                    with_suggestion(error!(Invalid, "{}{hint}", error.code).on_line(start.line, start.col))
                 })?
             };
             ensure!(version(&value) == Some(VERSION), Invalid, at "version", "the file must say `version: {VERSION}`");

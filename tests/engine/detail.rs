@@ -281,3 +281,41 @@ fn bounds_hold_every_vertex_and_little_more() {
         );
     }
 }
+
+#[test]
+fn change_of_level_reports_travel_once() {
+    let (mut crowd, characters) = game_crowd(2, pool(1));
+    let (far, mut total) = (Detail::FULL.step_every(8), 0.0);
+    let mut poses = crowd.rig().pose_buffer(Space::Local, 200).unwrap();
+    crowd.set_detail(characters[1], far).unwrap();
+    for frame in 0..16 {
+        crowd.set_detail(characters[0], if frame < 2 { Detail::FULL } else { far }).unwrap();
+        crowd.update(0.1, &mut poses).unwrap();
+        total += crowd.root_motion(characters[0]).unwrap().translation[2];
+    }
+    assert_near(total, crowd.world(characters[0]).unwrap().translation[2].into());
+}
+
+#[test]
+fn new_buffer_at_an_old_address_gets_every_pose() {
+    let (mut crowd, _) = game_crowd(1, pool(1));
+    crowd.set_details(&[Detail::FULL.pose_every(4)]).unwrap();
+    for _ in 0..8 {
+        let mut poses = crowd.rig().pose_buffer(Space::Model, 1).unwrap();
+        crowd.update(0.1, &mut poses).unwrap();
+        assert_eq!(crowd.stats().posed, 1);
+    }
+}
+
+#[test]
+fn rollback_keeps_the_turns_of_reduced_rates() {
+    let ((mut crowd, _), mut snapshot) = (game_crowd(1, pool(1)), Snapshot::default());
+    let mut poses = crowd.rig().pose_buffer(Space::Model, 1).unwrap();
+    crowd.set_details(&[Detail::FULL.pose_every(4)]).unwrap();
+    crowd.snapshot(&mut snapshot);
+    let [first, again] = [(); 2].map(|()| {
+        crowd.restore(&snapshot).unwrap();
+        [(); 7].map(|()| crowd.update(0.1, &mut poses).map(|()| bits(&poses)).unwrap())
+    });
+    assert!(first == again);
+}

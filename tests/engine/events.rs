@@ -345,3 +345,16 @@ fn foot_plants_are_found_where_the_feet_land() {
     }
     assert!(rig.clips().last().unwrap().1.markers().is_empty());
 }
+
+#[test]
+fn one_press_releases_one_pause() {
+    let pause = |time| Marker::new("pause", time).pause(true).until("go");
+    let def =
+        RigDef::new().clip(ClipDef::new("x").track(MarkerTrack::new().marker(pause(0.5)).marker(pause(1.5))));
+    let def = def.parameter(ParameterDef::new("go", ParameterType::Trigger).buffer(0.1));
+    let machine = Machine::new().state(State::new("idle", "rest")).state(State::new("aim", once("x")));
+    let def = def.graph(machine.edge(on("go", "idle", "aim").fade(1.005)));
+    let mut solo = Solo::new(&def, &toy([ramp("x", 2.0), constant("rest", 0.0)]));
+    assert_near(solo.fire("go").steps(&[1.0 / 60.0; 60]).info("base").position, 0.5);
+    assert_near(solo.fire("go").steps(&[1.0 / 60.0; 180]).value(), 1.5);
+}

@@ -98,7 +98,7 @@ fn bad_recipes_and_samples_are_refused() {
     ];
     assert_refused(
         Evaluator::new(&other).evaluate(&recipes, Output::new(Space::Model, &mut out)),
-        ErrorKind::Stale,
+        ErrorKind::Mismatch,
         &["another rig"],
     );
     assert_refused(

@@ -19,4 +19,5 @@ mod replication;
 mod rig_file;
 mod rollback;
 mod root_motion;
+mod sync_groups;
 mod time;

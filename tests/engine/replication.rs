@@ -160,7 +160,7 @@ fn spawns_despawns_and_events_reach_the_receiver() {
         .collect();
     assert!(
         !wanted.is_empty()
-            && client.events().iter().map(|event| (event.character, event.key, event.time)).eq(wanted)
+            && client.drain_events().map(|event| (event.character, event.key, event.time)).eq(wanted)
     );
 
     characters[..2].iter().for_each(|&character| crowd.despawn(character).unwrap());
@@ -168,7 +168,7 @@ fn spawns_despawns_and_events_reach_the_receiver() {
     let lost_and_kept = [1, 2, 3].map(|tick| packets(&mut sender, &crowd, tick).remove(0));
     [&lost_and_kept[2], &first].into_iter().for_each(|packet| client.receive(packet).unwrap());
     assert_eq!([0, 1, 2].map(|row| client.character(row)), [Some(newcomer), None, Some(characters[2])]);
-    assert!(client.events().is_empty());
+    assert_eq!(client.drain_events().len(), 0);
     client.forget_before(4);
     assert_eq!(client.character(2), None);
 }
@@ -177,9 +177,9 @@ fn spawns_despawns_and_events_reach_the_receiver() {
 fn mismatched_rig_is_refused() {
     let (mut crowd, _) = game_crowd(1, Execution::default());
     let other = mannequin::def().mask(Mask::new("one more")).build_on(&mannequin::asset()).unwrap();
-    assert_refused(Receiver::new(&other, crowd.rig().pose_hash(), 1), ErrorKind::Stale, &["pose hash"]);
+    assert_refused(Receiver::new(&other, crowd.rig().pose_hash(), 1), ErrorKind::Mismatch, &["pose hash"]);
     let packet = packets(&mut Sender::new(&mut crowd), &crowd, 0).remove(0);
-    assert_refused(receiver(&other, 1).receive(&packet), ErrorKind::Stale, &["pose hash"]);
+    assert_refused(receiver(&other, 1).receive(&packet), ErrorKind::Mismatch, &["pose hash"]);
     assert_refused(receiver(crowd.rig(), 0).receive(&packet), ErrorKind::Limit, &["row 0"]);
     assert_refused(
         receiver(crowd.rig(), 1).receive(&[&b"P\x02"[..], &packet[2..]].concat()),
@@ -250,7 +250,7 @@ fn parameters_converge_over_a_lossy_link_and_then_go_quiet() {
     let (speed, jump) =
         (server.parameter::<f32>("speed").unwrap(), server.parameter::<Trigger>("jump").unwrap());
     [&mut server, &mut client].into_iter().for_each(Crowd::freeze);
-    assert_refused(ParameterReceiver::new(&client, 0, 120), ErrorKind::Stale, &["schema hash"]);
+    assert_refused(ParameterReceiver::new(&client, 0, 120), ErrorKind::Mismatch, &["schema hash"]);
     let (mut sender, mut receiver) = (
         ParameterSender::new(&server).unwrap(),
         ParameterReceiver::new(&client, server.schema_hash(), 120).unwrap(),
@@ -293,4 +293,15 @@ fn parameters_converge_over_a_lossy_link_and_then_go_quiet() {
     };
     assert_eq!((values(&client), jumps), (values(&server), [1; 120]));
     assert!(sizes[30] < sizes[0] / 2 && sizes[89] == 0, "{sizes:?}");
+}
+
+#[test]
+fn tick_that_goes_down_is_refused() {
+    let (mut crowd, characters) = game_crowd(1, pool(1));
+    crowd.freeze();
+    let (mut poses, mut parameters) = (Sender::new(&mut crowd), ParameterSender::new(&crowd).unwrap());
+    poses.write(&crowd, 5, &characters, |_| {}).unwrap();
+    parameters.write(&crowd, 5, &characters, |_| {}).unwrap();
+    assert_refused(poses.write(&crowd, 4, &characters, |_| panic!()), ErrorKind::Invalid, &["4", "5"]);
+    assert_refused(parameters.write(&crowd, 5, &characters, |_| panic!()), ErrorKind::Invalid, &["5"]);
 }

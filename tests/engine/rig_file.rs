@@ -252,3 +252,17 @@ fn asset_loads_as_a_rig_whose_parameter_picks_the_clip() {
     let second = rig.find_clip("#1").unwrap();
     assert!(matches!(crowd.recipe(one).unwrap()[..], [Task::Sample { clip, .. }] if clip == second));
 }
+
+#[test]
+fn likely_slips_get_advice() {
+    let folder = folder();
+    let edited = |from: &str, to: &str| Rig::from_text(&RIG.replace(from, to), folder.path());
+    let warnings = edited("Above(\"speed\"", "Above(\"spede\"").unwrap().warnings().join("");
+    assert!(warnings.contains("\"spede\" is not declared; did you mean \"speed\""), "{warnings}");
+    assert!(edited("Above(\"speed\"", "Above(\"speey\"").unwrap().warnings().is_empty());
+    assert_refused(
+        edited("Clip(clip: \"swing\")", "Clip(\"swing\")"),
+        ErrorKind::Invalid,
+        &[":13:", "Clip(clip:"],
+    );
+}

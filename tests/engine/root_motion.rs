@@ -174,3 +174,27 @@ fn steady_travel_is_straight_and_faces_ahead() {
     let world = Solo::new(&def, &asset).step(3.5).world();
     assert!(Vec3::from(world.translation).abs_diff_eq(7.0 * Vec3::Z, 1e-3) && world.yaw == 0.0, "{world:?}");
 }
+
+#[test]
+fn loop_region_of_a_ping_pong_travels_on_every_lap() {
+    let held = MarkerTrack::new().region(Region::new("held", 0.2, 0.3).repeat(true));
+    let clip = ClipDef::new("x").velocity([0.0, 0.0, 1.0]).looping(Looping::PingPong).track(held);
+    for steps in splits(5.05) {
+        let mut solo = Solo::new(&RigDef::new().clip(clip.clone()).graph("x"), &toy([ramp("x", 1.0)]));
+        assert_near(solo.steps(&steps).world().translation[2], 5.05);
+    }
+}
+
+#[test]
+fn subtract_takes_travel_back_out() {
+    let def = RigDef::new().clip(ClipDef::new("x").velocity([0.0, 0.0, 1.0]));
+    let def =
+        def.clip(ClipDef::new("delta").source("x").additive(Reference::FirstFrame).velocity([0.0, 0.0, 3.0]));
+    for sync in [SyncMode::Independent, SyncMode::Phase] {
+        let graph = Subtract::new(Add::new("x", "delta"), "delta").weight(0.5).sync(sync);
+        assert_near(
+            Solo::new(&def.clone().graph(graph), &toy([ramp("x", 1.0)])).step(2.0).world().translation[2],
+            5.0,
+        );
+    }
+}

@@ -3,11 +3,11 @@ use throng::*;
 
 use crate::common::*;
 
-fn named(clip: &str) -> Clip {
+pub fn named(clip: &str) -> Clip {
     Clip::new(clip).name(clip)
 }
 
-fn feet(name: &str, plants: &[(&str, f64)]) -> ClipDef {
+pub fn feet(name: &str, plants: &[(&str, f64)]) -> ClipDef {
     let track = plants.iter().fold(MarkerTrack::new(), |track, &(foot, time)| {
         track.marker(Marker::new(foot, time).key("footstep"))
     });
@@ -223,29 +223,6 @@ fn markers_that_cannot_be_synchronised_are_refused() {
 }
 
 #[test]
-fn sync_group_carries_phase_across_transitions_and_layers() {
-    let member = |clip: &str| named(clip).sync_group("feet");
-    let machine = Machine::new()
-        .state(State::new("walk", member("walk")))
-        .state(State::new("run", member("run")))
-        .edge(on("go", "walk", "run").fade(1.0));
-    let def = RigDef::new().graph(machine).layer(Layer::new("arms", member("swing")).weight(0.5));
-    let def = ["walk", "run", "swing"]
-        .into_iter()
-        .zip([0.5, 0.25, 1.5])
-        .fold(def, |def, (clip, time)| def.clip(feet(clip, &[("left", time)])));
-    for steps in splits(0.6) {
-        let mut solo = Solo::new(&def, &toy([ramp("walk", 1.0), ramp("run", 0.5), ramp("swing", 3.0)]));
-        solo.step(0.2).fire("go").steps(&steps);
-        ["walk", "run", "swing"]
-            .map(|name| solo.info(name))
-            .iter()
-            .for_each(|info| assert_near(info.position / info.length, 0.4));
-        assert_eq!(solo.count("footstep"), 1);
-    }
-}
-
-#[test]
 fn clock_is_exact_after_thirty_days() {
     for graph in [
         Node::from("x"),
@@ -292,4 +269,24 @@ fn reading_changes_nothing() {
         [&mut read, &mut unread].into_iter().for_each(|solo| _ = solo.set("speed", 2.0_f32).step(0.05));
     }
     assert_eq!(bits(&read.pose(Space::Skinning)), bits(&unread.pose(Space::Skinning)));
+}
+
+#[test]
+fn ended_child_waits_for_its_timeline_to_come_back() {
+    let there_and_back = Timeline::new(2.0).looping(Looping::PingPong);
+    let mixed =
+        Direct::new().child(1.0, once("x").speed(2.0)).child(1.0, once("x")).timeline(there_and_back.clone());
+    for (graph, wanted) in [(Node::from(once("x").timeline(there_and_back)), 0.75), (mixed.into(), 0.875)] {
+        for steps in splits(3.25) {
+            assert_near(Solo::graph(graph.clone(), [ramp("x", 1.0)]).steps(&steps).value(), wanted);
+        }
+    }
+}
+
+#[test]
+fn seek_on_a_mixer_gives_the_position_that_it_reports() {
+    for speed in [2.0, -0.5] {
+        let mut solo = Solo::graph(Direct::new().child(1.0, Clip::new("x").speed(speed)), [ramp("x", 2.0)]);
+        assert_near(solo.step(0.1).seek(0.5).info("base").position, 0.5);
+    }
 }

@@ -85,7 +85,7 @@ fn pose_packet_decodes_on_the_baked_rig() {
     receiver.pose(7.0, &mut poses).unwrap();
     receiver.worlds(7.0, &mut worlds).unwrap();
     assert_near(&numbers(&poses, &worlds), "sent", 1e-5);
-    assert!(receiver.events().iter().any(|event| event.key == step));
+    assert!(receiver.drain_events().any(|event| event.key == step));
 }
 
 #[test]

@@ -250,15 +250,15 @@ pub extern "C" fn throng_receiver_event_key(
     })
 }
 
-/// The events that the last packet brought.
+/// Takes the events that have arrived since the last call.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_receiver_events(
-    receiver: In<Receiver>,
-    mut out: Out<Event>,
-    capacity: usize,
-    count: Out<usize>,
-) -> Status {
-    guard(|| out.fill(capacity, count, receiver.get("receiver")?.events().iter().map(Event::from)))
+pub extern "C" fn throng_receiver_drain_events(mut receiver: Out<Receiver>, mut out: Out<Event>, capacity: usize, count: Out<usize>) -> Status {
+    guard(|| {
+        let receiver = receiver.get("receiver")?;
+        out.fill(capacity, count, receiver.events().iter().map(Event::from))?;
+        receiver.drain_events().for_each(drop);
+        Ok(())
+    })
 }
 
 /// It sends a frozen crowd's parameters to one other crowd that runs the same graph.

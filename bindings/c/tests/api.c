@@ -227,7 +227,7 @@ static void snapshots_and_saves_replay(void) {
     FAILS(BUFFER_SIZE, "2 items", crowd_load_characters(crowd, saved, len, more, 1, &count));
     OK(crowd_load_characters(crowd, saved, len, more, 2, &count));
     OK(crowd_sizes(crowd, &sizes));
-    ASSERT(sizes.characters == COUNT + 2 && more[1] == COUNT + 1);
+    ASSERT(sizes.characters == COUNT + 2 && (uint32_t)more[1] == COUNT + 1);
     throng_snapshot_free(snapshot);
 }
 
@@ -244,7 +244,7 @@ static void packets_carry_poses_worlds_and_events(void) {
     size_t len;
     float worlds[COUNT][4];
     OK(rig_pose_hash(rig, &hash));
-    FAILS(STALE, "another rig", receiver_new(rig, hash + 1, COUNT, 4, 1, &receiver));
+    FAILS(MISMATCH, "another rig", receiver_new(rig, hash + 1, COUNT, 4, 1, &receiver));
     OK(receiver_new(rig, hash, COUNT, 4, 1, &receiver));
     OK(receiver_event_key(receiver, "footstep", &footstep));
     OK(crowd_keep_world_transforms(crowd));
@@ -258,7 +258,8 @@ static void packets_carry_poses_worlds_and_events(void) {
     OK(packets_get(packets, 0, &bytes, &len));
     FAILS(INVALID, "", receiver_receive(receiver, bytes, len - 1));
     OK(receiver_receive(receiver, bytes, len));
-    OK(receiver_events(receiver, events, 64, &count));
+    FAILS(BUFFER_SIZE, "room for 0", receiver_drain_events(receiver, NULL, 0, &count));
+    OK(receiver_drain_events(receiver, events, 64, &count));
     ASSERT(count > 0 && events[0].key == footstep);
     OK(receiver_pose(receiver, 5, into(second)));
     OK(receiver_worlds(receiver, 5, worlds[0], COUNT));

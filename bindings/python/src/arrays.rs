@@ -129,8 +129,9 @@ impl<'py> Poses<'_, 'py> {
         let mut curves =
             self.2.map(|curves| Out::new(py, "curves", Some(curves), &curve_shape)).transpose()?;
         let curves = curves.as_mut().map(Out::items);
-        filled(py, self.1, &pose_shape(rig, space, count), |joints| {
-            work(curves.into_iter().fold(Output::new(space, joints), Output::with_curves))
-        })
+        let mut joints = Out::new(py, &format!("out for {} space", self.0), self.1, &pose_shape(rig, space, count))?;
+        let out = curves.into_iter().fold(Output::new(space, joints.items()), Output::with_curves);
+        py.detach(|| work(out))?;
+        Ok(joints.into_any())
     }
 }

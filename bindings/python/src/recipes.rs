@@ -67,12 +67,13 @@ impl Recipes {
     fn joints<'py>(
         &self,
         py: Python<'py>,
-        names: Vec<String>,
+        names: &Any<'py>,
         out: Option<&Any<'py>>,
         threads: Option<usize>,
     ) -> Result<Any<'py>> {
         let (mut evaluator, throng_flat::Recipes { inner, rig, .. }) = (self.evaluator(threads)?, &self.0);
-        let joints: Vec<_> =
+        let names: Vec<String> = names.extract().map(|one| vec![one]).or_else(|_| names.extract())?;
+ let joints: Vec<_> =
             names.iter().map(|name| rig.skeleton().find(name)).collect::<throng::Result<_>>()?;
         let joints = rig.select_joints(&joints)?;
         filled(py, out, &[inner.len(), joints.len(), 3, 4], |out: &mut [f32]| {

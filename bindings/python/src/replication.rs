@@ -143,9 +143,9 @@ impl Receiver {
         self.inner.event_key(name).index()
     }
 
-    /// The events that the last packet brought.
-    fn events<'py>(&self, py: Python<'py>) -> Result<Any<'py>> {
-        records::events(py, self.inner.events())
+    /// Takes the events that have arrived since the last call.
+    fn drain_events<'py>(&mut self, py: Python<'py>) -> Result<Any<'py>> {
+        records::events(py, &self.inner.drain_events().collect::<Vec<_>>())
     }
 }
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 def test_receiver_has_the_senders_poses_worlds_and_events(crowd, rig):
     sender = throng.Sender(crowd, packet_limit=100, world_transforms=True)
     receiver = throng.Receiver(rig, rig.pose_hash, 9)
-    footstep, heard = receiver.event_key("footstep"), 0
+    footstep = receiver.event_key("footstep")
     poses = crowd.update(0.6, space="model")
     sender.queue_events()
     packets = sender.write(3)
@@ -15,7 +15,7 @@ def test_receiver_has_the_senders_poses_worlds_and_events(crowd, rig):
         with pytest.raises(throng.InvalidError):
             receiver.receive(packet[:-1])
         receiver.receive(packet)
-        heard += (receiver.events()["key"] == footstep).sum()
+    heard = (receiver.drain_events()["key"] == footstep).sum()
     assert heard == (crowd.events()["key"] == crowd.event_key("footstep")).sum() > 0
     assert_array_equal(receiver.pose(3, space="model"), poses)
     assert_array_equal(receiver.worlds(3), crowd.worlds())
@@ -26,7 +26,7 @@ def test_receiver_has_the_senders_poses_worlds_and_events(crowd, rig):
     assert_allclose(receiver.recipes(3).joints(["head"])[:, 0], poses[:, rig.joints.index("head")], atol=1e-5)
     receiver.forget_before(5)
     assert len(receiver.characters()) == 0 and receiver.rows == 9
-    with pytest.raises(throng.StaleError, match="another rig"):
+    with pytest.raises(throng.MismatchError, match="another rig"):
         throng.Receiver(rig, rig.pose_hash ^ 1, 9)
 
 

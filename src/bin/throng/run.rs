@@ -58,6 +58,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(fps > 0.0 && fps.is_finite(), "--fps must be above 0");
     ensure!(every > 0, "--every must be at least 1");
     let rig = arguments.input.rig(|asset| input::lone_clip(asset, arguments.clip.as_deref()))?;
+    let is_asset = arguments.input.file.as_ref().is_some_and(|file| !Rig::is_rig_file(file));
+    ensure!(is_asset || arguments.clip.is_none(), "--clip is for an asset; a rig plays its own graph");
     let mut crowd = Crowd::new(&rig);
     crowd.keep_world_transforms();
     let characters = crowd.spawn_many(arguments.characters)?;
@@ -108,6 +110,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         events.clear();
     }
+    output::warn(
+        script
+            .next_time()
+            .map(|time| format!("the run ended before the write at {time} s; give more --frames"))
+            .as_slice(),
+    );
     Ok(())
 }
 

@@ -46,6 +46,10 @@ struct Write {
 pub struct Script(Vec<Write>);
 
 impl Script {
+    pub fn next_time(&self) -> Option<f64> {
+        self.0.last().map(|write| write.time)
+    }
+
     pub fn new(arguments: &Arguments, crowd: &mut Crowd) -> Result<Self> {
         // So that a mistyped key is an error, and not a new parameter.
         crowd.freeze();
@@ -145,7 +149,11 @@ fn parse(time: &str, rest: &str, crowd: &mut Crowd) -> Result<Write> {
         (ParameterType::Trigger, []) => Some(Value::Trigger),
         _ => None,
     };
-    let value = value
-        .ok_or_else(|| anyhow!("{key:?} is of type {kind}, which {:?} is not a value of", words.join(" ")))?;
+    let value = value.ok_or_else(|| {
+        anyhow!(
+            "{key:?} is of type {kind}, which {:?} is not a value of; write values as 1.5, 0,1 or true",
+            words.join(" ")
+        )
+    })?;
     Ok(Write { time, key, value, row })
 }

@@ -141,7 +141,7 @@ impl Actor<'_> {
     pub(super) fn cross(&mut self, ticks: Ticks) -> Option<Motion> {
         let Coast::Sync(sync) = self.state(0).coast else { return None };
         let (sync, lane, loudness) = (&self.rig.graph.syncs[sync], self.lane, self.voice().weight);
-        let mut player = self.player(0, 1.0, 0);
+        let mut player = self.player(0, 1.0);
         let (clock, length) = (*player.clock(sync.clock), sync.course.length);
         let end = (clock.position | (INTERVAL - 1)) + 1;
         let wraps = end == length && sync.course.looping == Looping::Loop;

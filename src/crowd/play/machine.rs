@@ -1,7 +1,7 @@
 //! Steps a character's layers, cutting the step wherever an edge fires or a fade ends.
 
 use super::Paces;
-use super::phase::Lead;
+use super::group::{Lead, Piece};
 use super::player::Voice;
 use super::reader::Wait;
 use super::slots::{Actor, Entry};
@@ -66,8 +66,8 @@ impl Step<'_> {
                 if travel.busy >> lane & 1 == 0 {
                     continue;
                 }
-                let mut actor =
-                    Actor { rig: self.rig, batch, lane, index, layer, leads, paces: self.paces, elapsed: 0 };
+                let (rig, paces, piece) = (self.rig, self.paces, Piece::whole(index));
+                let mut actor = Actor { rig, batch, lane, index, layer, leads, paces, elapsed: 0, piece };
                 let crossed = if travel.crossing >> lane & 1 != 0 { actor.cross(ticks) } else { None };
                 let own = crossed.map(|motion| (motion, 1.0));
                 travel.set(lane, own.unwrap_or_else(|| actor.step(Span::new(ticks), self.passing)));
@@ -106,7 +106,7 @@ impl<'a> Actor<'a> {
             self.arrive(passing);
         }
         let (mut motion, mut presence) = (Motion::NONE, 0.0);
-        let (mut taken, mut instant, mut piece) = (0, 0, 0);
+        let (mut taken, mut instant) = (0, 0);
         loop {
             if self.header().request_kind != 0 {
                 self.admit_request();
@@ -119,11 +119,12 @@ impl<'a> Actor<'a> {
             if ticks > 0 || firing.is_none() {
                 let stops_at_seam = firing
                     .is_some_and(|edge| matches!(self.edge(edge).goal, Some(Goal::End { lead: 0, .. })));
-                let (travel, share) = self.play(Span { ticks, stops_at_seam, ..span }, piece);
-                motion = if piece == 0 { travel } else { motion.then(travel) };
+                self.piece.left[1] = (left.ticks - ticks) as f64 / span.ticks.max(1) as f64;
+                let (travel, share) = self.play(Span { ticks, stops_at_seam, ..span });
+                motion = if self.piece.number == 0 { travel } else { motion.then(travel) };
                 presence +=
                     if ticks == span.ticks { share } else { share * (ticks as f32 / span.ticks as f32) };
-                (instant, piece) = (0, piece + 1);
+                (instant, self.piece) = (0, self.piece.next());
             }
             match firing.filter(|&edge| self.is_in_window(edge, span)) {
                 Some(edge) => self.fire(edge, passing),
@@ -176,7 +177,12 @@ impl<'a> Actor<'a> {
     }
 
     fn spend_triggers(&mut self, edge: u16) {
-        for &column in &self.edge(edge).triggers {
+        self.spend(self.edge(edge).triggers.iter().copied());
+    }
+
+    /// Takes triggers away from this layer, and leaves them to the others.
+    fn spend(&mut self, columns: impl IntoIterator<Item = usize>) {
+        for column in columns {
             words_mut(&mut self.batch.columns[column])[self.lane] &= !(1 << self.index);
         }
     }
@@ -309,36 +315,36 @@ impl<'a> Actor<'a> {
 
     /// Plays every slot, the newest first so that it leads its sync groups.
     #[inline(always)]
-    fn play(&mut self, span: Span, piece: u32) -> (Motion, f32) {
+    fn play(&mut self, span: Span) -> (Motion, f32) {
         let (count, voice) = (self.count(), self.voice());
         self.elapsed += span.ticks;
         if count == 1 {
             let state = self.state(0);
-            let is_empty = state.pose.is_none();
-            return if is_empty {
-                (Motion::NONE, 0.0)
-            } else {
-                (self.player(0, 1.0, piece).advance(state.timer.outer, span, voice), 1.0)
-            };
+            if state.pose.is_none() {
+                return (Motion::NONE, 0.0);
+            }
+            let mut player = self.player(0, 1.0);
+            let (motion, released_by) = (player.advance(state.timer.outer, span, voice), player.released_by);
+            self.spend(released_by);
+            return (motion, 1.0);
         }
-        self.play_fading(span, piece, voice)
+        self.play_fading(span, voice)
     }
 
-    fn play_fading(&mut self, span: Span, piece: u32, voice: Voice) -> (Motion, f32) {
+    fn play_fading(&mut self, span: Span, voice: Voice) -> (Motion, f32) {
         let (count, weights) = (self.count(), self.weights(span.ticks / 2));
-        let (mut motion, mut presence) = (Motion::NONE, 0.0);
+        let (mut motion, mut presence, mut released_by) = (Motion::NONE, 0.0, [None; limits::SLOTS]);
         for slot in (0..count).rev() {
             let (state, is_newest, weight) = (self.state(slot), slot + 1 == count, weights[slot]);
             let span = Span { stops_at_seam: span.stops_at_seam && is_newest, ..span };
-            let travel = self.player(slot, weight, piece).advance(
-                state.timer.outer,
-                span,
-                Voice { has_regions: is_newest, ..voice },
-            );
+            let mut player = self.player(slot, weight);
+            let travel = player.advance(state.timer.outer, span, Voice { has_regions: is_newest, ..voice });
+            released_by[slot] = player.released_by;
             motion = motion.plus(travel, weight);
             presence += if state.pose.is_some() { weight } else { 0.0 };
             self.slot(slot).remaining = (self.slot(slot).remaining - span.ticks).max(0);
         }
+        self.spend(released_by.into_iter().flatten());
         if let leaving @ 1.. = self.header().leaving {
             self.header().leaving = leaving - span.ticks as u32;
             let is_gone = self.header().leaving == 0;

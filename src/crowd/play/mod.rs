@@ -1,6 +1,7 @@
 //! The time phase: through each character's layers and their machines, and down their states' timers.
 
 mod coast;
+mod group;
 mod hearing;
 mod machine;
 mod paces;

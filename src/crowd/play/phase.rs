@@ -7,9 +7,10 @@ use super::walk::{Even, Leg, NOTHING, Pace, Span, Walk, placed};
 use crate::crowd::batch::Clock;
 use crate::graph::{INTERVAL, Input, Member, Role, SyncNode};
 use crate::time::{self, TICKS_A_SECOND, Ticks};
-use crate::{ClipInfo, Looping, Motion, limits};
+use crate::{ClipInfo, Motion, limits};
 
 /// Each interval takes the weighted mean of its members' times.
+#[derive(Clone, Copy)]
 pub(super) struct Phased<'a> {
     pub reader: Reader<'a>,
     pub sync: &'a SyncNode,
@@ -105,16 +106,6 @@ pub(super) fn reach(duration: f64, distance: i64, left: f64) -> Option<i64> {
     ((distance as f64 * each > left + NOTHING) & (reach < distance)).then_some(reach)
 }
 
-/// Where the leader of a named sync group has got to in this step.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Lead {
-    /// The layer that leads, and the piece of the step that it last played.
-    by: Option<(u8, u32)>,
-    position: i64,
-    in_piece: f64,
-    in_step: f64,
-}
-
 /// The interval that holds a position, and how far into it that is.
 #[inline(always)]
 pub(crate) fn interval_of(position: i64, sync: &SyncNode) -> (usize, f64) {
@@ -137,40 +128,26 @@ fn cycle_share(position: i64, sync: &SyncNode) -> f64 {
 impl Player<'_> {
     #[inline(always)]
     pub(super) fn advance_sync(&mut self, sync: &SyncNode, span: Span, voice: Voice) -> Motion {
-        // A sweep has no other nodes to lead or follow.
-        let Some(group) = sync.group.filter(|_| !self.leads.is_empty()) else {
-            return self.walk_sync(sync, span, voice, true).0;
-        };
-        let (lead, layer) = (self.leads[group], self.blank.slot.layer.0);
-        let expected = match lead.by {
-            Some((leader, _)) if leader != layer => Some(if self.piece == 0 { lead.in_step } else { 0.0 }),
-            Some((_, piece)) if piece == self.piece => Some(lead.in_piece),
-            _ => None,
-        };
-        let Some(expected) = expected else {
-            let (motion, moved) = self.walk_sync(sync, span, voice, true);
-            let (by, position) = (Some((layer, self.piece)), self.clock(sync.clock).position);
-            self.leads[group] = Lead { by, position, in_piece: moved, in_step: lead.in_step + moved };
-            return motion;
-        };
-        let (gap, cycle) = (lead.position - self.clock(sync.clock).position, sync.course.length);
-        let laps = if sync.course.looping == Looping::Loop {
-            time::nearest((expected - gap as f64) / cycle as f64)
-        } else {
-            0
-        };
-        let chase = Span::new(laps.saturating_mul(cycle).saturating_add(gap));
-        let tick = voice.tick * span.ticks as f64 / chase.ticks.max(1) as f64;
-        self.walk_sync(sync, chase, Voice { tick, leads: false, ..voice }, false).0
+        match sync.group.filter(|_| !self.leads.is_empty()) {
+            Some(group) => self.advance_in_group(sync, group, span, voice),
+            // A sweep has no other nodes to lead or follow.
+            None => self.walk_sync(sync, span, voice, true).0,
+        }
     }
 
     /// The span is in ticks if `is_timed`, and otherwise in positions. Also returns the distance moved.
     #[inline]
-    fn walk_sync(&mut self, sync: &SyncNode, span: Span, voice: Voice, is_timed: bool) -> (Motion, f64) {
+    pub(super) fn walk_sync(
+        &mut self,
+        sync: &SyncNode,
+        span: Span,
+        voice: Voice,
+        is_timed: bool,
+    ) -> (Motion, f64) {
         let mut hearing =
             (!sync.score.is_silent()).then(|| Hearing::begin(self, &sync.score, sync.clock, voice));
         self.clock(sync.clock).set(Clock::FRESH, false);
-        let mut walk = Walk::new(&sync.course, self.values, span);
+        let mut walk = Walk::new(&sync.course, self.values, self.piece.layer, span);
         let (mut motion, mut moved) = (Motion::NONE, 0.0);
         loop {
             let mut clock = *self.clock(sync.clock);
@@ -210,7 +187,7 @@ impl Player<'_> {
         for member in &sync.members {
             let share = self.values.get(member.motion);
             match member.role {
-                Role::Clip(clip) if share > 0.0 => {
+                Role::Clip(clip) if share != 0.0 => {
                     let [from, to] =
                         [leg.from, leg.to].map(|position| member_position(member, position, sync));
                     of_clips = of_clips.plus(travel(&self.clips[clip.index()], from, to), share);

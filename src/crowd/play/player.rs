@@ -1,8 +1,8 @@
 //! Hands time down one slot's timers: a span to play, or a place to seek.
 
 use super::Paces;
+use super::group::{Lead, Piece};
 use super::hearing::Hearing;
-use super::phase::Lead;
 use super::reader::Reader;
 use super::walk::{Even, Leg, Span, Walk, placed};
 use crate::crowd::batch::{Clock, Values};
@@ -23,8 +23,8 @@ pub(crate) struct Voice {
     pub laps: u64,
     /// Only a layer's newest slot has open regions.
     pub has_regions: bool,
-    /// It does not follow another node of its sync group.
-    pub leads: bool,
+    /// It raises the markers that its sync group shares.
+    pub speaks: bool,
 }
 
 impl Voice {
@@ -37,7 +37,7 @@ impl Voice {
             tick: 1.0 / TICKS_A_SECOND,
             laps: 1,
             has_regions: true,
-            leads: true,
+            speaks: true,
         }
     }
 
@@ -62,8 +62,9 @@ pub(crate) struct Player<'a> {
     /// What all its events share: the character, the slot, and the slot's weight.
     pub blank: Event,
     pub(super) leads: &'a mut [Lead],
-    /// Counts the pieces that edges and fades have cut the layer's step into.
-    pub piece: u32,
+    pub piece: Piece,
+    /// The column of a trigger that released a hold.
+    pub released_by: Option<usize>,
 }
 
 impl Player<'_> {
@@ -75,6 +76,8 @@ impl Player<'_> {
             values: self.values,
             clocks: self.clocks,
             paces: self.paces,
+            leads: self.leads,
+            piece: self.piece,
         }
     }
 
@@ -86,6 +89,8 @@ impl Player<'_> {
     /// Plays a span, and returns the root motion.
     pub fn advance(&mut self, timer: usize, span: Span, voice: Voice) -> Motion {
         let graph = self.graph;
+        let (span, voice) =
+            if span.rewinds_from > 0 { self.after_wait(timer, span, voice) } else { (span, voice) };
         match &graph.timers[timer] {
             Timer::Still => Motion::NONE,
             Timer::Clip { clip, clock, course } => self.advance_clip(*clip, *clock, course, span, voice),
@@ -107,6 +112,24 @@ impl Player<'_> {
         }
     }
 
+    /// A clock that ended before its timeline did waits until the timeline has come back to it.
+    #[cold]
+    fn after_wait(&self, timer: usize, span: Span, voice: Voice) -> (Span, Voice) {
+        let (info, has_clock) = (
+            self.reader().info(timer),
+            !matches!(self.graph.timers[timer], Timer::Mixer { .. } | Timer::Speed { .. }),
+        );
+        let waits = if has_clock && info.ended {
+            (span.rewinds_from - time::ticks(info.length)).clamp(0, span.ticks)
+        } else {
+            0
+        };
+        (
+            Span { ticks: span.ticks - waits, ..span },
+            Voice { start: voice.start + waits as f64 * voice.tick, ..voice },
+        )
+    }
+
     #[inline(always)]
     fn advance_clip(
         &mut self,
@@ -119,7 +142,7 @@ impl Player<'_> {
         let (info, score) = (&self.clips[clip.index()], &self.graph.scores[clip.index()]);
         let mut hearing = (!score.is_silent()).then(|| Hearing::begin(self, score, clock, voice));
         self.clock(clock).set(Clock::FRESH, false);
-        let mut walk = Walk::new(course, self.values, span);
+        let mut walk = Walk::new(course, self.values, self.piece.layer, span);
         let mut motion = Motion::NONE;
         while let Some(leg) = walk.next(self.clock(clock), &Even) {
             if let Some(hearing) = &mut hearing {
@@ -129,6 +152,7 @@ impl Player<'_> {
                 motion = motion.then(repeated(info.motion(leg.from, leg.to), &leg, course));
             }
         }
+        self.released_by = walk.released_by.or(self.released_by);
         motion
     }
 
@@ -136,13 +160,14 @@ impl Player<'_> {
         let Timer::Timeline { child, clock, course, .. } = &self.graph.timers[timer] else {
             return Motion::NONE;
         };
-        let mut walk = Walk::new(course, self.values, span);
+        let mut walk = Walk::new(course, self.values, self.piece.layer, span);
         let mut motion = Motion::NONE;
         while let Some(leg) = walk.next(self.clock(*clock), &Even) {
             let map = self.reader().timeline_map(timer);
             let (from, to) = (map.to_child(leg.from), map.to_child(leg.to));
             let stops_at_seam = leg.to == if leg.forward { course.length } else { 0 };
-            let span = Span { forward: leg.forward, stops_at_seam, ..Span::new(to - from) };
+            let rewinds_from = if leg.forward { 0 } else { from };
+            let span = Span { forward: leg.forward, stops_at_seam, rewinds_from, ..Span::new(to - from) };
             let voice = Voice { laps: voice.laps.saturating_mul(leg.laps), ..voice.over(&leg, span) };
             if leg.jumped {
                 self.place(*child, from, true, Voice { laps: voice.laps / leg.laps, ..voice });
@@ -154,6 +179,20 @@ impl Player<'_> {
             }
         }
         motion
+    }
+
+    /// [`Player::place`], by the position that the timer reports. A mixer reports a child's, at that one's speed.
+    pub fn seek(&mut self, timer: usize, position: Ticks, voice: Voice) {
+        self.place(timer, 0, true, voice);
+        let info = self.reader().info(timer);
+        let played = if info.speed < 0.0 { time::ticks(info.length) - position } else { position };
+        let speed = if info.speed == 0.0 { 1.0 } else { info.speed.abs() };
+        self.place(
+            timer,
+            if speed == 1.0 { played } else { time::nearest((played as f64 / speed).clamp(-1e18, 1e18)) },
+            true,
+            voice,
+        );
     }
 
     /// Puts the timers where they would be after playing for `elapsed`, with no event but regions' exits.
@@ -226,8 +265,12 @@ impl Player<'_> {
     }
 }
 
-/// The travel of all the laps that a leg stands for. A ping-pong's laps undo themselves.
+/// The travel of all the laps that a leg stands for. A ping-pong's laps undo themselves; its loop regions' do not.
 #[inline(always)]
 fn repeated(motion: Motion, leg: &Leg, course: &Course) -> Motion {
-    if leg.laps == 1 || course.looping == Looping::PingPong { motion } else { motion.repeated(leg.laps) }
+    if leg.laps == 1 || (course.looping == Looping::PingPong && !leg.jumped) {
+        motion
+    } else {
+        motion.repeated(leg.laps)
+    }
 }

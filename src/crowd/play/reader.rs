@@ -1,6 +1,7 @@
 //! Reads time up one slot's timers, and changes nothing.
 
 use super::Paces;
+use super::group::{Lead, Piece};
 use super::phase::{Phased, member_position};
 use super::walk::{Even, Leg, NOTHING, Pace, Span, Walk};
 use crate::crowd::batch::{Clock, Values, rank, ranked};
@@ -20,6 +21,8 @@ pub(crate) struct Reader<'a> {
     pub clocks: &'a [[Clock; BATCH]],
     /// Empty between steps.
     pub paces: &'a [Paces],
+    pub leads: &'a [Lead],
+    pub piece: Piece,
 }
 
 /// The time until a goal, or until the question must be asked again.
@@ -70,8 +73,9 @@ impl<'a> Reader<'a> {
         let exact = (span.ticks as f64 * speed.abs() + sign * self.clock(clock).position as f64 / WHOLE_TICK)
             .min(1e18);
         let ticks = time::nearest(exact).max(0);
+        let rewinds_from = (span.rewinds_from as f64 * speed.abs()).min(1e18) as Ticks;
         (
-            Span { ticks: Span::new(ticks).ticks, forward, ..span },
+            Span { ticks: Span::new(ticks).ticks, forward, rewinds_from, ..span },
             (sign * (exact - ticks as f64) * WHOLE_TICK) as i64,
         )
     }
@@ -205,14 +209,11 @@ impl<'a> Reader<'a> {
             }
             Timer::Sync(sync) => {
                 let sync = &self.graph.syncs[*sync];
-                self.along(
-                    sync.clock,
-                    &sync.course,
-                    Some(&sync.score),
-                    &Phased { reader: *self, sync },
-                    goal,
-                    span,
-                )
+                let (own, score) = (Phased { reader: *self, sync }, Some(&sync.score));
+                match self.led(own, span) {
+                    Some((led, span)) => self.along(sync.clock, &sync.course, score, &led, goal, span),
+                    None => self.along(sync.clock, &sync.course, score, &own, goal, span),
+                }
             }
             Timer::Mixer { children, pick } => match named {
                 Some(name) => self.until(self.child_with(children, name)?.0, goal, span),
@@ -240,7 +241,8 @@ impl<'a> Reader<'a> {
                 self.along(*clock, course, None, &Even, goal, span)
             }
             Timer::Timeline { child, clock, course, .. } => {
-                let leg = Walk::new(course, self.values, span).next(&mut self.clock(*clock), &Even)?;
+                let leg = Walk::new(course, self.values, self.piece.layer, span)
+                    .next(&mut self.clock(*clock), &Even)?;
                 let map = self.timeline_map(timer);
                 let inner =
                     Span { forward: leg.forward, ..Span::new(map.to_child(leg.to) - map.to_child(leg.from)) };
@@ -269,11 +271,11 @@ impl<'a> Reader<'a> {
     ) -> Option<Wait> {
         let now = self.clock(clock);
         let (mut clock, position, forward) = (now, now.position, span.forward != now.has(Clock::BACK));
-        let mut walk = Walk::new(course, self.values, span);
+        let mut walk = Walk::new(course, self.values, self.piece.layer, span);
         let mut first = |hit: &dyn Fn(&Leg) -> Option<i64>| {
             std::iter::from_fn(|| walk.next(&mut clock, pace))
                 .take_while(|leg| leg.laps == 1)
-                .find_map(|leg| hit(&leg).map(|at| Wait::of(leg.began + pace.between(leg.from, at))))
+                .find_map(|leg| hit(&leg).map(|at| Wait::of(leg.began + pace.takes(leg.from, at))))
         };
         let nearest =
             |leg: &Leg, places: &mut dyn Iterator<Item = i64>| places.min_by_key(|at| (at - leg.from).abs());

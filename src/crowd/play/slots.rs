@@ -1,7 +1,7 @@
 //! A layer's slots: taking them, weighing them, and giving them up.
 
 use super::Paces;
-use super::phase::Lead;
+use super::group::{Lead, Piece};
 use super::player::{Player, Voice};
 use super::reader::Reader;
 use crate::crowd::batch::{Batch, Clock, LayerState, Slot, Values};
@@ -99,6 +99,7 @@ pub(crate) struct Actor<'a> {
     pub paces: &'a [Paces],
     /// Ticks into the step.
     pub elapsed: Ticks,
+    pub piece: Piece,
 }
 
 impl<'a> Actor<'a> {
@@ -113,6 +114,7 @@ impl<'a> Actor<'a> {
             leads: &mut [],
             paces: &[],
             elapsed: 0,
+            piece: Piece::whole(index),
         }
     }
 
@@ -143,7 +145,12 @@ impl<'a> Actor<'a> {
 
     #[inline(always)]
     pub(super) fn reader(&self, slot: usize) -> Reader<'_> {
-        Reader { paces: self.paces, ..Reader::new(self.rig, self.batch, self.lane, self.layer, slot) }
+        Reader {
+            paces: self.paces,
+            leads: self.leads,
+            piece: self.piece,
+            ..Reader::new(self.rig, self.batch, self.lane, self.layer, slot)
+        }
     }
 
     #[inline(always)]
@@ -161,7 +168,7 @@ impl<'a> Actor<'a> {
     }
 
     #[inline(always)]
-    pub fn player(&mut self, slot: usize, weight: f32, piece: u32) -> Player<'_> {
+    pub fn player(&mut self, slot: usize, weight: f32) -> Player<'_> {
         let blank = self.blank(slot, weight);
         let Batch { columns, clocks, events, .. } = &mut *self.batch;
         let clocks = &mut clocks[self.layer.first_clock + slot * self.layer.clocks..];
@@ -175,7 +182,8 @@ impl<'a> Actor<'a> {
             blank,
             leads: self.leads,
             paces: self.paces,
-            piece,
+            piece: self.piece,
+            released_by: None,
         }
     }
 
@@ -250,13 +258,13 @@ impl<'a> Actor<'a> {
             Start::Marker(name) => self.reader(slot).locate(state.timer.inner, name),
         };
         let timer = if elapsed.is_some() { state.timer.inner } else { state.timer.outer };
-        self.player(slot, 0.0, 0).place(timer, elapsed.unwrap_or(0), true, voice);
+        self.player(slot, 0.0).place(timer, elapsed.unwrap_or(0), true, voice);
         for sync in
             state.grouped.iter().map(|&sync| &self.rig.graph.syncs[sync]).filter(|_| elapsed.is_none())
         {
             if let Some(position) = self.phase_of(sync.group, slot) {
                 let clock = Clock { position, cycles: 0, flags: Clock::FRESH | Clock::MOVED };
-                self.player(slot, 0.0, 0).set_phase(sync, clock, voice);
+                self.player(slot, 0.0).set_phase(sync, clock, voice);
             }
         }
     }
@@ -280,7 +288,7 @@ impl<'a> Actor<'a> {
     fn hush_newest(&mut self) {
         let newest = self.count() - 1;
         let (timer, voice, weight) = (self.state(newest).timer.outer, self.voice(), self.weights(0)[newest]);
-        self.player(newest, weight, 0).hush(timer, voice);
+        self.player(newest, weight).hush(timer, voice);
     }
 
     /// Gives up every slot, for a character that is going.
@@ -367,6 +375,14 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn new(rig: &'a Parts, batch: &'a Batch, lane: usize, layer: &Layer, slot: usize) -> Self {
         let clocks = &batch.clocks[layer.first_clock + slot * layer.clocks..];
-        Self { graph: &rig.graph, clips: &rig.clips, values: batch.values(lane), clocks, paces: &[] }
+        Self {
+            graph: &rig.graph,
+            clips: &rig.clips,
+            values: batch.values(lane),
+            clocks,
+            paces: &[],
+            leads: &[],
+            piece: Piece::whole(0),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::crowd::batch::{Clock, Values};
 use crate::graph::{Course, Hold, Release};
 use crate::time::Ticks;
-use crate::{Looping, limits};
+use crate::{LayerId, Looping, limits};
 
 /// A span that was meant to end on a seam may overshoot it by this much, through speeds' rounding.
 const SEAM_SLACK: f64 = 65_536.0;
@@ -18,6 +18,8 @@ pub(crate) struct Span {
     pub forward: bool,
     /// A loop that the span takes just to its end stays there: what comes next is not its next lap.
     pub stops_at_seam: bool,
+    /// If a timeline above is running backwards, the time that it has given its child so far; otherwise 0.
+    pub rewinds_from: Ticks,
 }
 
 impl Span {
@@ -26,7 +28,12 @@ impl Span {
 
     #[inline(always)]
     pub fn new(signed: Ticks) -> Self {
-        Self { ticks: signed.saturating_abs().min(Self::LONGEST), forward: signed >= 0, stops_at_seam: false }
+        Self {
+            ticks: signed.saturating_abs().min(Self::LONGEST),
+            forward: signed >= 0,
+            stops_at_seam: false,
+            rewinds_from: 0,
+        }
     }
 }
 
@@ -34,7 +41,12 @@ impl Span {
 pub(super) trait Pace {
     /// Goes from `from` towards `stop` for at most `left` ticks. Returns where it got, and the ticks taken.
     fn run(&self, from: i64, stop: i64, left: f64) -> (i64, f64);
+    /// In the node's own ticks.
     fn between(&self, from: i64, to: i64) -> f64;
+    /// In ticks of the span, which differ where another node sets the pace.
+    fn takes(&self, from: i64, to: i64) -> f64 {
+        self.between(from, to)
+    }
     /// The position that many ticks from the start.
     fn position_at(&self, ticks: Ticks) -> i64;
 }
@@ -88,6 +100,9 @@ impl Leg {
 pub(super) struct Walk<'a> {
     course: &'a Course,
     values: Values<'a>,
+    layer: LayerId,
+    /// The column of a trigger that released a hold, for the layer to spend.
+    pub released_by: Option<usize>,
     span: Span,
     left: f64,
     spent: f64,
@@ -101,9 +116,21 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     #[inline(always)]
-    pub fn new(course: &'a Course, values: Values<'a>, span: Span) -> Self {
+    pub fn new(course: &'a Course, values: Values<'a>, layer: LayerId, span: Span) -> Self {
         let left = span.ticks as f64;
-        Self { course, values, span, left, spent: 0.0, jumped_from: None, laps: 0, echo: 1, is_done: false }
+        Self {
+            course,
+            values,
+            layer,
+            released_by: None,
+            span,
+            left,
+            spent: 0.0,
+            jumped_from: None,
+            laps: 0,
+            echo: 1,
+            is_done: false,
+        }
     }
 
     /// There is always a first leg, even if it goes nowhere.
@@ -130,7 +157,7 @@ impl<'a> Walk<'a> {
         }
         (leg.to, leg.took) = match leg.laps {
             1 => pace.run(from, stop, self.left),
-            laps => (stop, pace.between(from, stop) * laps as f64),
+            laps => (stop, pace.takes(from, stop) * laps as f64),
         };
         self.spent += leg.took;
         self.left = if self.left - leg.took > NOTHING { self.left - leg.took } else { 0.0 };
@@ -146,7 +173,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The nearest hold ahead that no bool releases.
-    fn next_hold(&self, clock: &mut Clock, forward: bool, jumped: bool) -> Option<Hold> {
+    fn next_hold(&mut self, clock: &mut Clock, forward: bool, jumped: bool) -> Option<Hold> {
         let (position, waits_here) = (clock.position, !clock.has(Clock::PASSED));
         let ahead = self.course.holds.iter().filter(|hold| {
             let is_released = matches!(hold.release, Release::While(column) if self.values.word(column) != 0);
@@ -158,8 +185,12 @@ impl<'a> Walk<'a> {
         });
         let hold = *ahead.min_by_key(|hold| if forward { hold.end } else { -hold.start })?;
         let is_first_leg = self.spent == 0.0 && !jumped && waits_here;
-        if is_first_leg && matches!(hold.release, Release::Trigger(column) if self.values.word(column) != 0) {
+        if let Release::Trigger(column) = hold.release
+            && is_first_leg
+            && self.values.word(column) >> self.layer.0 & 1 != 0
+        {
             clock.set(Clock::PERMIT, true);
+            self.released_by = Some(column);
         }
         Some(hold)
     }
@@ -176,11 +207,11 @@ impl<'a> Walk<'a> {
     ) -> u64 {
         let whole = |period: f64| ((self.left / period) as u64).max(1);
         let laps = if let Some(end) = lap_end {
-            whole(pace.between(leg.from, end))
+            whole(pace.takes(leg.from, end))
         } else if self.course.looping != Looping::PingPong || holds {
             1
         } else if leg.from == 0 && leg.forward {
-            self.echo = whole(2.0 * pace.between(0, self.course.length));
+            self.echo = whole(2.0 * pace.takes(0, self.course.length));
             return self.echo;
         } else {
             std::mem::replace(&mut self.echo, 1)

@@ -100,7 +100,7 @@ pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: 
         [slot.serial, slot.guard, slot.curve.into(), slot.flags.into()]
             .into_iter()
             .for_each(|small| out.number(small));
-        out.double(reader.info(timer.inner).position);
+        out.double(reader.info(timer.inner).position.min(limits::STEP_SECONDS));
         list_clocks(graph, timer.outer, &mut clocks);
         out.count(clocks.len());
         for Listed { index, kind, course } in clocks {

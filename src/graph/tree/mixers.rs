@@ -216,7 +216,7 @@ impl Compiler<'_> {
                 vec![[if mask.is_some() { Input::ONE } else { beneath }, beneath], [weight, at_root]]
             }
             Operation::Add => vec![[Input::ONE; 2], [weight, at_root]],
-            _ => vec![[Input::ONE; 2], [weight, Input::Constant(0.0)]],
+            _ => vec![[Input::ONE; 2], [weight, self.weights.product(at_root, Input::Constant(-1.0))]],
         };
         Ok(Plan { shares, combine: Combine::Apply(operation, weight, mask) })
     }

@@ -26,4 +26,8 @@ class WrongTypeError(Error, TypeError):
 
 
 class StaleError(Error, LookupError):
-    """The character was despawned, or something is of another rig or crowd."""
+    """The character was despawned, or a snapshot is of another crowd."""
+
+
+class MismatchError(Error, ValueError):
+    """Two things that must have the same pose hash, or the same schema, do not."""

@@ -52,7 +52,11 @@ class EventKind(IntEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Detail:
-    """A level of detail. `joints` names a mask; `priority` is the share of poses under a budget."""
+    """A level of detail; by default, full.
+
+    `posing` gives a pose of its own, one from a shared palette, or none. `joints` names a mask, and
+    `priority` is the share of poses under a budget.
+    """
 
     posing: Literal["own", "shared", "unseen"] = "own"
     pose_every: int = 1
