@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use thin_vec::{ThinVec, thin_vec};
 
+use super::storage::Row;
 use super::{Detail, Event};
 use crate::Motion;
 use crate::graph::{Graph, Input};
@@ -267,7 +268,8 @@ impl Batch {
     }
 
     /// Asks for what a step reads, all at once, when the batch is unlikely to be in a cache.
-    pub fn prefetch(&self, graph: &Graph) {
+    pub fn prefetch(&self, graph: &Graph, rows: &[Row]) {
+        prefetch(&self.rows);
         prefetch(&self.columns);
         prefetch(&self.layers);
         for layer in &graph.layers {
@@ -275,10 +277,12 @@ impl Batch {
             prefetch(&self.slots[layer.slots.start..][..2]);
             prefetch(&self.clocks[layer.first_clock..][..2]);
         }
-        prefetch(&self.rows);
         prefetch(&self.motions);
         prefetch(&self.worlds);
         prefetch(&self.shared);
+
+        // Neighbours in a batch mostly have neighbouring rows, of which a cache line holds eight.
+        self.rows[..self.len].iter().step_by(8).for_each(|&row| prefetch(&rows[row as usize..][..1]));
     }
 
     /// Overwrites one character with another.

@@ -110,7 +110,7 @@ impl Frame<'_> {
         scratch.stopwatch.start();
         if let Some(now) = now {
             if schedule.detail.step_every > 1 {
-                batch.prefetch(&self.rig.graph);
+                batch.prefetch(&self.rig.graph, self.rows);
             }
             phase!(scratch.stopwatch, Parameters, self.update_parameters(batch, &mut scratch.passing, now));
         }
@@ -181,7 +181,7 @@ impl Frame<'_> {
 
     fn share_poses(&self, batch: &mut Batch, recipes: &mut RecipeList) {
         let Some(palette) = &self.ledger.palette else { return };
-        palette.share(self.rig, batch, recipes);
+        palette.share(self.rig, self.simd, batch, recipes);
         batch.schedule.stale = 0;
     }
 

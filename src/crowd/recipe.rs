@@ -1,6 +1,7 @@
 //! Writes a character's recipe: a pure function of its clocks and weights.
 
 use super::batch::Batch;
+use super::lanes;
 use super::play::{self, Reader, interval_of};
 use crate::graph::{Chorus, Input, Layer, Pose, Stretch};
 use crate::recipe::RecipeList;
@@ -124,17 +125,14 @@ fn write_chorus(reader: &Reader, chorus: &Chorus, weight: f32, tasks: &mut Vec<T
     let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
     let stretches = &chorus.stretches[interval * chorus.columns.len()..][..chorus.columns.len()];
     let weight_of = |column: usize| weight * reader.values.get(Input::Column(column));
-    let mut heard = chorus
-        .columns
-        .iter()
-        .rev()
-        .fold(0_u64, |heard, &column| heard << 1 | u64::from(weight_of(column) > 0.0));
-    tasks.extend((0..heard.count_ones()).map(|_| {
-        let term = heard.trailing_zeros() as usize;
-        heard &= heard - 1;
+    let mut heard = 0;
+    for (term, &column) in chorus.columns.iter().enumerate() {
+        heard |= u64::from(weight_of(column) > 0.0) << term;
+    }
+    for term in lanes::each(heard) {
         let (clip, time) = along(&stretches[term], share as f32);
-        Task::Sample { clip, time, weight: weight_of(chorus.columns[term]) }
-    }));
+        tasks.push(Task::Sample { clip, time, weight: weight_of(chorus.columns[term]) });
+    }
 }
 
 fn write_nested(reader: &Reader, pose: &Pose, share: f32, is_alone: bool, tasks: &mut Vec<Task>) {

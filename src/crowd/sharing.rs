@@ -1,6 +1,6 @@
 //! Shared poses: the palette, and finding each character's place in it.
 
-use super::batch::{Batch, floats, rank, ranked};
+use super::batch::{Batch, Column, floats, rank, ranked};
 use super::lanes::{self, Groups};
 use super::play::{self, Reader, interval_of};
 use super::recipe::{along, hides_all, pose_of, write_tasks};
@@ -8,8 +8,9 @@ use crate::graph::{Chorus, Input, Layer, Pose};
 use crate::pose::BATCH;
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
+use crate::simd::{Kernel, Lanes};
 use crate::time::TICKS_A_SECOND;
-use crate::{ClipId, Operation, Task};
+use crate::{ClipId, Operation, Simd, Task};
 
 /// Every key of every whole clip, as a pose.
 #[derive(Debug)]
@@ -42,7 +43,7 @@ impl Palette {
     }
 
     /// Gives each character the pose of its heaviest whole clip. Masked and additive steps do not count.
-    pub fn share(&self, rig: &Parts, batch: &mut Batch, scratch: &mut RecipeList) {
+    pub fn share(&self, rig: &Parts, simd: Simd, batch: &mut Batch, scratch: &mut RecipeList) {
         let (base, upper) = (&rig.graph.layers[0], &rig.graph.layers[1..]);
         let is_aside = |layer: &Layer| layer.mask.is_some() || layer.operation != Operation::Blend;
         let (weights, all) = (floats(&batch.columns, base.weight), lanes::first(batch.len));
@@ -56,10 +57,12 @@ impl Palette {
         let lone = lanes::mask(|lane| batch.layers[0][lane].count == 1);
         for (state, group) in Groups::new(plain & lone, |lane| batch.slots[0][lane].state) {
             let Some(Pose::Chorus(chorus)) = &rig.graph.states[state].pose else { continue };
-            let terms = heaviest_terms(chorus, batch);
+            let mut terms = Column::default();
+            simd.run(Heaviest { chorus, columns: &batch.columns, terms: &mut terms });
+            let terms: [f32; BATCH] = bytemuck::cast(terms);
             for lane in lanes::each(group) {
                 let (clip, time) =
-                    term_of(&Reader::new(rig, batch, lane, base, 0), chorus, terms[lane] as usize);
+                    term_of(&Reader::new(rig, batch, lane, base, 0), chorus, (terms[lane] as u8).into());
                 poses[lane] = self.nearest(rig, clip, time);
             }
             left &= !group;
@@ -77,18 +80,26 @@ impl Palette {
     }
 }
 
-/// For each character; of equal ones, the first.
-fn heaviest_terms(chorus: &Chorus, batch: &Batch) -> [u32; BATCH] {
-    let (mut terms, mut most) = ([0; BATCH], [0.0; BATCH]);
-    for (&column, term) in chorus.columns.iter().zip(0..) {
-        let weights = floats(&batch.columns, Input::Column(column));
-        for lane in 0..BATCH {
-            let is_heavier = weights[lane] > most[lane];
-            terms[lane] = if is_heavier { term } else { terms[lane] };
-            most[lane] = if is_heavier { weights[lane] } else { most[lane] };
+/// Finds each character's heaviest term; of equal ones, the first.
+struct Heaviest<'a> {
+    chorus: &'a Chorus,
+    columns: &'a [Column],
+    terms: &'a mut Column,
+}
+
+impl Kernel for Heaviest<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        for (group, terms) in self.terms.iter_mut().enumerate() {
+            let (mut best, mut most) = (L::splat(0.0), L::splat(0.0));
+            for (term, &column) in self.chorus.columns.iter().enumerate() {
+                let weight = L::load(&self.columns[column][group]);
+                (best, most) =
+                    (most.less_than(weight).select(L::splat(f32::from(term as u8)), best), most.max(weight));
+            }
+            *terms = best.store();
         }
     }
-    terms
 }
 
 #[inline(always)]

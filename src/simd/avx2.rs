@@ -19,13 +19,24 @@ pub(super) fn run(kernel: impl Kernel) {
     _mm_sfence();
 }
 
+pub(super) fn has_more_registers() -> bool {
+    is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vl")
+}
+
+/// [`run`] with the 32 registers of AVX-512, so that the same eight lanes are spilled less.
+#[target_feature(enable = "avx2,avx512f,avx512vl")]
+pub(super) fn run_with_more_registers(kernel: impl Kernel) {
+    kernel.run::<Avx2>();
+    _mm_sfence();
+}
+
 #[derive(Clone, Copy)]
 struct Avx2(__m256);
 
 /// Calls intrinsics that touch no memory.
 macro_rules! avx2 {
     ($body:expr) => {
-        // SAFETY: only `run` names `Avx2`, and it requires the instructions.
+        // SAFETY: only the two `run`s name `Avx2`, and they require the instructions.
         unsafe { $body }
     };
 }

@@ -114,6 +114,10 @@ impl Simd {
     pub(crate) fn run(self, kernel: impl Kernel) {
         #[cfg(target_arch = "x86_64")]
         if self == Self::Auto && avx2::detected() {
+            if avx2::has_more_registers() {
+                // SAFETY: the processor has AVX2, AVX-512F and AVX-512VL, as just checked.
+                return unsafe { avx2::run_with_more_registers(kernel) };
+            }
             // SAFETY: the processor has AVX2, as just checked.
             return unsafe { avx2::run(kernel) };
         }
