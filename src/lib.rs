@@ -63,6 +63,8 @@ pub use parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use pose::{Output, PoseBuffer, Space};
 pub use profile::Phase;
 pub use recipe::{ClipId, MaskId, Operation, Sample, Task};
+#[cfg(feature = "rig-file")]
+pub use rig::MarkerFile;
 pub use rig::Rig;
 pub use simd::Simd;
 pub use skeleton::{Joint, Skeleton};

@@ -29,7 +29,8 @@ impl Detail {
     /// No pose at all.
     pub const UNSEEN: Self = Self { posing: Posing::Never, ..Self::FULL };
 
-    /// A pose of its own on every `frames`th frame. In between, the output keeps the last one.
+    /// A pose of its own on every `frames`th frame. In between, the output keeps the last one. Here and below,
+    /// 0 counts as 1.
     #[must_use]
     pub const fn pose_every(self, frames: u16) -> Self {
         Self { posing: Posing::Every(if frames == 0 { 1 } else { frames }), ..self }

@@ -7,6 +7,7 @@ mod control;
 mod detail;
 mod event;
 mod frame;
+mod jobs;
 mod lanes;
 mod parameters;
 mod play;
@@ -20,6 +21,7 @@ mod snapshot;
 mod storage;
 mod weights;
 mod wire;
+mod work;
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,7 +31,8 @@ pub use bands::Bands;
 pub use command::{Command, CommandSender};
 pub use detail::Detail;
 pub use event::{Event, EventKind, SlotId};
-pub use frame::{FrameStats, Job, Jobs};
+pub use frame::FrameStats;
+pub use jobs::{Job, Jobs};
 pub use posing::Budget;
 pub use query::SlotInfo;
 pub use snapshot::Snapshot;
@@ -64,7 +67,7 @@ pub struct Crowd {
     /// Of the last step.
     events: Vec<Event>,
     commands: Option<Arc<command::Queue>>,
-    workers: Workers<frame::Scratch>,
+    workers: Workers<work::Scratch>,
     output: posing::Ledger,
     stats: FrameStats,
     quantises: bool,

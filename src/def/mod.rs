@@ -88,8 +88,6 @@ mod machine;
 mod node;
 mod rig;
 
-#[cfg(feature = "rig-file")]
-pub use crate::rig::MarkerFile;
 pub use clip::{ClipDef, Marker, MarkerTrack, Reference, Region, RootMotion};
 pub use machine::{Condition, Edge, Enter, FadeCurve, Interrupt, Machine, Moment, OneShot, Selector, State};
 pub use node::{

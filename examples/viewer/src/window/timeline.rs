@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Sense, Ui, pos2};
-use throng::def::{FadeCurve, Marker, MarkerFile, MarkerTrack, Region};
-use throng::{Character, ClipId, ClipInfo, Crowd, LayerId, NodeId, Task};
+use throng::def::{FadeCurve, Marker, MarkerTrack, Region};
+use throng::{Character, ClipId, ClipInfo, Crowd, LayerId, MarkerFile, NodeId, Task};
 
 const ROW: f32 = 18.0;
 
