@@ -174,8 +174,10 @@ typedef enum {
   THRONG_STATUS_UNKNOWN_NAME,
   // A parameter was used as a type that it does not have.
   THRONG_STATUS_WRONG_TYPE,
-  // The character was despawned, or something is of another rig or crowd.
+  // The character was despawned, or a snapshot is of another crowd.
   THRONG_STATUS_STALE,
+  // Two things that must have the same pose hash, or the same schema, do not.
+  THRONG_STATUS_MISMATCH,
   // An array is too short, or has the wrong length.
   THRONG_STATUS_BUFFER_SIZE,
   // A bug in throng. Free the handles that the call was given.
@@ -816,11 +818,11 @@ ThrongStatus throng_receiver_write_recipes(const ThrongReceiver *receiver,
 // Asks for the events of a key, and gives the number that they will carry here. Others are dropped.
 ThrongStatus throng_receiver_event_key(ThrongReceiver *receiver, const char *key, uint32_t *out);
 
-// The events that the last packet brought.
-ThrongStatus throng_receiver_events(const ThrongReceiver *receiver,
-                                    ThrongEvent *out,
-                                    size_t capacity,
-                                    size_t *count);
+// Takes the events that have arrived since the last call.
+ThrongStatus throng_receiver_drain_events(ThrongReceiver *receiver,
+                                          ThrongEvent *out,
+                                          size_t capacity,
+                                          size_t *count);
 
 // It sends a frozen crowd's parameters to one other crowd that runs the same graph.
 ThrongStatus throng_parameter_sender_new(const ThrongCrowd *crowd,

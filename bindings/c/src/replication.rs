@@ -252,7 +252,12 @@ pub extern "C" fn throng_receiver_event_key(
 
 /// Takes the events that have arrived since the last call.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_receiver_drain_events(mut receiver: Out<Receiver>, mut out: Out<Event>, capacity: usize, count: Out<usize>) -> Status {
+pub extern "C" fn throng_receiver_drain_events(
+    mut receiver: Out<Receiver>,
+    mut out: Out<Event>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
     guard(|| {
         let receiver = receiver.get("receiver")?;
         out.fill(capacity, count, receiver.events().iter().map(Event::from))?;

@@ -26,9 +26,9 @@ pub enum Status {
     /// A parameter was used as a type that it does not have.
     WrongType,
     /// The character was despawned, or a snapshot is of another crowd.
- Stale,
-/// Two things that must have the same pose hash, or the same schema, do not.
- Mismatch,
+    Stale,
+    /// Two things that must have the same pose hash, or the same schema, do not.
+    Mismatch,
     /// An array is too short, or has the wrong length.
     BufferSize,
     /// A bug in throng. Free the handles that the call was given.
@@ -66,7 +66,7 @@ fn status_of(kind: ErrorKind) -> Status {
         ErrorKind::UnknownName => Status::UnknownName,
         ErrorKind::WrongType => Status::WrongType,
         ErrorKind::Stale => Status::Stale,
-ErrorKind::Mismatch => Status::Mismatch,
+        ErrorKind::Mismatch => Status::Mismatch,
         ErrorKind::BufferSize => Status::BufferSize,
         _ => Status::Invalid,
     }

@@ -129,7 +129,8 @@ impl<'py> Poses<'_, 'py> {
         let mut curves =
             self.2.map(|curves| Out::new(py, "curves", Some(curves), &curve_shape)).transpose()?;
         let curves = curves.as_mut().map(Out::items);
-        let mut joints = Out::new(py, &format!("out for {} space", self.0), self.1, &pose_shape(rig, space, count))?;
+        let mut joints =
+            Out::new(py, &format!("out for {} space", self.0), self.1, &pose_shape(rig, space, count))?;
         let out = curves.into_iter().fold(Output::new(space, joints.items()), Output::with_curves);
         py.detach(|| work(out))?;
         Ok(joints.into_any())

@@ -16,7 +16,7 @@ impl From<throng_flat::Error> for Error {
             ErrorKind::UnknownName => "UnknownNameError",
             ErrorKind::WrongType => "WrongTypeError",
             ErrorKind::Stale => "StaleError",
-ErrorKind::Mismatch => "MismatchError",
+            ErrorKind::Mismatch => "MismatchError",
             _ => "InvalidError",
         };
         Python::attach(|py| {
