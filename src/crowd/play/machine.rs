@@ -114,8 +114,9 @@ impl<'a> Actor<'a> {
             let left = Span { ticks: span.ticks - self.elapsed, ..span };
             let may_take = taken < limits::EDGES_A_STEP && instant < limits::INSTANT_EDGES;
             let due = if may_take { self.next_edge(left, passing) } else { None };
-            let ticks = due.map_or(left.ticks, |(_, wait)| wait.ticks).min(self.until_weights_turn());
-            let firing = due.filter(|(_, wait)| wait.arrives && wait.ticks == ticks).map(|(edge, _)| edge);
+            let (edge, wait) = due.unwrap_or((0, Wait { ticks: left.ticks, arrives: false }));
+            let ticks = wait.ticks.min(self.until_weights_turn());
+            let firing = (wait.arrives && wait.ticks == ticks).then_some(edge);
             if ticks > 0 || firing.is_none() {
                 let stops_at_seam = firing
                     .is_some_and(|edge| matches!(self.edge(edge).goal, Some(Goal::End { lead: 0, .. })));
