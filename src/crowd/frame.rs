@@ -75,7 +75,9 @@ impl Crowd {
         let Some(execution) = crowds.first().map(|(crowd, _)| crowd.workers.execution.clone()) else {
             return Ok(());
         };
-        let update = |(crowd, out): &mut (&mut Crowd, Output)| crowd.update(dt, out.reborrow());
+        let floats =
+            crowds.iter().map(|(crowd, out)| crowd.pose_count() * out.stride(&crowd.rig.0.tables)).sum();
+        let update = |(crowd, out): &mut (&mut Crowd, Output)| crowd.update(dt, out.within_pass(floats));
         execution.install(crowds.len(), |parallel| match parallel {
             true => crowds.par_iter_mut().try_for_each(update),
             false => crowds.iter_mut().try_for_each(update),

@@ -35,19 +35,21 @@ pub struct Output<'a> {
     selected: Option<usize>,
     /// That of its [`PoseBuffer`], or 0.
     serial: usize,
+    /// All the floats that its pass writes, if there are other outputs.
+    pass_floats: usize,
 }
 
 impl<'a> Output<'a> {
     /// Writes joints to any `f32` buffer. What lies past the last pose is left alone.
     pub fn new(space: Space, joints: &'a mut [f32]) -> Self {
-        Self { space, joints, curves: None, selected: None, serial: 0 }
+        Self { space, joints, curves: None, selected: None, serial: 0, pass_floats: 0 }
     }
 
     pub(crate) fn of_joints(selected: usize, matrices: &'a mut [Matrix]) -> Self {
         Self { selected: Some(selected), ..Self::new(Space::Model, bytemuck::cast_slice_mut(matrices)) }
     }
 
-    fn stride(&self, tables: &PoseTables) -> usize {
+    pub(crate) fn stride(&self, tables: &PoseTables) -> usize {
         self.selected.map_or_else(|| tables.stride(self.space), |matrices| 12 * matrices)
     }
 
@@ -57,13 +59,15 @@ impl<'a> Output<'a> {
         Self { curves: Some(curves), ..self }
     }
 
-    pub(crate) fn reborrow(&mut self) -> Output<'_> {
+    /// The same buffers, as one of several outputs that take `pass_floats` in all.
+    pub(crate) fn within_pass(&mut self, pass_floats: usize) -> Output<'_> {
         Output {
             space: self.space,
             joints: self.joints,
             curves: self.curves.as_deref_mut(),
             selected: self.selected,
             serial: self.serial,
+            pass_floats,
         }
     }
 
@@ -104,7 +108,8 @@ impl<'a> Output<'a> {
     /// The room for that many poses, which [`Output::check`] has found to be there.
     pub(crate) fn portion(self, tables: &PoseTables, poses: usize) -> Portion<'a> {
         let strides = [self.stride(tables), tables.layout.curves.len()];
-        let (stream, curves) = (poses * strides[0] > STREAMED_FLOATS, self.curves.unwrap_or_default());
+        let stream = self.pass_floats.max(poses * strides[0]) > STREAMED_FLOATS;
+        let curves = self.curves.unwrap_or_default();
         Portion { space: self.space, joints: self.joints, curves, strides, stream }.split_at(poses).0
     }
 }
