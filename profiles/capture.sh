@@ -28,4 +28,4 @@ capture() {
 
 capture blend2 "${blend2[@]}" --threads 2 --warm-up 5 --frames 40
 capture game --threads 2 --warm-up 30 --frames 20
-capture million --threads 2 --warm-up 0 --frames 8
+capture million --threads 2 --warm-up 8 --frames 8

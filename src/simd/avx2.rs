@@ -15,8 +15,7 @@ pub(super) fn detected() -> bool {
 #[target_feature(enable = "avx2")]
 pub(super) fn run(kernel: impl Kernel) {
     kernel.run::<Avx2>();
-    // Streaming stores are weakly ordered until fenced.
-    _mm_sfence();
+    fence();
 }
 
 pub(super) fn has_more_registers() -> bool {
@@ -27,7 +26,14 @@ pub(super) fn has_more_registers() -> bool {
 #[target_feature(enable = "avx2,avx512f,avx512vl")]
 pub(super) fn run_with_more_registers(kernel: impl Kernel) {
     kernel.run::<Avx2>();
-    _mm_sfence();
+    fence();
+}
+
+/// Streaming stores are weakly ordered until fenced.
+#[inline(always)]
+fn fence() {
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe { _mm_sfence() }
 }
 
 #[derive(Clone, Copy)]
