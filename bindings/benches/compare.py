@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("asset", type=Path)
     parser.add_argument("clips", help="three, as A,B,C")
     parser.add_argument("--characters", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=15, help="the best median of this many runs counts")
     given = parser.parse_args()
     count = given.characters
     with tempfile.TemporaryDirectory() as folder:
@@ -84,7 +85,7 @@ def main() -> None:
                 from_c(given.blend2, rig, count),
                 from_python(rig, count),
             ]
-            for _ in range(3)
+            for _ in range(given.rounds)
         ]
     best = [min(results) for results in zip(*runs, strict=True)]
     for name, (took, checksum) in zip(["Rust", "C", "Python"], best, strict=True):

@@ -6,6 +6,16 @@ use frozen::RIG;
 use throng::replication::{ParameterSender, Sender};
 use throng::{Crowd, Trigger};
 
+const BVH: &str = "HIERARCHY
+ROOT hip { OFFSET 0 1 0 CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation
+JOINT knee { OFFSET 0 -.5 0 CHANNELS 3 Yrotation Xrotation Zrotation End Site { OFFSET 0 -.5 0 } } }
+MOTION
+Frames: 2
+Frame Time: 0.04
+0 1 0 0 0 0 0 0 0
+0 1 1 10 20 30 5 45 -5
+";
+
 fn keep(target: &str, name: u32, bytes: &[u8]) {
     let folder = format!("{}/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
     std::fs::create_dir_all(&folder)
@@ -16,6 +26,7 @@ fn keep(target: &str, name: u32, bytes: &[u8]) {
 fn main() -> throng::Result<()> {
     keep("baked", 0, &RIG.to_baked());
     keep("asset", 0, include_bytes!("../../frozen/figure.gltf"));
+    keep("asset", 1, BVH.as_bytes());
     let mut crowd = Crowd::new(&RIG);
     crowd.keep_world_transforms();
     let characters = crowd.spawn_many(2)?;
