@@ -25,7 +25,11 @@ fn random_tree(random: &mut fastrand::Rng, depth: u32) -> Node {
         4 => mixer(random, SyncMode::Independent).into(),
         5 => mixer(random, SyncMode::Phase).into(),
         6 => mixer(random, SyncMode::Markers).into(),
-        7 => clip(random).timeline(Timeline::new(0.75).offset(0.125).looping(pick(random, &LOOPING))).into(),
+        7 => {
+            let mut timeline = Timeline::new(0.6 + random.f64()).offset(0.1 * random.f64());
+            timeline.stretch = random.bool();
+            clip(random).timeline(timeline.looping(pick(random, &LOOPING))).into()
+        }
         8 => mixer(random, SyncMode::Phase)
             .child(2.0, clip(random).looping(Looping::PingPong))
             .speed("rate")
@@ -72,7 +76,7 @@ fn random_rig(random: &mut fastrand::Rng) -> (Rig, RigDef) {
         let track =
             MarkerTrack::new().marker(Marker::new("left", left)).marker(Marker::new("right", 0.625 * length));
         track
-            .region(Region::new("window", 0.25 * length, 0.75 * length))
+            .region(Region::new("window", 0.25 * length, 0.7713 * length))
             .region(Region::new("all", 0.0, length))
     };
     let held = marks(1.0, 0.125).region(Region::new("loop", 0.5, 0.875).repeat(true));
@@ -120,11 +124,29 @@ proptest! {
     }
 
     #[test]
+    fn edge_at_a_marker_fires_with_that_marker(seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let node = Direct::new().sync(SyncMode::Phase).child(1.0, "x").child("mix", "y");
+        let mut edge = Edge::new("a", "a").fade(0.0);
+        edge.at = Moment::Marker("right".into());
+        let track = MarkerTrack::new().marker(Marker::new("right", 0.2 + 0.7 * random.f64()));
+        let def = RigDef::new().clip(ClipDef::new("x").track(track)).graph(Machine::new().state(State::new("a", node)).edge(edge));
+        let mut solo = Solo::of(def.build_on(&toy([ramp("x", 1.0), ramp("y", 0.7)])).unwrap());
+        // Each new weight puts the marker at another fraction of a tick.
+        (0..100).for_each(|_| _ = solo.set("mix", random.f32()).step(0.3));
+        let count = |kind| solo.heard.iter().filter(|(_, event)| event.kind == kind).count();
+        prop_assert!(count(EventKind::Marker) > 1);
+        prop_assert_eq!(count(EventKind::Marker) + 1, count(EventKind::StateEnter));
+    }
+
+    #[test]
     fn events_do_not_depend_on_how_time_is_split(seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
         let (rig, def) = random_rig(&mut random);
-        let runs = splits(2.0123).into_iter().map(|steps| {
+        let (total, mix) = (0.3 + 2.0 * random.f64(), random.f32() * 2.4 - 0.3);
+        let runs = splits(total).into_iter().map(|steps| {
             let mut solo = Solo::of(rig.clone());
+            solo.set("mix", mix);
             ["one", "two", "one"].iter().for_each(|trigger| _ = solo.fire(trigger).step(0.0).steps(&steps));
             let mut heard: Vec<_> = solo.heard.iter().map(|(time, event)| ((event.slot.layer().index(), event.slot.serial(), event.key.index(), event.kind as u8), *time)).collect();
             heard.sort_by(|a, b| a.partial_cmp(b).unwrap());

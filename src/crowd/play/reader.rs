@@ -38,6 +38,25 @@ impl Wait {
     fn of(ticks: f64) -> Self {
         Self { ticks: libm::ceil(ticks - NOTHING).max(0.0) as Ticks, arrives: true }
     }
+
+    /// For a position on a leg of `span`. Rounding never leaves the clock short of it.
+    fn to_reach(at: i64, leg: &Leg, pace: &impl Pace, span: Span) -> Self {
+        let Self { ticks, arrives } = Self::of(leg.began + pace.takes(leg.from, at));
+        let (got, _) = pace.run(leg.from, leg.to, (ticks as f64 - leg.began).max(0.0));
+        let is_short = (got - leg.from).abs() < (at - leg.from).abs();
+        Self { ticks: (ticks + Ticks::from(is_short)).min(span.ticks), arrives }
+    }
+
+    /// The fewest of a parent's ticks, up to `most`, that give its child this wait. It is searched for, as one too
+    /// few would fire an edge short of its marker, and one too many would let a fade's end cut in and pass it.
+    fn for_parent(self, most: Ticks, given: impl Fn(Ticks) -> Ticks) -> Self {
+        let (mut short, mut enough) = (0, if self.ticks == 0 { 0 } else { most });
+        while enough - short > 1 {
+            let middle = short + (enough - short) / 2;
+            if given(middle) < self.ticks { short = middle } else { enough = middle }
+        }
+        Self { ticks: enough, ..self }
+    }
 }
 
 /// From a timeline's positions to its child's time.
@@ -228,14 +247,9 @@ impl<'a> Reader<'a> {
                     goal => goal,
                 };
                 let wait = self.until(child, goal, scaled)?;
-                let saved =
-                    self.clock(clock).position as f64 / WHOLE_TICK * if scaled.forward { 1.0 } else { -1.0 };
-                let ticks = libm::ceil((wait.ticks as f64 - 0.49 - saved) / speed) as Ticks;
-                Some(if wait.ticks == 0 {
-                    wait
-                } else {
-                    Wait { ticks: ticks.max(1).min(span.ticks), ..wait }
-                })
+                Some(wait.for_parent(span.ticks, |ticks| {
+                    self.scaled(clock, factor, Span { ticks, ..span }).0.ticks
+                }))
             }
             Timer::Timeline { clock, course, .. } if named.is_none() => {
                 self.along(*clock, course, None, &Even, goal, span)
@@ -244,14 +258,13 @@ impl<'a> Reader<'a> {
                 let leg = Walk::new(course, self.values, self.piece.layer, span)
                     .next(&mut self.clock(*clock), &Even)?;
                 let map = self.timeline_map(timer);
-                let inner =
-                    Span { forward: leg.forward, ..Span::new(map.to_child(leg.to) - map.to_child(leg.from)) };
+                let given = |ticks: Ticks| {
+                    let to = if leg.forward { leg.from + ticks } else { leg.from - ticks };
+                    (map.to_child(to) - map.to_child(leg.from)).abs()
+                };
+                let inner = Span { forward: leg.forward, ..Span::new(given(leg.took as Ticks)) };
                 match self.until(*child, goal, inner) {
-                    Some(wait) if wait.ticks == 0 => Some(wait),
-                    Some(wait) => Some(Wait {
-                        ticks: Wait::of((wait.ticks as f64 / map.scale).min(leg.took)).ticks.max(1),
-                        ..wait
-                    }),
+                    Some(wait) => Some(wait.for_parent(leg.took as Ticks, given)),
                     None if course.looping == Looping::Once || leg.took as Ticks == span.ticks => None,
                     None => Some(Wait { ticks: (leg.took as Ticks).max(1), arrives: false }),
                 }
@@ -275,7 +288,7 @@ impl<'a> Reader<'a> {
         let mut first = |hit: &dyn Fn(&Leg) -> Option<i64>| {
             std::iter::from_fn(|| walk.next(&mut clock, pace))
                 .take_while(|leg| leg.laps == 1)
-                .find_map(|leg| hit(&leg).map(|at| Wait::of(leg.began + pace.takes(leg.from, at))))
+                .find_map(|leg| hit(&leg).map(|at| Wait::to_reach(at, &leg, pace, span)))
         };
         let nearest =
             |leg: &Leg, places: &mut dyn Iterator<Item = i64>| places.min_by_key(|at| (at - leg.from).abs());
