@@ -35,6 +35,54 @@ fn sync_group_carries_phase_across_transitions_and_layers() {
 }
 
 #[test]
+fn self_transition_in_a_group_raises_each_marker_once() {
+    let machine =
+        || Machine::new().state(State::new("walk", member("walk"))).edge(on("go", "walk", "walk").fade(2.0));
+    let def = || RigDef::new().clip(feet("walk", &[("left", 0.5)]));
+    for def in [def().graph(machine()), def().graph(member("swing")).layer(Layer::new("legs", machine()))] {
+        for steps in splits(1.5) {
+            let mut solo = Solo::new(&def, &toy([ramp("walk", 1.0), ramp("swing", 1.0)]));
+            solo.step(0.2).fire("go").steps(&steps);
+            assert_eq!((solo.slots().len() + def.layers.len(), solo.count("footstep")), (2, 2));
+        }
+    }
+}
+
+fn walk_and_run(edges: impl IntoIterator<Item = Edge>) -> Solo {
+    let machine =
+        Machine::new().state(State::new("walk", member("walk"))).state(State::new("run", member("run")));
+    let def = RigDef::new().clip(feet("walk", &[("left", 0.5)])).clip(feet("run", &[("left", 0.25)]));
+    Solo::new(
+        &def.graph(edges.into_iter().fold(machine, Machine::edge)),
+        &toy([ramp("walk", 1.0), ramp("run", 0.5)]),
+    )
+}
+
+#[test]
+fn state_that_joins_at_a_marker_keeps_the_phase_and_does_not_raise_it_again() {
+    for (fade, steps) in
+        [0.0, 0.3].into_iter().flat_map(|fade| splits(0.6).into_iter().map(move |steps| (fade, steps)))
+    {
+        let mut solo = walk_and_run([Edge::new("walk", "run").at(Moment::Marker("left".into())).fade(fade)]);
+        assert_near(solo.steps(&steps).info("run").position, 0.35);
+        assert_eq!(solo.count("footstep"), 1);
+    }
+}
+
+#[test]
+fn state_that_joins_at_the_end_plays_a_whole_cycle() {
+    for (fade, steps) in
+        [0.0, 0.3].into_iter().flat_map(|fade| splits(1.7).into_iter().map(move |steps| (fade, steps)))
+    {
+        let at_end = |from, to| Edge::new(from, to).at(Moment::End).break_loop(true).fade(fade);
+        let mut solo = walk_and_run([at_end("walk", "run"), at_end("run", "walk")]);
+        assert_near(solo.steps(&steps).info("walk").position, 0.2);
+        assert_eq!(solo.keys(EventKind::StateEnter), ["walk", "run", "walk"]);
+        assert_eq!(solo.count("footstep"), 2);
+    }
+}
+
+#[test]
 fn edge_on_a_follower_fires_at_the_leaders_pace() {
     let edge = || Edge::new("follow", "after");
     let edges = [

@@ -9,7 +9,7 @@ use throng::*;
 use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
-const RUN_CHECKSUM: u64 = 0xcc8f_af6f_f3f0_d981;
+const RUN_CHECKSUM: u64 = 0x72e8_07ac_123f_3be4;
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());

@@ -3,11 +3,12 @@
 use super::phase::Phased;
 use super::player::{Player, Voice};
 use super::reader::Reader;
+use super::slots::Actor;
 use super::walk::{Pace, Span};
 use crate::crowd::batch::Clock;
 use crate::graph::{INTERVAL, SyncNode};
 use crate::time::{self, Ticks};
-use crate::{LayerId, Looping, Motion, SlotId};
+use crate::{LayerId, Looping, Motion, SlotId, limits};
 
 /// A follower that is further than this from its place did not get there by rounding: its leader has jumped.
 const IN_PHASE: i64 = INTERVAL >> 20;
@@ -75,6 +76,42 @@ fn way(from: i64, to: i64, expected: f64, sync: &SyncNode) -> i64 {
     let loops = sync.course.looping == Looping::Loop;
     let laps = if loops { time::nearest((expected - gap as f64) / cycle as f64) } else { 0 };
     laps.saturating_mul(cycle).saturating_add(gap)
+}
+
+/// For each sync group, where a node that joins it starts.
+pub(super) type Phases = [Option<i64>; limits::SYNC_GROUPS];
+
+impl Actor<'_> {
+    /// For the groups of a state that is about to start.
+    pub(super) fn phases_for(&self, state: u16) -> Phases {
+        let (graph, mut phases) = (&self.rig.graph, Phases::default());
+        for group in
+            graph.states[usize::from(state)].grouped.iter().filter_map(|&sync| graph.syncs[sync].group)
+        {
+            phases[group] = self.leader_of(group).map(|(sync, clock)| match clock.position {
+                end if end >= sync.course.length => 0,
+                // Just past it, as the leader has raised any marker that it stands on.
+                position => position + i64::from(!clock.has(Clock::FRESH)),
+            });
+        }
+        phases
+    }
+
+    fn leader_of(&self, group: usize) -> Option<(&SyncNode, Clock)> {
+        let (graph, lane) = (&self.rig.graph, self.lane);
+        graph.layers.iter().zip(&self.batch.layers).find_map(|(layer, headers)| {
+            (0..headers[lane].count.into()).rev().find_map(|slot| {
+                let state =
+                    &graph.states[usize::from(self.batch.slots[layer.slots.start + slot][lane].state)];
+                let sync = state
+                    .grouped
+                    .iter()
+                    .map(|&sync| &graph.syncs[sync])
+                    .find(|sync| sync.group == Some(group))?;
+                Some((sync, Reader::new(self.rig, self.batch, lane, layer, slot).clock(sync.clock)))
+            })
+        })
+    }
 }
 
 impl Player<'_> {

@@ -119,7 +119,8 @@ impl<'a> Hearing<'a> {
     fn marker(&self, player: &mut Player, leg: &Leg, marker: usize) {
         let (Part { at, key, .. }, share) = player.reader().heaviest(self.score, marker);
         let weight = share * self.voice.weight;
-        if weight > 0.0 && (self.voice.speaks || !self.score.markers[marker].is_grouped) {
+        let is_shared = self.voice.is_repeat || self.score.markers[marker].is_grouped;
+        if weight > 0.0 && (self.voice.speaks || !is_shared) {
             let event = self.event(player, EventKind::Marker, key, weight, ticks_to(leg, at), leg.laps);
             player.events.push(event);
         }

@@ -338,8 +338,10 @@ impl<'a> Actor<'a> {
         for slot in (0..count).rev() {
             let (state, is_newest, weight) = (self.state(slot), slot + 1 == count, weights[slot]);
             let span = Span { stops_at_seam: span.stops_at_seam && is_newest, ..span };
+            let is_repeat = (slot + 1..count).any(|newer| self.slot(newer).state == self.slot(slot).state);
             let mut player = self.player(slot, weight);
-            let travel = player.advance(state.timer.outer, span, Voice { has_regions: is_newest, ..voice });
+            let travel =
+                player.advance(state.timer.outer, span, Voice { has_regions: is_newest, is_repeat, ..voice });
             released_by[slot] = player.released_by;
             motion = motion.plus(travel, weight);
             presence += if state.pose.is_some() { weight } else { 0.0 };

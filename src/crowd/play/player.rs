@@ -25,6 +25,8 @@ pub(crate) struct Voice {
     pub has_regions: bool,
     /// It raises the markers that its sync group shares.
     pub speaks: bool,
+    /// A newer slot plays the same state, so in a sync group all its markers are shared.
+    pub is_repeat: bool,
 }
 
 impl Voice {
@@ -38,6 +40,7 @@ impl Voice {
             laps: 1,
             has_regions: true,
             speaks: true,
+            is_repeat: false,
         }
     }
 

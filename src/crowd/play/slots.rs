@@ -1,7 +1,7 @@
 //! A layer's slots: taking them, weighing them, and giving them up.
 
 use super::Paces;
-use super::group::{Lead, Piece};
+use super::group::{Lead, Phases, Piece};
 use super::player::{Player, Voice};
 use super::reader::Reader;
 use crate::crowd::batch::{Batch, Clock, LayerState, Slot, Values};
@@ -223,13 +223,14 @@ impl<'a> Actor<'a> {
         }
         self.hush_newest();
         self.header().latched = 0;
-        match resumed {
-            Some(slot) => self.resume(slot),
-            None if entry.fade == 0 => {
+        if let Some(slot) = resumed {
+            self.resume(slot);
+        } else {
+            let phases = self.phases_for(entry.state);
+            if entry.fade == 0 {
                 self.release_oldest(self.count(), false);
-                self.push(entry.state, entry.start, 0);
             }
-            None => self.push(entry.state, entry.start, 0),
+            self.push_in_phase(entry.state, entry.start, 0, &phases);
         }
         let slot = self.slot(self.count() - 1);
         (slot.remaining, slot.length, slot.curve, slot.guard) =
@@ -240,6 +241,10 @@ impl<'a> Actor<'a> {
 
     /// Takes a fresh slot on top, with no fade yet.
     pub fn push(&mut self, state: u16, start: Start, flags: u8) {
+        self.push_in_phase(state, start, flags, &self.phases_for(state));
+    }
+
+    fn push_in_phase(&mut self, state: u16, start: Start, flags: u8, phases: &Phases) {
         let slot = self.count();
         let header = self.header();
         let serial = header.next_serial;
@@ -262,27 +267,11 @@ impl<'a> Actor<'a> {
         for sync in
             state.grouped.iter().map(|&sync| &self.rig.graph.syncs[sync]).filter(|_| elapsed.is_none())
         {
-            if let Some(position) = self.phase_of(sync.group, slot) {
+            if let Some(position) = sync.group.and_then(|group| phases[group]) {
                 let clock = Clock { position, cycles: 0, flags: Clock::FRESH | Clock::MOVED };
                 self.player(slot, 0.0).set_phase(sync, clock, voice);
             }
         }
-    }
-
-    /// The position of the node that leads a sync group, leaving out this layer's slot `new`.
-    fn phase_of(&self, group: Option<usize>, new: usize) -> Option<i64> {
-        let graph = &self.rig.graph;
-        graph.layers.iter().enumerate().find_map(|(index, layer)| {
-            let count =
-                if index == self.index { new } else { self.batch.layers[index][self.lane].count.into() };
-            (0..count).rev().find_map(|slot| {
-                let state =
-                    &graph.states[usize::from(self.batch.slots[layer.slots.start + slot][self.lane].state)];
-                let sync =
-                    state.grouped.iter().map(|&sync| &graph.syncs[sync]).find(|sync| sync.group == group)?;
-                Some(Reader::new(self.rig, self.batch, self.lane, layer, slot).clock(sync.clock).position)
-            })
-        })
     }
 
     fn hush_newest(&mut self) {
