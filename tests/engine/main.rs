@@ -21,3 +21,4 @@ mod rollback;
 mod root_motion;
 mod sync_groups;
 mod time;
+mod twins;

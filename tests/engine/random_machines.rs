@@ -9,19 +9,30 @@ use crate::reference::config;
 
 const LOOPING: [Looping; 3] = [Looping::Loop, Looping::Once, Looping::PingPong];
 
-fn pick<T: Clone>(random: &mut fastrand::Rng, items: &[T]) -> T {
+/// Whether a rig has sync groups, whose followers' times depend a little on the size of a step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Groups {
+    None,
+    Some,
+}
+
+pub fn pick<T: Clone>(random: &mut fastrand::Rng, items: &[T]) -> T {
     items[random.usize(..items.len())].clone()
 }
 
-fn random_tree(random: &mut fastrand::Rng, depth: u32) -> Node {
+fn random_tree(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Node {
     let clip = |random: &mut fastrand::Rng| Clip::new(pick(random, &["x", "y"]));
     let mixer = |random: &mut fastrand::Rng, sync| {
         Mixer1d::new().parameter("mix").sync(sync).child(0.0, clip(random)).child(1.0, clip(random))
     };
     match random.u8(..if depth > 0 { 10 } else { 9 }) {
+        0 if groups == Groups::Some => clip(random).sync_group("feet").into(),
+        6 if groups == Groups::Some && random.bool() => {
+            mixer(random, SyncMode::Markers).sync_group("feet").into()
+        }
         0 | 1 => clip(random).looping(pick(random, &LOOPING)).into(),
         2 => clip(random).looping(pick(random, &LOOPING)).speed(pick(random, &[-1.0, 0.5, 2.0])).into(),
-        3 => Clip::new("held").looping(pick(random, &LOOPING)).into(),
+        3 => Clip::new(pick(random, &["held", "paused"])).looping(pick(random, &LOOPING)).into(),
         4 => mixer(random, SyncMode::Independent).into(),
         5 => mixer(random, SyncMode::Phase).into(),
         6 => mixer(random, SyncMode::Markers).into(),
@@ -34,16 +45,16 @@ fn random_tree(random: &mut fastrand::Rng, depth: u32) -> Node {
             .child(2.0, clip(random).looping(Looping::PingPong))
             .speed("rate")
             .into(),
-        _ => random_machine(random, depth - 1).into(),
+        _ => random_machine(random, depth - 1, groups).into(),
     }
 }
 
 /// With no edge that is always instant, so that no step meets a cap.
-fn random_machine(random: &mut fastrand::Rng, depth: u32) -> Machine {
+fn random_machine(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Machine {
     let names = &["a", "b", "c", "d"][..random.usize(1..=4)];
-    let mut machine = names
-        .iter()
-        .fold(Machine::new(), |machine, name| machine.state(State::new(*name, random_tree(random, depth))));
+    let mut machine = names.iter().fold(Machine::new(), |machine, name| {
+        machine.state(State::new(*name, random_tree(random, depth, groups)))
+    });
     for _ in 0..random.usize(1..8) {
         let (from, to) =
             (pick(random, &[names, &["any"]].concat()), pick(random, &[names, &["exit"]].concat()));
@@ -71,7 +82,7 @@ fn random_machine(random: &mut fastrand::Rng, depth: u32) -> Machine {
     machine
 }
 
-fn random_rig(random: &mut fastrand::Rng) -> (Rig, RigDef) {
+pub fn random_rig(random: &mut fastrand::Rng, groups: Groups) -> (Rig, RigDef) {
     let marks = |length: f64, left: f64| {
         let track =
             MarkerTrack::new().marker(Marker::new("left", left)).marker(Marker::new("right", 0.625 * length));
@@ -80,15 +91,18 @@ fn random_rig(random: &mut fastrand::Rng) -> (Rig, RigDef) {
             .region(Region::new("all", 0.0, length))
     };
     let held = marks(1.0, 0.125).region(Region::new("loop", 0.5, 0.875).repeat(true));
+    let paused = marks(1.0, 0.125).marker(Marker::new("aim", 0.43).pause(true).until("one"));
     let def = RigDef::new()
-        .clip(ClipDef::new("x").track(marks(1.0, 0.125)))
-        .clip(ClipDef::new("y").track(marks(0.75, 0.25)));
+        .clip(ClipDef::new("x").velocity([0.0, 0.0, 1.0]).track(marks(1.0, 0.125)))
+        .clip(ClipDef::new("y").velocity([1.0, 0.0, 2.0]).track(marks(0.75, 0.25)));
     let def = def
         .clip(ClipDef::new("held").source("x").track(held))
+        .clip(ClipDef::new("paused").source("x").track(paused))
         .parameter(ParameterDef::new("rate", ParameterType::Float(1.25)));
-    let def =
-        def.parameter(ParameterDef::new("mix", ParameterType::Float(0.25))).graph(random_machine(random, 1));
-    let def = def.layer(Layer::new("upper", random_machine(random, 0)).weight(0.5).slots(2));
+    let def = def
+        .parameter(ParameterDef::new("mix", ParameterType::Float(0.25)))
+        .graph(random_machine(random, 1, groups));
+    let def = def.layer(Layer::new("upper", random_machine(random, 0, groups)).weight(0.5).slots(2));
     (def.build_on(&toy([ramp("x", 1.0), ramp("y", 0.75)])).unwrap(), def)
 }
 
@@ -98,7 +112,7 @@ proptest! {
     #[test]
     fn weights_sum_to_one_and_events_pair_up(seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut solo = Solo::of(random_rig(&mut random).0);
+        let mut solo = Solo::of(random_rig(&mut random, Groups::Some).0);
         for _ in 0..150 {
             match random.u8(..16) {
                 0..=2 => _ = solo.fire("one"),
@@ -142,7 +156,7 @@ proptest! {
     #[test]
     fn events_do_not_depend_on_how_time_is_split(seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (rig, def) = random_rig(&mut random);
+        let (rig, def) = random_rig(&mut random, Groups::None);
         let (total, mix) = (0.3 + 2.0 * random.f64(), random.f32() * 2.4 - 0.3);
         let runs = splits(total).into_iter().map(|steps| {
             let mut solo = Solo::of(rig.clone());
