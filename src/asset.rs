@@ -38,6 +38,17 @@ impl Asset {
             .map_or_else(|| names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str())), Ok)
     }
 
+    /// The index of the clip that plays when none is named: the only one that moves, or else the first. Some
+    /// exporters write a motionless take before the real one.
+    pub fn default_clip(&self) -> usize {
+        self.only_moving_clip().unwrap_or(0)
+    }
+
+    pub(crate) fn only_moving_clip(&self) -> Option<usize> {
+        let mut moving = (0..self.clips.len()).filter(|&index| self.clips[index].moves());
+        moving.next().filter(|_| moving.next().is_none())
+    }
+
     /// What a rig calls each clip: its name, or `#3` if that is empty or an earlier clip's.
     pub fn clip_names(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();

@@ -48,6 +48,26 @@ impl Keys {
             + size_of_val(&self.still_numbers[..])
     }
 
+    /// One group's rotations at each frame; or once, if it is still.
+    pub fn rotation_keys(&self, group: usize) -> impl ExactSizeIterator<Item = [F32x8; 4]> {
+        let place = self.moving_rotations.iter().position(|&moving| moving as usize == group);
+        let frames = if place.is_some() { self.times.all().len() } else { 1 };
+        (0..frames).map(move |frame| match (place, &self.rotations) {
+            (None, _) => self.still_rotation(group),
+            (Some(place), Rotations::Packed(all)) => {
+                unpack(&all[frame * self.moving_rotations.len() + place])
+            }
+            (Some(place), Rotations::Float(all)) => all[frame * self.moving_rotations.len() + place],
+        })
+    }
+
+    /// The rotations of a group that is not among the moving ones.
+    #[inline]
+    pub fn still_rotation(&self, group: usize) -> [F32x8; 4] {
+        let found = self.still_rotations.iter().find(|still| still.0 as usize == group);
+        found.map_or([0.0, 0.0, 0.0, 1.0].map(|part| F32x8([part; LANES])), |still| still.1)
+    }
+
     /// Feeds everything that decides a pose to `write`, as numbers whose bytes no platform reorders.
     pub fn hash(&self, write: &mut impl FnMut(&[u32])) {
         let rotations: &[u32] = match &self.rotations {

@@ -5,6 +5,7 @@ mod baked;
 mod compile;
 mod fit;
 mod fold;
+mod heading;
 mod info;
 pub(crate) mod keys;
 mod layout;

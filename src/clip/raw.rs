@@ -194,6 +194,18 @@ impl Track {
             .all(|key| self.value(key) == self.value(0) && (!self.is_cubic() || is_flat(key)))
     }
 
+    /// Whether its keys differ by more than the noise that exporters leave in a still track.
+    pub(crate) fn moves(&self) -> bool {
+        const NOISE: f64 = 1e-5;
+        let first = self.value(0);
+        let is_near = |value: DVec4| value.distance(first) <= NOISE * first.length().max(1.0);
+        let middles = self.times.windows(2).filter(|_| self.is_cubic()).map(|pair| pair[0].midpoint(pair[1]));
+        let keys = (0..self.times.len()).map(|key| self.value(key));
+        !keys
+            .chain(middles.map(|time| self.sample(time, Side::After)))
+            .all(|value| is_near(value) || (self.is_rotation() && is_near(-value)))
+    }
+
     /// The times at which the value changes at once.
     pub(crate) fn jumps(&self) -> impl Iterator<Item = f32> {
         let is_abrupt =
@@ -251,6 +263,10 @@ impl RawClip {
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
         Self { name: name.into(), start: 0.0, length, tracks }
+    }
+
+    pub(crate) fn moves(&self) -> bool {
+        self.length > 0.0 && self.tracks.iter().any(Track::moves)
     }
 
     /// The part from `start` to `end`. Keys outside it stay, as they shape the values at its ends.

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
+use super::heading;
 use super::raw::Side;
 use super::source::Source;
 use super::times::Times;
@@ -156,21 +157,22 @@ impl Extraction {
     pub fn new(source: &Source, joint: usize, axes: [bool; 3], def: &RootMotion) -> Self {
         let facing = def.facing.filter(|_| def.yaw).unwrap_or(0.0).to_radians();
         let rest = source.skeleton.to_model(source.skeleton.rest_pose().into_iter())[joint];
-        let mut heading = 0.0;
-        let (mut times, mut places) = (Vec::new(), Vec::new());
+        let (mut times, mut models) = (Vec::new(), Vec::new());
         for time in source.telling_times() {
             let sides = if source.jumps_at(time) { &[Side::Before, Side::After][..] } else { &[Side::After] };
             for &side in sides {
-                let model = source.skeleton.to_model(source.whole_pose(time, side).joints.into_iter())[joint];
-                if def.yaw {
-                    heading += libm::remainder(twist(&model, &rest) - heading, std::f64::consts::TAU);
-                }
-                let place = model.translation - DVec3::Y * rest.translation.y;
-                let translation = [0, 1, 2].map(|axis| if axes[axis] { place[axis] as f32 } else { 0.0 });
                 times.push(time);
-                places.push(Motion { translation, yaw: (heading + facing) as f32 });
+                models
+                    .push(source.skeleton.to_model(source.whole_pose(time, side).joints.into_iter())[joint]);
             }
         }
+        let headings = if def.yaw { heading::follow(&models, &rest) } else { vec![0.0; models.len()] };
+        let places = models.iter().zip(headings).map(|(model, heading)| {
+            let place = model.translation - DVec3::Y * rest.translation.y;
+            let translation = [0, 1, 2].map(|axis| if axes[axis] { place[axis] as f32 } else { 0.0 });
+            Motion { translation, yaw: (heading + facing) as f32 }
+        });
+        let mut places: Vec<Motion> = places.collect();
         if let [only] = places[..] {
             times.push(0.0);
             places.push(only);
@@ -200,15 +202,4 @@ impl Extraction {
             joint.rotation = (DQuat::from_mat3(&in_parent.matrix3) * joint.rotation).normalize();
         }
     }
-}
-
-/// The turn about +Y that brings `rest` nearest to `model`.
-fn twist(model: &DAffine3, rest: &DAffine3) -> f64 {
-    let (mut sine, mut cosine) = (0.0, 0.0);
-    for (now, then) in exact::axes(model).into_iter().zip(exact::axes(rest)) {
-        let (now, then) = (now.normalize_or_zero(), then.normalize_or_zero());
-        sine += now.x * then.z - now.z * then.x;
-        cosine += now.x * then.x + now.z * then.z;
-    }
-    libm::atan2(sine, cosine)
 }

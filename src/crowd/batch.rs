@@ -108,7 +108,7 @@ impl Clock {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Slot {
-    /// Of its fade in.
+    /// Of its fade in; with [`Slot::SEEKS_ENTRY`], the position to seek.
     pub remaining: Ticks,
     /// The fade's whole length in ticks, and the progress that it started from.
     pub length: f32,
@@ -126,6 +126,12 @@ impl Slot {
     pub const LEAVING: u8 = 1;
     /// The character was spawned in it, and has not yet been stepped.
     pub const UNANNOUNCED: u8 = 2;
+    /// Since that spawn the host has moved one of its nodes, which an edge from `entry` must not undo.
+    pub const SOUGHT: u8 = 4;
+    /// It moved the whole layer, so the seek is for whichever state the character starts in.
+    pub const SEEKS_ENTRY: u8 = 8;
+    /// It did so after asking for a state, so the seek is for that state too.
+    pub const SEEKS_REQUEST: u8 = 16;
 }
 
 /// A layer of one character. Its slots run from the oldest to the newest.

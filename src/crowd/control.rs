@@ -1,7 +1,7 @@
 //! What the host can do to a character directly: play, seek, release, and put it somewhere.
 
 use super::batch::World;
-use super::play::{Span, Voice};
+use super::play::{Actor, Span, Voice};
 use super::{Character, Crowd, Detail};
 use crate::def::FadeCurve;
 use crate::error::{Result, ensure, error};
@@ -67,13 +67,13 @@ impl Crowd {
     }
 
     /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer
-    /// stands for its newest state, so [`NodeId::BASE`] gives a new character its phase.
+    /// stands for its newest state, so [`NodeId::BASE`] gives a new character its phase. Before that character's
+    /// first step, the position holds in whichever state its parameters, or an earlier [`Crowd::play`], start it in.
     ///
     /// # Errors
     /// If the position is not finite, the node is not playing, or it follows a synchronised mixer.
     pub fn seek(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
-        self.act(character, layer, |actor| {
+        self.move_node(character, node, position, |actor, slot, timer, position| {
             let voice = actor.voice();
             actor.player(slot, 1.0).seek(timer, position, voice);
         })
@@ -82,11 +82,34 @@ impl Crowd {
     /// Plays a node from where it is to a position, forwards or back, raising what it passes with the next
     /// step's events. It gives no root motion.
     ///
+    /// The position counts from the start of the cycle that the node is in now, as [`TimeInfo::position`] does. In
+    /// a 1 s loop, 1.25 is in the next cycle and -0.25 in the one before. So do not pass a total of time played:
+    /// every call would play all its laps again. To follow a phase round the seam, go the nearer way:
+    ///
+    /// ```
+    /// # use throng::{Crowd, NodeId, def::*};
+    /// # let track = MarkerTrack::new().marker(Marker::new("step", 0.5));
+    /// # let def = RigDef::new().clip(ClipDef::new("walk").track(track)).graph("walk");
+    /// # let mut crowd = Crowd::new(&def.build_on(&throng::mannequin::asset())?);
+    /// # let (rider, mut steps) = (crowd.spawn()?, 0);
+    /// for frame in 1..=10 * 60 {
+    ///     let phase = (f64::from(frame) / 60.0).fract(); // from 0 to 1, ten times round
+    ///     let now = crowd.time_info(rider, NodeId::BASE)?.expect("a layer always plays");
+    ///     let gap = phase - now.position / now.length;
+    ///     crowd.sweep(rider, NodeId::BASE, now.position + (gap - gap.round()) * now.length)?;
+    ///     crowd.step(0.0)?;
+    ///     steps += crowd.events().len();
+    /// }
+    /// assert_eq!(steps, 10);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    ///
+    /// [`TimeInfo::position`]: crate::TimeInfo::position
+    ///
     /// # Errors
     /// As [`Crowd::seek`].
     pub fn sweep(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
-        self.act(character, layer, |actor| {
+        self.move_node(character, node, position, |actor, slot, timer, position| {
             let voice = Voice { has_regions: slot + 1 == actor.count(), ..actor.voice() };
             let mut player = actor.player(slot, 1.0);
             let info = player.reader().info(timer);
@@ -95,6 +118,23 @@ impl Crowd {
                     / if info.speed == 0.0 { 1.0 } else { info.speed },
             );
             player.advance(timer, Span::new(gap), voice);
+        })
+    }
+
+    /// Calls `how` with the node's slot and timer, and the position in ticks.
+    fn move_node(
+        &mut self,
+        character: Character,
+        node: NodeId,
+        position: f64,
+        how: impl FnOnce(&mut Actor, usize, usize, Ticks),
+    ) -> Result<()> {
+        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
+        let (info, states) = (self.rig.node(node)?, &self.rig.0.graph.layers[layer].states);
+        let is_whole_layer = matches!(info.view, View::States) && info.states == *states;
+        self.act(character, layer, |actor| {
+            how(actor, slot, timer, position);
+            actor.remember_seek(is_whole_layer.then_some(position));
         })
     }
 

@@ -15,8 +15,8 @@ definition! {
         name: String,
     }
     optional {
-        /// Its name in its file, or `#3` for the clip of that index. By default `name`, or the only clip of
-        /// `file`.
+        /// Its name in its file, or `#3` for the clip of that index. By default `name`, or else the only
+            /// clip of `file` that moves.
         source: String,
         /// Another asset to take it from; joints are matched by name.
         file: PathBuf,

@@ -124,6 +124,7 @@ impl Compiler<'_> {
         self.refuse_instant_cycles(states.clone(), first_edge).at(node_place)?;
 
         let graph = &mut self.graph;
+        let has_empty_state = graph.states[states.clone()].iter().any(|state| state.pose.is_none());
         graph.outline[outline.index()].states = states.clone();
         graph.outline[outline.index()].weight = weight;
         graph.layers.push(Layer {
@@ -141,7 +142,9 @@ impl Compiler<'_> {
         });
         graph.slots += slots;
         graph.clocks += slots * self.most_clocks;
-        let own = usize::from(id != LayerId::BASE || def.additive || mask.is_some() || weight != Input::ONE);
+        // A layer that lets anything beneath it show needs a pose of its own, as does one in a fade with an empty state.
+        let hides_all = !def.additive && mask.is_none() && weight == Input::ONE && !has_empty_state;
+        let own = usize::from(id != LayerId::BASE || !hides_all);
         graph.cost.tasks += slots * self.most_cost.tasks + 2 * own;
         graph.cost.poses += slots * self.most_cost.poses + own;
         let (Cost { tasks, poses }, most) = (graph.cost, [limits::TASKS, limits::RECIPE_POSES]);
@@ -182,6 +185,7 @@ impl Compiler<'_> {
             pose: (!is_empty).then_some(tree.pose),
             edges: Vec::new(),
             grouped: (first_draft..self.drafts.len()).collect(),
+            waits_in: None,
             coast: Coast::Never,
             blockers: Vec::new(),
         });
@@ -202,6 +206,7 @@ impl Compiler<'_> {
                 pose: Some(Pose::Clip { clip, clock: 0 }),
                 edges: Vec::new(),
                 grouped: Vec::new(),
+                waits_in: None,
                 coast: Coast::Never,
                 blockers: Vec::new(),
             });

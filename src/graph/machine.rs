@@ -26,6 +26,8 @@ struct Inner {
     target: Target,
     states: Range<usize>,
     has_exit: bool,
+    /// The machines whose exit is its end: itself if it has one, and otherwise those that end its states.
+    ending: Vec<usize>,
 }
 
 impl Compiler<'_> {
@@ -46,17 +48,15 @@ impl Compiler<'_> {
     }
 
     fn state_or_machine(&mut self, node: &Node, scope: &Scope) -> Result<Inner> {
-        let first = self.graph.states.len();
-        let (target, has_exit) = match sugar::machine(node).at(scope.place)? {
-            Some(machine) => {
-                (self.machine(node, &machine, scope)?, machine.edges.iter().any(|edge| edge.to == "exit"))
-            }
-            None => (Target::State(self.state(node, scope)?), false),
-        };
-        Ok(Inner { target, states: first..self.graph.states.len(), has_exit })
+        if let Some(machine) = sugar::machine(node).at(scope.place)? {
+            return self.machine(node, &machine, scope);
+        }
+        let state = self.state(node, scope)?;
+        let states = usize::from(state)..usize::from(state) + 1;
+        Ok(Inner { target: Target::State(state), states, has_exit: false, ending: Vec::new() })
     }
 
-    fn machine(&mut self, node: &Node, def: &def::Machine, scope: &Scope) -> Result<Target> {
+    fn machine(&mut self, node: &Node, def: &def::Machine, scope: &Scope) -> Result<Inner> {
         let (kind, looping) = match node {
             Node::Selector(_) => ("Selector", scope.looping),
             Node::OneShot(_) => ("OneShot", Looping::Once),
@@ -73,6 +73,7 @@ impl Compiler<'_> {
             entries: Vec::new(),
             first: Target::Exit(index),
             exits: Vec::new(),
+            edges: first_edge..first_edge,
         });
 
         let written = node.children();
@@ -97,8 +98,10 @@ impl Compiler<'_> {
         let states = first_state..self.graph.states.len();
         self.graph.outline[outline.index()].states = states.clone();
         self.graph.machines[index].first = inners[0].target;
+        self.graph.machines[index].edges.end = self.graph.edges.len();
 
-        let whole = Inner { target: Target::Exit(index), states, has_exit: false };
+        let has_exit = def.edges.iter().any(|edge| edge.to == "exit");
+        let whole = Inner { target: Target::Exit(index), states, has_exit: false, ending: Vec::new() };
         for (number, edge) in def.edges.iter().enumerate() {
             let place = if kind == "Machine" {
                 format!("{}.edges[{number}]", scope.place)
@@ -115,12 +118,19 @@ impl Compiler<'_> {
                 find(&edge.to, &["exit"]).at("to").at(&place)?,
             ];
             self.edge(edge, first_edge + number, ends, index, outline).at(&place)?;
+            if has_exit && !["any", "entry"].contains(&edge.from.as_str()) {
+                for state in &mut self.graph.states[ends[0].states.clone()] {
+                    state.waits_in.get_or_insert(index);
+                }
+            }
             if kind == "Machine" {
                 self.warn_of_endless_loop(edge, ends[0], &place);
             }
         }
         self.warn_of_unreachable(def, scope);
-        Ok(Target::Enter(index))
+        let ending =
+            if has_exit { vec![index] } else { inners.into_iter().flat_map(|inner| inner.ending).collect() };
+        Ok(Inner { target: Target::Enter(index), states: whole.states, has_exit, ending })
     }
 
     fn edge(
@@ -174,26 +184,32 @@ impl Compiler<'_> {
         };
 
         let id = index as u16;
-        match from.target {
-            _ if def.from == "entry" => {
-                let is_plain = edge.goal.is_none() && edge.during.is_none() && def.to != "exit";
-                ensure!(is_plain, Invalid, "an edge from `entry` goes to a state, at once");
-                self.graph.machines[machine].entries.push(id);
-            }
-            Target::Enter(inner) if from.has_exit && def.at == Moment::End => {
-                self.graph.machines[inner].exits.push(id)
-            }
-            _ => {
-                // Without a trigger, an edge from any state would start its own target again on every step.
-                let spares_target = def.from == "any" && def.to != "exit" && edge.triggers.is_empty();
-                // A machine ends only when its current state has no edge of its own to take.
-                let comes_last = is_at_end && matches!(from.target, Target::Enter(_));
-                for state in from.states.clone().filter(|state| !(spares_target && to.states.contains(state)))
-                {
-                    let edges = &mut self.graph.states[state].edges;
-                    let before = edges.iter().take_while(|&&other| comes_last || other < id).count();
-                    edges.insert(before, id);
-                }
+        if let (Target::Enter(inner), Moment::BeforeEnd(_)) = (from.target, &def.at) {
+            edge.precedes_end_of = Some(inner);
+        }
+        let only_follows_exit = from.has_exit && def.at == Moment::End;
+        if only_follows_exit || (is_at_end && edge.during.is_none()) {
+            from.ending.iter().for_each(|&inner| self.graph.machines[inner].exits.push(id));
+        }
+        if def.from == "entry" {
+            let is_plain = edge.goal.is_none() && edge.during.is_none() && def.to != "exit";
+            ensure!(is_plain, Invalid, "an edge from `entry` goes to a state, at once");
+            self.graph.machines[machine].entries.push(id);
+        } else if !only_follows_exit {
+            // Without a trigger, an edge from any state would start its own target again on every step.
+            let spares_target = def.from == "any" && def.to != "exit" && edge.triggers.is_empty();
+            // A machine ends only when its current state has no edge of its own to take.
+            let comes_last = is_at_end && matches!(from.target, Target::Enter(_));
+            let is_flat = machine + 1 == self.graph.machines.len();
+            for state in from.states.clone().filter(|state| !(spares_target && to.states.contains(state))) {
+                let edges = &mut self.graph.states[state].edges;
+                let outranks = |&&other: &&u16| other < id;
+                let before = if comes_last || is_flat {
+                    edges.len()
+                } else {
+                    edges.iter().take_while(outranks).count()
+                };
+                edges.insert(before, id);
             }
         }
         self.graph.edges[index] = edge;
@@ -353,5 +369,6 @@ fn plain_edge(target: Target) -> Edge {
         cut_in: false,
         guard: u16::MAX,
         is_return: false,
+        precedes_end_of: None,
     }
 }

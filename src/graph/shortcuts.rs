@@ -43,7 +43,7 @@ fn coast(graph: &Graph, state: usize) -> (Coast, Vec<u16>) {
             let (mut limit, mut blockers) = (course.length, Vec::new());
             for &index in &state.edges {
                 let edge = &graph.edges[usize::from(index)];
-                match edge.goal.filter(|_| edge.triggers.is_empty()) {
+                match edge.goal.filter(|_| edge.triggers.is_empty() && edge.precedes_end_of.is_none()) {
                     Some(Goal::End { lead, .. }) => limit = limit.min(course.length - lead),
                     Some(Goal::Time(at)) if at <= course.length => limit = limit.min(at),
                     // No clip coasts over a marker.

@@ -79,6 +79,9 @@ pub(crate) struct State {
     pub edges: Vec<u16>,
     /// Its synchronised nodes that are in a named group.
     pub grouped: Vec<usize>,
+    /// The innermost machine that has an `exit`, and an edge out of this state. Such a machine, and those round
+    /// it, do not end just because the state does.
+    pub waits_in: Option<usize>,
     pub coast: Coast,
     /// The edges that it cannot coast past if their tests pass.
     pub blockers: Vec<u16>,
@@ -192,8 +195,10 @@ pub(crate) struct Machine {
     /// Its edges from `entry`, and where it starts if none holds.
     pub entries: Vec<u16>,
     pub first: Target,
-    /// The edges of the machine above that an exit from this one goes on by.
+    /// The edges of the machines above that an exit from this one goes on by.
     pub exits: Vec<u16>,
+    /// Its own edges, and those of the machines within it.
+    pub edges: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -213,6 +218,8 @@ pub(crate) struct Edge {
     pub guard: u16,
     /// It leaves a clip that is played directly, with the fade that the clip came in by.
     pub is_return: bool,
+    /// The machine whose end it looks ahead to, if it fires before that.
+    pub precedes_end_of: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The blending phase: combines each recipe's sampled poses into its first.
 
-use super::PoseTables;
 use super::cook::LocalPoses;
+use super::{PoseTables, consensus};
 use crate::clip::Layout;
 use crate::recipe::RecipeList;
 use crate::simd::{F32x8, Kernel, Lanes, Quat};
@@ -23,10 +23,10 @@ impl Kernel for Blending<'_> {
         if !normalises && locals.runs.len() == locals.recipes.len() {
             return;
         }
-        for (index, ends) in locals.recipes.clone().zip(locals.firsts.windows(2)) {
-            let first = ends[0];
+        for (recipe, index) in locals.recipes.clone().enumerate() {
+            let (first, end) = (locals.firsts[recipe], locals.firsts[recipe + 1]);
             let (mut top, mut next) = (first, first + 1);
-            let tasks = if ends[1] == next { &[] } else { recipes.get(index) };
+            let tasks = if end == next { &[] } else { recipes.get(index) };
             for task in tasks {
                 let (operation, weight, mask) = match *task {
                     Task::Sample { .. } => continue,
@@ -46,7 +46,12 @@ impl Kernel for Blending<'_> {
                         apply::<L>(layout, operation, Weights { weight, mask }, lower, upper);
                     }
                     None if weight > 0.0 => {
-                        merge::<L>(layout, weight / locals.runs[beneath].total, lower, upper)
+                        let run = &mut locals.runs[beneath];
+                        merge::<L>(layout, weight / run.total, lower, upper);
+                        run.merges_left -= 1;
+                        if run.merges_left == 0 && run.may_disagree() {
+                            consensus::settle::<L>(tables, locals, beneath);
+                        }
                     }
                     None => {}
                 }

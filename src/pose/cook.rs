@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::blend::Blending;
+use super::consensus::{Groups, Term};
 use super::hierarchy::{Hierarchy, HierarchyScratch};
 use super::sample::{Read, Sampling};
 use super::{Plan, Portion, PoseTables, Space};
@@ -25,6 +26,21 @@ pub(super) struct Run {
     pub is_started: bool,
     /// The pose that it combines into.
     pub beneath: usize,
+    /// Its weight in that pose, if it is merged.
+    pub merged: f32,
+    /// How many of its samples and merges have weight, and how many of those merges are yet to be made.
+    pub terms: u16,
+    pub merges_left: u16,
+    /// Where one of those may be over a half turn from the others.
+    pub strays: Groups,
+}
+
+impl Run {
+    /// Whether its sum could depend on the order of its terms.
+    #[inline(always)]
+    pub fn may_disagree(&self) -> bool {
+        self.terms > 2 && self.strays != 0
+    }
 }
 
 /// The pose buffers of some recipes: one for each pose that they begin.
@@ -37,6 +53,8 @@ pub(super) struct LocalPoses {
     pub poses: Vec<F32x8>,
     /// The samples that have weight.
     pub reads: Vec<Read>,
+    /// Working memory for a sum whose terms may disagree.
+    pub terms: Vec<Term>,
 }
 
 impl LocalPoses {
@@ -80,6 +98,7 @@ impl LocalPoses {
                     run.is_delta = window.is_delta;
                     if weight > 0.0 {
                         let is_first = !std::mem::replace(&mut run.is_started, true);
+                        (run.terms, run.strays) = (run.terms + 1, run.strays | window.strays);
                         self.reads.push(Read::new(window, time, weight, top, is_first));
                     }
                 }
@@ -89,9 +108,14 @@ impl LocalPoses {
                 }
                 Task::Merge { weight } => {
                     let is_delta = run.is_delta || run.ends_as_delta;
-                    top = run.beneath;
-                    self.runs[top].total += weight;
-                    self.runs[top].is_delta = is_delta;
+                    (top, run.merged) = (run.beneath, weight);
+                    let run = &mut self.runs[top];
+                    (run.total, run.is_delta) = (run.total + weight, is_delta);
+                    if weight > 0.0 {
+                        // A pose that was itself worked out can be anywhere.
+                        (run.terms, run.merges_left, run.strays) =
+                            (run.terms + 1, run.merges_left + 1, Groups::MAX);
+                    }
                 }
                 Task::Apply { operation, .. } => {
                     top = run.beneath;
@@ -120,6 +144,7 @@ impl PoseScratch {
             runs: Vec::with_capacity(poses),
             poses: vec![F32x8::default(); poses * pose_len],
             reads: Vec::with_capacity(BATCH * most_samples),
+            terms: Vec::with_capacity(most_samples),
         };
         let mut hierarchy = HierarchyScratch::default();
         [&tables.model, &tables.skinning].into_iter().for_each(|plan| hierarchy.make_room(pose_len, plan));

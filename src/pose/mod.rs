@@ -4,12 +4,14 @@
 //! whatever it plays. The hierarchy runs with lanes across eight characters, so no lane waits for a parent.
 
 mod blend;
+mod consensus;
 mod cook;
 mod hierarchy;
 mod output;
 mod plan;
 mod sample;
 
+pub(crate) use consensus::stray_groups;
 pub(crate) use cook::{BATCH, PoseScratch};
 pub(crate) use output::Portion;
 pub use output::{Output, PoseBuffer, Space};
@@ -39,6 +41,8 @@ pub(crate) struct Window {
     pub start: f32,
     pub end: f32,
     pub is_delta: bool,
+    /// Where it may be over a half turn from other clips.
+    pub strays: consensus::Groups,
 }
 
 impl PoseTables {

@@ -1,5 +1,6 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
+use super::consensus::{self, Term};
 use super::cook::LocalPoses;
 use super::{PoseTables, Window};
 use crate::ClipId;
@@ -29,6 +30,34 @@ impl Read {
             is_first,
         }
     }
+
+    #[inline(always)]
+    pub fn pose(&self) -> usize {
+        self.pose as usize
+    }
+
+    /// One group of its rotations alone.
+    #[inline(always)]
+    pub fn rotations<L: Lanes>(&self, tables: &PoseTables, group: usize) -> Term {
+        let keys = &tables.keys[self.keys as usize];
+        let Some(place) = keys.moving_rotations.iter().position(|&moving| moving as usize == group) else {
+            return (keys.still_rotation(group), self.weight);
+        };
+        let ((frame, t), width) = (keys.times.locate(self.time), keys.moving_rotations.len());
+        let (from, to) = (frame * width + place, (frame + 1) * width + place);
+        let ends = [splat_series::<L>(1.0 - t), splat_series::<L>(t)];
+        let rotation = match &keys.rotations {
+            Rotations::Packed(frames) => between(&frames[from], &frames[to], scaled::<L, [Pairs; 2]>(ends)),
+            Rotations::Float(frames) => between(&frames[from], &frames[to], ends),
+        };
+        (rotation.store(), self.weight)
+    }
+}
+
+#[inline(always)]
+fn splat_series<L: Lanes>(t: f32) -> [L; 3] {
+    let [a, b, c] = keys::slerp_series(t);
+    [L::splat(a), L::splat(b), L::splat(c)]
 }
 
 /// What eight reads multiply their two frames by. Finding it takes a long chain of dependent steps, so it is
@@ -85,6 +114,11 @@ impl Kernel for Sampling<'_> {
                 sample::<L, true>(&tables.keys[neutral.index()], &all_factors[0], 0, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
+            }
+        }
+        for pose in 0..locals.runs.len() {
+            if locals.runs[pose].may_disagree() && locals.runs[pose].merges_left == 0 {
+                consensus::settle::<L>(tables, locals, pose);
             }
         }
     }
@@ -169,21 +203,31 @@ impl RotationKey for [F32x8; 4] {
     }
 }
 
+/// The two ends' series, made to bring keys to unit length too.
+#[inline(always)]
+fn scaled<L: Lanes, K: RotationKey>([[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2]) -> [[L; 3]; 2] {
+    let scale = L::splat(K::SCALE);
+    [[a0 * scale, a1 * scale, a2 * scale], [b0 * scale, b1 * scale, b2 * scale]]
+}
+
+#[inline(always)]
+fn between<L: Lanes, K: RotationKey>(from: &K, to: &K, [[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2]) -> Quat<L> {
+    let (from, to) = (from.load::<L>(), to.load::<L>());
+    let x = from.dot(to) * L::splat(K::SCALE * K::SCALE) - L::splat(1.0);
+    from * (a0 + x * (a1 + x * a2)) + to * (b0 + x * (b1 + x * b2))
+}
+
 #[inline(always)]
 fn slerp<L: Lanes, K: RotationKey, const FIRST: bool>(
     frames: &[K],
     moving: &[u32],
     frame: usize,
-    [[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2],
+    ends: [[L; 3]; 2],
     groups: &mut [[F32x8; 4]],
 ) {
-    let ((from, to), scale) = (two_frames(frames, moving.len(), frame), L::splat(K::SCALE));
-    let (a0, a1, a2, b0, b1, b2) = (a0 * scale, a1 * scale, a2 * scale, b0 * scale, b1 * scale, b2 * scale);
+    let ((from, to), ends) = (two_frames(frames, moving.len(), frame), scaled::<L, K>(ends));
     for ((&group, from), to) in moving.iter().zip(from).zip(to) {
-        let (from, to) = (from.load::<L>(), to.load::<L>());
-        let x = from.dot(to) * L::splat(K::SCALE * K::SCALE) - L::splat(1.0);
-        let rotation = from * (a0 + x * (a1 + x * a2)) + to * (b0 + x * (b1 + x * b2));
-        let sum = &mut groups[group as usize];
+        let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
         *sum = if FIRST { rotation } else { Quat::load(sum).plus_nearer(rotation) }.store();
     }
 }

@@ -10,23 +10,29 @@ use super::{Parts, Rig};
 use crate::def::{Mask, RigDef};
 use crate::error::{At, Result, ensure};
 use crate::graph::{self, Library, MaskInfo};
-use crate::pose::{PoseTables, Reduced, Window};
+use crate::pose::{self, PoseTables, Reduced, Window};
 use crate::recipe::Wire;
 use crate::{ClipId, ClipInfo, Curve, Skeleton, limits, names, time};
 
 /// `other_clips` are names that an unknown clip may be a slip for.
 pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Result<Rig> {
     let Stock { skeleton, skins, meshes, curves, layout, keys, clips: compiled, mut warnings } = stock;
-    let window = |keys_at: usize, is_delta| Window {
+    let is_delta = |keys_at: usize| match keys_at.checked_sub(ClipId::BUILT_IN) {
+        Some(index) => def.clips[index].additive.is_some(),
+        None => keys_at == ClipId::NO_CHANGE.index(),
+    };
+    let strays = pose::stray_groups(&keys, is_delta, layout.rotation_groups);
+    let window = |keys_at: usize| Window {
         keys: keys_at,
         start: 0.0,
         end: keys[keys_at].times.length(),
-        is_delta,
+        is_delta: is_delta(keys_at),
+        strays: strays[keys_at],
     };
-    let mut windows = vec![window(0, false), window(1, true)];
+    let mut windows = vec![window(0), window(1)];
     let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
     for (index, (clip, (error, root))) in def.clips.iter().zip(compiled).enumerate() {
-        let whole = window(ClipId::BUILT_IN + index, clip.additive.is_some());
+        let whole = window(ClipId::BUILT_IN + index);
         let mut info = ClipInfo {
             looping: clip.looping,
             root: root.map(Arc::new),

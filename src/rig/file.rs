@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::locate;
-use crate::def::{ClipDef, MarkerTrack, RigDef, Selector};
+use crate::def::{ClipDef, MarkerTrack, ParameterDef, ParameterType, RigDef, Selector};
 use crate::error::{Error, Result, ensure, error};
 use crate::{Asset, Rig, files, limits, names};
 
@@ -155,7 +155,7 @@ impl Rig {
     /// Reads a baked rig; or a rig file, in RON or JSON, and compiles it with the assets that it names.
     ///
     /// Any other file is read as an asset. That rig has all its clips, and the int parameter `clip` picks which
-    /// of the first 256 loops.
+    /// one loops: at first, its [default clip](Asset::default_clip).
     ///
     /// # Errors
     /// As [`Rig::from_baked`] or [`Asset::load`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of
@@ -170,8 +170,7 @@ impl Rig {
             Document::new(path, &bytes).build()
         } else {
             drop(bytes);
-            let asset = Asset::load(path)?;
-            clip_picker(&asset).build_on(&asset).map_err(|error| error.in_file(path))
+            clip_picker(Asset::load(path)?).map_err(|error| error.in_file(path))
         }
     }
 
@@ -184,12 +183,26 @@ impl Rig {
     }
 }
 
-fn clip_picker(asset: &Asset) -> RigDef {
+/// A selector has two edges for each child.
+const MOST_PICKED: usize = limits::EDGES / 2;
+
+fn clip_picker(mut asset: Asset) -> Result<Rig> {
     let names = asset.clip_names();
-    let clips = names.iter().take(limits::CHILDREN);
-    let selector =
-        clips.fold(Selector::new("clip").fade(0.2), |selector, clip| selector.child(clip.as_str()));
-    RigDef { graph: (!names.is_empty()).then(|| selector.into()), all_clips: true, ..RigDef::new() }
+    if names.len() > MOST_PICKED {
+        asset.warnings.push(format!(
+            "`clip` picks among the first {MOST_PICKED} of its {} clips; play the others with `play_clip`",
+            names.len()
+        ));
+    }
+    let mut def = RigDef::new().all_clips(true);
+    if !names.is_empty() {
+        let clips = names.iter().take(MOST_PICKED);
+        let selector =
+            clips.fold(Selector::new("clip").fade(0.2), |selector, clip| selector.child(clip.as_str()));
+        let default = ParameterType::Int(asset.default_clip() as i32);
+        def = def.parameter(ParameterDef::new("clip", default)).graph(selector);
+    }
+    def.build_on(&asset)
 }
 
 /// The file that a definition's `marker_file` names: marker tracks, kept apart so that a tool can rewrite them.

@@ -90,6 +90,10 @@ fn list_clips(def: &mut RigDef, asset: &Asset) -> Result<()> {
         pending.extend(node.children().into_iter().map(|(_, child)| child));
     }
     let wants_all = def.all_clips || (named.is_empty() && def.clips.is_empty());
+    let default = asset.default_clip();
+    if def.graph.is_none() && def.layers.is_empty() && def.clips.is_empty() && default > 0 {
+        def.graph = Some(asset.clip_names()[default].as_str().into());
+    }
     let slices = def.clips.iter().flat_map(|clip| &clip.tracks).flat_map(|track| &track.regions);
     let slices = slices.filter(|region| region.slice.is_some()).map(|region| &region.name);
     let listed: HashSet<String> = def.clips.iter().map(|clip| &clip.name).chain(slices).cloned().collect();
@@ -128,8 +132,9 @@ fn fetch(
                 room.insert(Asset::load_with(file, options).map_err(|e| e.quoted().at("file"))?)
             }
         };
-        let is_only = clip.source.is_none() && other.clips.len() == 1;
-        let index = if is_only { 0 } else { other.find_clip(named).at(place)? };
+        let only = if other.clips.len() == 1 { Some(0) } else { other.only_moving_clip() };
+        let default = only.filter(|_| clip.source.is_none());
+        let index = other.find_clip(named).or_else(|unknown| default.ok_or(unknown)).at(place)?;
         let (raw, report) = asset.retarget(other, index, &clip.joint_names)?;
         warnings.extend(report.iter().map(|line| format!("clip {:?}: {line}", clip.name)));
         raw

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use throng::def::{Clip, Condition, Edge, Node, RigDef};
+use throng::def::{Clip, Condition, Edge, Machine, Node, RigDef, State};
 use throng::*;
 
 /// Clip lengths that every timing case is scaled by.
@@ -57,6 +57,10 @@ pub fn turned(name: &str, rotation: glam::Quat) -> RawClip {
 
 pub fn once(clip: &str) -> Clip {
     Clip::new(clip).looping(Looping::Once)
+}
+
+pub fn machine<const N: usize>(states: [(&str, Node); N]) -> Machine {
+    states.into_iter().fold(Machine::new(), |machine, (name, node)| machine.state(State::new(name, node)))
 }
 
 pub fn on(trigger: &str, from: &str, to: &str) -> Edge {

@@ -3,10 +3,6 @@ use throng::*;
 
 use crate::common::*;
 
-fn machine<const N: usize>(states: [(&str, Node); N]) -> Machine {
-    states.into_iter().fold(Machine::new(), |machine, (name, node)| machine.state(State::new(name, node)))
-}
-
 /// States `A`, `B` and `C`, with the values 0, 10 and 20.
 fn abc(edges: impl IntoIterator<Item = Edge>) -> Solo {
     let machine = machine(["A", "B", "C"].map(|name| (name, name.into())));

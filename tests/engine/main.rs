@@ -1,12 +1,16 @@
 //! The engine's rules, through its public API.
 
 mod baked;
+mod blend_order;
 mod bvh;
 #[path = "../common/mod.rs"]
 mod common;
 mod crowd;
 mod detail;
+mod empty;
+mod endings;
 mod events;
+mod heading;
 mod import;
 mod kernels;
 mod machines;
@@ -19,6 +23,7 @@ mod replication;
 mod rig_file;
 mod rollback;
 mod root_motion;
+mod spawning;
 mod sync_groups;
 mod time;
 mod twins;

@@ -254,6 +254,20 @@ fn asset_loads_as_a_rig_whose_parameter_picks_the_clip() {
 }
 
 #[test]
+fn asset_of_many_clips_can_pick_any() {
+    let (folder, mut many) = (folder(), gltf());
+    many["animations"] = vec![many["animations"][0].clone(); 500].into();
+    let mut solo = Solo::of(Rig::load(write(folder.path(), "many.gltf", many.to_string())).unwrap());
+    for index in [400, 499] {
+        let wanted = solo.rig.find_clip(&format!("#{index}")).unwrap();
+        solo.set("clip", index).step(0.5);
+        assert!(
+            matches!(solo.crowd.recipe(solo.one).unwrap()[..], [Task::Sample { clip, .. }] if clip == wanted)
+        );
+    }
+}
+
+#[test]
 fn likely_slips_get_advice() {
     let folder = folder();
     let edited = |from: &str, to: &str| Rig::from_text(&RIG.replace(from, to), folder.path());

@@ -82,8 +82,8 @@ fn on_every_core<T: Send>(compile: impl FnOnce() -> T + Send) -> T {
     rayon::scope(|_| compile())
 }
 
-/// A rig that loops one clip of an asset: the named one, or else the first.
+/// A rig that loops one clip of an asset: the named one, or else its default.
 pub fn lone_clip(asset: &Asset, clip: Option<&str>) -> Result<RigDef> {
-    let index = clip.map(|name| asset.find_clip(name)).transpose()?.unwrap_or(0);
+    let index = clip.map(|name| asset.find_clip(name)).transpose()?.unwrap_or_else(|| asset.default_clip());
     Ok(asset.clip_names().get(index).map_or_else(RigDef::new, |name| RigDef::new().graph(name.as_str())))
 }

@@ -14,7 +14,7 @@ use crate::graph::{Edge, Goal, Start, Target};
 use crate::pose::BATCH;
 use crate::rig::Parts;
 use crate::time::{self, Ticks};
-use crate::{EventKind, Motion, Operation, StateId, limits};
+use crate::{Motion, Operation, StateId, limits};
 
 /// The time phase of one batch.
 pub(crate) struct Step<'a> {
@@ -140,41 +140,33 @@ impl<'a> Actor<'a> {
     }
 
     #[inline(always)]
-    fn edge(&self, index: u16) -> &'a Edge {
+    pub(super) fn edge(&self, index: u16) -> &'a Edge {
         &self.rig.graph.edges[usize::from(index)]
-    }
-
-    /// Takes the entry that a new character's parameters choose.
-    #[cold]
-    fn arrive(&mut self, passing: &[u64]) {
-        let (state, via) = self.route(self.layer.entry, None, passing);
-        let start = via.map_or(Start::Beginning, |edge| self.edge(edge).start);
-        if state != self.slot(0).state || start != Start::Beginning {
-            self.header().count = 0;
-            self.push(state, start, Slot::UNANNOUNCED);
-        }
-        self.slot(0).flags = 0;
-        self.announce(0, EventKind::StateEnter, false);
-    }
-
-    /// Puts a new character in the state that the layer starts in by default.
-    pub fn start(&mut self) {
-        let (state, _) = self.route(self.layer.entry, None, &[]);
-        self.push(state, Start::Beginning, Slot::UNANNOUNCED);
     }
 
     /// Asks for a state; the next step enters it.
     pub fn request(&mut self, state: StateId, fade: f32, curve: FadeCurve) {
+        self.slot(0).flags &= !Slot::SEEKS_REQUEST;
         let header = self.header();
         (header.request_kind, header.request_state, header.request) =
             (LayerState::BY_HOST + curve as u8, state.0, fade.to_bits());
     }
 
     #[inline(always)]
-    fn holds(&self, index: u16, passing: &[u64]) -> bool {
+    pub(super) fn holds(&self, index: u16, passing: &[u64]) -> bool {
         let is_unspent = |&column: &usize| self.batch.values(self.lane).word(column) >> self.index & 1 != 0;
         passing.get(usize::from(index)).is_some_and(|lanes| lanes >> self.lane & 1 != 0)
             && self.edge(index).triggers.iter().all(is_unspent)
+    }
+
+    /// Whether an edge's trigger came earlier, and is remembered until its moment.
+    pub(super) fn is_latched(&self, index: u16) -> bool {
+        self.batch.layers[self.index][self.lane].latched == index + 1
+    }
+
+    /// The edge that an entry or an exit goes on by.
+    pub(super) fn first_open(&self, edges: &[u16], passing: &[u64]) -> Option<u16> {
+        edges.iter().copied().find(|&index| self.is_latched(index) || self.holds(index, passing))
     }
 
     fn spend_triggers(&mut self, edge: u16) {
@@ -206,7 +198,7 @@ impl<'a> Actor<'a> {
             if is_guarded || (header.request_kind != 0 && self.edge(index).triggers.is_empty()) {
                 continue;
             }
-            match self.wait_for(index, is_latched, span) {
+            match self.wait_for(index, is_latched, span, passing) {
                 Some(wait) if wait.ticks == 0 => return Some((index, wait)),
                 Some(wait) if soonest.is_none_or(|(_, best)| wait.ticks < best.ticks) => {
                     soonest = Some((index, wait))
@@ -218,7 +210,7 @@ impl<'a> Actor<'a> {
     }
 
     /// For an edge whose conditions hold. One that has both a trigger and a moment is latched here.
-    fn wait_for(&mut self, index: u16, is_latched: bool, span: Span) -> Option<Wait> {
+    fn wait_for(&mut self, index: u16, is_latched: bool, span: Span, passing: &[u64]) -> Option<Wait> {
         let (edge, newest) = (self.edge(index), self.count() - 1);
         let timer = self.state(newest).timer.outer;
         let window = |actor: &Self| {
@@ -237,7 +229,10 @@ impl<'a> Actor<'a> {
         if edge.is_return {
             goal = Goal::End { lead: self.slot(newest).length as Ticks, break_loop: false };
         }
-        let wait = self.reader(newest).until(timer, goal, span)?;
+        let wait = match edge.precedes_end_of {
+            Some(machine) => self.until_machine_ends(index, machine, span, passing)?,
+            None => self.reader(newest).until(timer, goal, span)?,
+        };
         let is_shut = wait.ticks == 0 && !self.is_in_window(index, span);
         if is_shut { window(self).map(|opens| Wait { arrives: false, ..opens }) } else { Some(wait) }
     }
@@ -254,7 +249,7 @@ impl<'a> Actor<'a> {
     }
 
     fn fire(&mut self, index: u16, passing: &[u64]) {
-        if self.header().latched != index + 1 {
+        if !self.is_latched(index) {
             self.spend_triggers(index);
         }
         let (state, via) = self.route(self.edge(index).target, Some(index), passing);
@@ -265,7 +260,12 @@ impl<'a> Actor<'a> {
     }
 
     /// Follows exits and entries to a state. Also returns the last edge on the way that says how to enter.
-    fn route(&mut self, mut target: Target, mut via: Option<u16>, passing: &[u64]) -> (u16, Option<u16>) {
+    pub(super) fn route(
+        &mut self,
+        mut target: Target,
+        mut via: Option<u16>,
+        passing: &[u64],
+    ) -> (u16, Option<u16>) {
         let machines = &self.rig.graph.machines;
         loop {
             let (edges, otherwise) = match target {
@@ -274,7 +274,7 @@ impl<'a> Actor<'a> {
                 Target::Exit(machine) => (&machines[machine].exits, Target::Enter(machine)),
             };
             target = otherwise;
-            if let Some(&index) = edges.iter().find(|&&index| self.holds(index, passing)) {
+            if let Some(index) = self.first_open(edges, passing) {
                 let edge = self.edge(index);
                 self.spend_triggers(index);
                 via = if edge.fade.is_some() || edge.start != Start::Beginning { Some(index) } else { via };
@@ -288,7 +288,7 @@ impl<'a> Actor<'a> {
         self.header().request_kind != 0 && self.count() < self.layer.slots.len()
     }
 
-    fn admit_request(&mut self) {
+    pub(super) fn admit_request(&mut self) {
         let LayerState { request, request_state, request_kind, .. } = *self.header();
         let plain = Entry::at_once(request_state);
         let entry = if request_kind == LayerState::BY_EDGE {

@@ -1,6 +1,8 @@
 //! The time phase: through each character's layers and their machines, and down their states' timers.
 
+mod arrival;
 mod coast;
+mod ending;
 mod group;
 mod hearing;
 mod machine;

@@ -274,7 +274,7 @@ impl<'a> Actor<'a> {
         }
     }
 
-    fn hush_newest(&mut self) {
+    pub(super) fn hush_newest(&mut self) {
         let newest = self.count() - 1;
         let (timer, voice, weight) = (self.state(newest).timer.outer, self.voice(), self.weights(0)[newest]);
         self.player(newest, weight).hush(timer, voice);

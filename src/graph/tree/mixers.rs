@@ -230,20 +230,19 @@ fn apply(
 ) -> Result<(Pose, Cost, Option<bool>)> {
     let [mut base, mut over] =
         <[Tree; 2]>::try_from(trees).map_err(|_| error!(Invalid, "it needs `base` and `over`"))?;
-    let operation = if operation == Operation::Subtract && over.is_delta != Some(true) {
-        Operation::Difference
-    } else {
-        operation
-    };
-    let is_delta = match (operation, base.is_delta.or(over.is_delta)) {
-        (Operation::Blend, None) => None,
-        (_, either) => {
-            let is_blend_of_deltas = operation == Operation::Blend && either == Some(true);
-            base.settle(is_blend_of_deltas);
-            over.settle(is_blend_of_deltas || operation == Operation::Add);
-            Some(operation.gives_delta(base.is_delta == Some(true), over.is_delta == Some(true)).at("over")?)
-        }
-    };
+    // An empty node is whichever kind of pose its place needs.
+    let over_is_delta = over.is_delta.or(base.is_delta) == Some(true);
+    let operation =
+        if operation == Operation::Subtract && !over_is_delta { Operation::Difference } else { operation };
+    match (operation, base.is_delta.or(over.is_delta)) {
+        (Operation::Blend, None) => {}
+        (Operation::Blend, Some(is_delta)) => _ = (base.settle(is_delta), over.settle(is_delta)),
+        (Operation::Difference, _) => _ = (base.settle(false), over.settle(false)),
+        _ => _ = over.settle(true),
+    }
+    let gives_delta =
+        operation.gives_delta(base.is_delta == Some(true), over.is_delta == Some(true)).at("over")?;
+    let is_delta = base.is_delta.map(|_| gives_delta);
     // In a sum it needs a pose of its own, besides that of `over`.
     let cost =
         Cost { tasks: base.cost.tasks + over.cost.tasks + 4, poses: base.cost.poses + over.cost.poses + 2 };

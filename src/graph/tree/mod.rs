@@ -6,7 +6,7 @@ use super::sync::{Draft, Member, Role};
 use super::{Child, Cost, Course, Factor, Hold, Input, NodeId, Pick, Pose, Release, Timed, Timer, View};
 use crate::def::{self, Estimate, Node, ParameterType, SyncMode, Timeline, Value};
 use crate::error::{At, Result, ensure, error};
-use crate::{ClipId, LayerId, Looping, limits, names, time};
+use crate::{ClipId, LayerId, Looping, Operation, limits, names, time};
 
 mod mixers;
 
@@ -47,7 +47,7 @@ pub(super) struct Tree {
     pub pose: Pose,
     pub timer: Timed,
     pub cost: Cost,
-    /// `None` while it holds only empty nodes, which can be either.
+    /// `None` while it rests on empty nodes alone, which can be either.
     is_delta: Option<bool>,
     id: NodeId,
 }
@@ -65,7 +65,11 @@ impl Tree {
 fn as_no_change(pose: &mut Pose) {
     match pose {
         Pose::Sum(terms) => terms.iter_mut().for_each(|(_, term)| as_no_change(term)),
-        Pose::Apply { operands, .. } => operands.iter_mut().for_each(as_no_change),
+        Pose::Apply { operation: Operation::Blend, operands, .. } => {
+            operands.iter_mut().for_each(as_no_change)
+        }
+        // What is added or taken away is a delta already.
+        Pose::Apply { operands, .. } => as_no_change(&mut operands[0]),
         _ => *pose = Pose::Still(ClipId::NO_CHANGE),
     }
 }
