@@ -79,6 +79,23 @@ impl Asset {
         used
     }
 
+    /// For each joint, whether it is a bone of one of the file's own skins.
+    pub(crate) fn skinned_joints(&self) -> Vec<bool> {
+        let mut skinned = vec![false; self.skeleton.joints().len()];
+        for &joint in self.skins.iter().filter(|skin| !skin.is_for_props).flat_map(|skin| &skin.joints) {
+            skinned.get_mut(joint).into_iter().for_each(|skinned| *skinned = true);
+        }
+        skinned
+    }
+
+    /// [`Skeleton::find`], but a bone comes before a mesh of the same name.
+    pub(crate) fn find_bone(&self, name: &str) -> Result<usize> {
+        let mut joints = self.skeleton.joints().iter().zip(self.skinned_joints());
+        joints
+            .position(|(joint, is_bone)| is_bone && joint.name == name)
+            .map_or_else(|| self.skeleton.find(name), Ok)
+    }
+
     pub(crate) fn check_meshes(&self) -> Result<()> {
         for (index, mesh) in self.meshes.iter().enumerate() {
             let (place, joints) =

@@ -1,7 +1,7 @@
 //! Double-precision transforms for import and compilation. Trigonometry comes from `libm`, so the
 //! results are the same bits on every platform.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::{Matrix, Transform};
 
@@ -19,6 +19,32 @@ impl Exact {
 
     pub fn affine(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
+
+    /// Splits a matrix with perpendicular columns, of which any may be zero.
+    pub fn split(&DAffine3 { matrix3: matrix, translation }: &DAffine3) -> Self {
+        let mut order = [0, 1, 2];
+        order.sort_by(|&a, &b| matrix.col(b).length_squared().total_cmp(&matrix.col(a).length_squared()));
+        let mut axes = [DVec3::X, DVec3::Y, DVec3::Z];
+        let first = matrix.col(order[0]).normalize_or(axes[order[0]]);
+        let second =
+            matrix.col(order[1]).reject_from_normalized(first).normalize_or(first.any_orthonormal_vector());
+        (axes[order[0]], axes[order[1]]) = (first, second);
+        axes[order[2]] = axes[(order[2] + 1) % 3].cross(axes[(order[2] + 2) % 3]);
+        // A mirror goes to x, as other tools have it, so that tracks made with them still fit.
+        if order[2] != 0 && axes[order[2]].dot(matrix.col(order[2])) < 0.0 {
+            (axes[0], axes[order[2]]) = (-axes[0], -axes[order[2]]);
+        }
+        let scale = DVec3::from_array([0, 1, 2].map(|axis| axes[axis].dot(matrix.col(axis))));
+        let rotation = DQuat::from_mat3(&DMat3::from_cols(axes[0], axes[1], axes[2])).normalize();
+        Self { translation, rotation, scale }
+    }
+
+    /// The same matrix, written with a half turn about `axis` and the other two scales negated.
+    pub fn with_half_turn(&self, axis: Option<DVec3>) -> Self {
+        let Some(axis) = axis else { return *self };
+        let half_turn = DQuat::from_vec4(axis.extend(0.0));
+        Self { rotation: self.rotation * half_turn, scale: self.scale * (2.0 * axis - 1.0), ..*self }
     }
 
     /// The additive delta that takes `reference` to `self`.
@@ -61,6 +87,12 @@ impl From<Exact> for Transform {
             scale: narrow(exact.scale.to_array()),
         }
     }
+}
+
+/// The axis for [`Exact::with_half_turn`] that gives `scale` the signs of `like`, if one does.
+pub(crate) fn half_turn_between(scale: DVec3, like: DVec3) -> Option<DVec3> {
+    let differs = (scale * like).cmplt(DVec3::ZERO);
+    (differs.bitmask().count_ones() == 2).then(|| DVec3::select(differs, DVec3::ZERO, DVec3::ONE))
 }
 
 pub(crate) fn vector(numbers: [f32; 3]) -> DVec3 {

@@ -41,6 +41,7 @@ mod pose;
 mod profile;
 mod recipe;
 pub mod replication;
+mod retarget;
 mod rig;
 mod simd;
 mod skeleton;

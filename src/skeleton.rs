@@ -6,6 +6,8 @@ use crate::error::{Result, ensure};
 use crate::exact::Exact;
 use crate::{Transform, limits, names};
 
+const SCALE_HELPER: &str = " (scale)";
+
 /// One joint of a [`Skeleton`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -24,6 +26,15 @@ impl Joint {
     /// A joint made in code.
     pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Transform) -> Self {
         Self { name: name.into(), parent, rest, node: None }
+    }
+
+    /// A *scale helper* is a child that holds its parent's scale, where other children must not inherit that.
+    pub(crate) fn scale_helper_name(parent: &str) -> String {
+        format!("{parent}{SCALE_HELPER}")
+    }
+
+    pub(crate) fn is_scale_helper(&self) -> bool {
+        self.parent.is_some() && self.name.ends_with(SCALE_HELPER)
     }
 }
 
@@ -74,6 +85,11 @@ impl Skeleton {
     /// If there is none; the message lists the near names.
     pub fn find(&self, name: &str) -> Result<usize> {
         names::find("joint", name, self.joints.iter().map(|joint| joint.name.as_str()))
+    }
+
+    /// A joint's parent, that one's parent, and so on.
+    pub(crate) fn ancestors(&self, joint: usize) -> impl Iterator<Item = usize> + Clone {
+        std::iter::successors(self.joints[joint].parent, |&above| self.joints[above].parent)
     }
 
     pub(crate) fn rest_pose(&self) -> Vec<Exact> {

@@ -11,6 +11,7 @@ pub(crate) mod keys;
 mod layout;
 mod plants;
 mod raw;
+pub(crate) mod resample;
 mod root;
 mod source;
 mod survey;

@@ -184,7 +184,7 @@ impl Track {
         DVec4::from_array(numbers)
     }
 
-    fn value(&self, key: usize) -> DVec4 {
+    pub(crate) fn value(&self, key: usize) -> DVec4 {
         self.element(if self.is_cubic() { 3 * key + 1 } else { key })
     }
 
@@ -216,8 +216,10 @@ impl Track {
     }
 
     /// The value, in the first of four numbers; a rotation has unit length.
-    pub(crate) fn sample(&self, time: f32, side: Side) -> DVec4 {
-        let next = self.times.partition_point(|&key| key < time || (key == time && side == Side::After));
+    pub(crate) fn sample(&self, time: impl Into<f64>, side: Side) -> DVec4 {
+        let time = time.into();
+        let is_passed = |key: f64| key < time || (key == time && side == Side::After);
+        let next = self.times.partition_point(|&key| is_passed(key.into()));
         let value = if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
             self.value(next.saturating_sub(1))
         } else {
@@ -226,15 +228,14 @@ impl Track {
         if self.is_rotation() { value.normalize_or(DVec4::W) } else { value }
     }
 
-    fn between(&self, key: usize, time: f32) -> DVec4 {
+    fn between(&self, key: usize, time: f64) -> DVec4 {
         let start = f64::from(self.times[key]);
         let span = f64::from(self.times[key + 1]) - start;
-        let t = (f64::from(time) - start) / span;
+        let t = (time - start) / span;
         let (from, to) = (self.value(key), self.value(key + 1));
         if self.is_cubic() {
             let (leaving, arriving) = (self.element(3 * key + 2) * span, self.element(3 * key + 3) * span);
-            from + (to - from) * (t * t * (3.0 - 2.0 * t))
-                + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
+            hermite(from, leaving, arriving, to, t)
         } else if self.is_rotation() && t > 0.0 {
             let [from, to] = [from, to].map(|key| DQuat::from_vec4(key.normalize()));
             exact::slerp(from, to, t).into()
@@ -244,14 +245,22 @@ impl Track {
     }
 }
 
+/// A cubic from its ends and its slopes there, at a share `t` of the way.
+pub(super) fn hermite(from: DVec4, leaving: DVec4, arriving: DVec4, to: DVec4, t: f64) -> DVec4 {
+    from + (to - from) * (t * t * (3.0 - 2.0 * t)) + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t))
+}
+
 /// A clip before it is compiled. What it does not animate holds the rest pose.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RawClip {
     /// Empty if the file gives none.
     pub name: String,
-    /// Where it starts on its file's timeline, in seconds: 0, but for an FBX take. Its tracks count from here.
+    /// Where it starts on its file's timeline, in seconds: 0, but for an FBX take or keys at a late timecode. Its
+    /// tracks count from here.
     pub start: f32,
+    /// What `start` lost by rounding, which is a part of a frame at a timecode of some hours.
+    start_remainder: f32,
     /// In seconds, from 0.
     pub length: f32,
     /// Of two tracks with one target, the later counts.
@@ -262,7 +271,30 @@ impl RawClip {
     /// A clip that runs from 0 to its last key.
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
-        Self { name: name.into(), start: 0.0, length, tracks }
+        Self { name: name.into(), start: 0.0, start_remainder: 0.0, length, tracks }
+    }
+
+    /// [`RawClip::start`] in double precision.
+    pub fn exact_start(&self) -> f64 {
+        f64::from(self.start) + f64::from(self.start_remainder)
+    }
+
+    pub(crate) fn starting_at(self, seconds: f64) -> Self {
+        let start = seconds as f32;
+        Self { start, start_remainder: (seconds - f64::from(start)) as f32, ..self }
+    }
+
+    /// The same clip with other tracks.
+    pub(crate) fn with_tracks(&self, tracks: Vec<Track>) -> Self {
+        Self { name: self.name.clone(), tracks, ..*self }
+    }
+
+    /// The times that [`trim`](crate::def::ClipDef::trim) can choose from: the clip, and any keys before 0 or past
+    /// its length.
+    pub fn key_range(&self) -> [f32; 2] {
+        self.tracks.iter().fold([0.0, self.length], |[first, last], track| {
+            [first.min(track.times[0]), last.max(track.times[track.times.len() - 1])]
+        })
     }
 
     pub(crate) fn moves(&self) -> bool {
@@ -271,16 +303,22 @@ impl RawClip {
 
     /// The part from `start` to `end`. Keys outside it stay, as they shape the values at its ends.
     pub(crate) fn trimmed(&self, [start, end]: [f64; 2]) -> Result<Self> {
-        let length = f64::from(self.length);
-        let fits = 0.0 <= start && start < end && end <= length + 1e-3;
-        ensure!(fits, Invalid, "{start} s to {end} s is not a part of the clip, which lasts {length} s");
-        Ok(Self { length: (end.min(length) - start) as f32, ..self.shifted(start) })
+        // Times in a rig file are rounded as they are written down.
+        const ROUNDING: f64 = 1e-3;
+        let [first, last] = self.key_range().map(f64::from);
+        let fits = first - ROUNDING <= start && start < end.min(last) && end <= last + ROUNDING;
+        ensure!(
+            fits,
+            Invalid,
+            "{start} s to {end} s is not a part of the clip, which runs from {first} s to {last} s"
+        );
+        Ok(Self { length: (end.min(last) - start) as f32, ..self.shifted(start) })
     }
 
     /// The clip as its file's timeline shows it: from 0 there to its last key, within an FBX take or not.
     #[must_use]
     pub fn on_file_timeline(&self) -> Self {
-        let Self { name, tracks, .. } = self.shifted(-f64::from(self.start));
+        let Self { name, tracks, .. } = self.shifted(-self.exact_start());
         let whole = Self::new(name, tracks);
         Self { length: whole.length.max(self.start + self.length), ..whole }
     }
@@ -290,11 +328,6 @@ impl RawClip {
             times: track.times.iter().map(|&time| (f64::from(time) - start) as f32).collect(),
             ..track.clone()
         };
-        Self {
-            name: self.name.clone(),
-            start: self.start + start as f32,
-            length: self.length,
-            tracks: self.tracks.iter().map(shift).collect(),
-        }
+        self.with_tracks(self.tracks.iter().map(shift).collect()).starting_at(self.exact_start() + start)
     }
 }

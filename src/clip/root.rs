@@ -191,8 +191,7 @@ impl Extraction {
         let place = self.track.on_side(time, side);
         let turn = DQuat::from_rotation_y(place.yaw.into());
         let undo = DAffine3::from_rotation_translation(turn, exact::vector(place.translation)).inverse();
-        let ancestors =
-            std::iter::successors(skeleton.joints()[self.joint].parent, |&i| skeleton.joints()[i].parent);
+        let ancestors = skeleton.ancestors(self.joint);
         let parent = ancestors.fold(DAffine3::IDENTITY, |below, ancestor| joints[ancestor].affine() * below);
         let in_parent = parent.inverse() * undo * parent;
         // Beneath a parent scaled to nothing there is nothing to see, and no inverse.

@@ -22,7 +22,7 @@ definition! {
         file: PathBuf,
         /// How to read `file`; by default as the rig's asset.
         import: ImportOptions,
-        /// The start and end of the part to keep. Markers count from that start.
+        /// The start and end of the part to keep, which may take in keys before 0. Markers count from that start.
         trim: [f64; 2],
         /// Over this many last seconds, the pose is eased towards the first, so that the loop has no seam.
         close_loop: f64,

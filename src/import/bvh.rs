@@ -130,14 +130,12 @@ fn read(words: &mut Words, name: &str) -> Result<Asset> {
     ["MOTION", "Frames"].into_iter().try_for_each(|keyword| words.expect(keyword))?;
     words.accept(":");
     let (frames, declared_on) = (words.count()?, words.line);
-    ["Frame", "Time"].into_iter().try_for_each(|keyword| words.expect(keyword))?;
+    if !words.accept("FrameTime") {
+        ["Frame", "Time"].into_iter().try_for_each(|keyword| words.expect(keyword))?;
+    }
     words.accept(":");
-    let (step, width) = (words.number()?, channels.iter().map(Vec::len).sum::<usize>());
-    ensure!(
-        step > 0.0 || (frames <= 1 && step == 0.0),
-        Invalid,
-        "the frame time is {step} s; it must be above 0"
-    );
+    let (step, step_on, width) = (words.number()?, words.line, channels.iter().map(Vec::len).sum::<usize>());
+    ensure!(step >= 0.0, Invalid, "the frame time is {step} s; it must be above 0");
 
     let rows = rows(words, width, frames)?;
     let found = rows.len().checked_div(width).unwrap_or(0);
@@ -145,10 +143,17 @@ fn read(words: &mut Words, name: &str) -> Result<Asset> {
         asset.warnings.push("the file has no motion".to_owned());
         return Ok(asset);
     }
-    let hint = if found < frames { "; it may be truncated" } else { "" };
-    if found != frames {
-        return Err(error!(Invalid, "it says {frames} frames, but there are {found} rows{hint}")
-            .on_line(declared_on, 1));
+    let miscount = format!("it says {frames} frames, but there are {found} rows");
+    if found < frames {
+        return Err(error!(Invalid, "{miscount}; it may be truncated").on_line(declared_on, 1));
+    }
+    // Some capture tools leave their first frame out of the count, or never write it.
+    asset
+        .warnings
+        .extend((found > frames).then(|| format!("line {declared_on}: {miscount}; all are played")));
+    let frames = found;
+    if frames > 1 && step == 0.0 {
+        return Err(error!(Invalid, "the frame time is 0 s; it must be above 0").on_line(step_on, 1));
     }
     let (length, most) = ((frames - 1) as f64 * step, limits::SECONDS);
     if length > most {
@@ -156,13 +161,18 @@ fn read(words: &mut Words, name: &str) -> Result<Asset> {
             .on_line(declared_on, 1));
     }
     let times: std::sync::Arc<[f32]> = (0..frames).map(|frame| (frame as f64 * step) as f32).collect();
-    let (mut tracks, mut first) = (Vec::new(), 0);
+    let (mut tracks, mut first, mut kept_offsets) = (Vec::new(), 0, Vec::new());
     for (index, (joint, channels)) in asset.skeleton.joints().iter().zip(&channels).enumerate() {
         let keys: Vec<Transform> =
             rows.chunks(width).map(|row| key(joint.rest, channels, &row[first..])).collect();
         let has = |kind: fn(usize) -> Channel| (0..3).any(|axis| channels.contains(&kind(axis)));
+        // Some exporters write a position as a shift from the offset. Taken as it is, the bone would have no length.
+        let has_no_length = joint.parent.is_some()
+            && joint.rest.translation != [0.0; 3]
+            && keys.iter().all(|key| key.translation == [0.0; 3]);
+        kept_offsets.extend(has_no_length.then_some(&joint.name));
         let values = [
-            has(Channel::Position).then(|| {
+            (has(Channel::Position) && !has_no_length).then(|| {
                 (Target::Translation(index), keys.iter().flat_map(|key| key.translation).collect::<Vec<_>>())
             }),
             has(Channel::Rotation)
@@ -174,6 +184,12 @@ fn read(words: &mut Words, name: &str) -> Result<Asset> {
             tracks.push(Track::new(target, Interpolation::Linear, times.clone(), values)?);
         }
         first += channels.len();
+    }
+    if let Some(first) = kept_offsets.first() {
+        let count = kept_offsets.len();
+        asset.warnings.push(format!(
+            "{count} joints, from {first:?} on, have positions that are always 0; they keep their OFFSET"
+        ));
     }
     asset.clips.push(RawClip::new(name, tracks));
     Ok(asset)
@@ -235,9 +251,10 @@ fn channel(word: &str) -> Result<Channel> {
     }
 }
 
-/// Every number, with a line for each frame. The header's count sizes nothing.
+/// Every number. A line holds a frame, unless rows are wrapped or joined and the header's count bears that out. That
+/// count sizes nothing.
 fn rows(words: &mut Words, width: usize, frames: usize) -> Result<Vec<f32>> {
-    let mut numbers = Vec::new();
+    let (mut numbers, mut uneven, mut lengths) = (Vec::new(), None, std::collections::BTreeSet::new());
     while !words.is_at_end() {
         let start = numbers.len();
         while !words.is_at_line_end() {
@@ -250,15 +267,21 @@ fn rows(words: &mut Words, width: usize, frames: usize) -> Result<Vec<f32>> {
             numbers.push(words.number()? as f32);
         }
         let (found, row) = (numbers.len() - start, start / width.max(1) + 1);
-        let hint =
-            if found < width && words.clone().is_at_end() { "; the file may be truncated" } else { "" };
-        ensure!(
-            found == width,
-            Invalid,
-            "row {row} of {frames} has {found} numbers, but the joints have {width} channels{hint}"
-        );
+        if found != width && uneven.is_none() {
+            let hint =
+                if found < width && words.clone().is_at_end() { "; the file may be truncated" } else { "" };
+            let cause = error!(
+                Invalid,
+                "row {row} of {frames} has {found} numbers, but the joints have {width} channels{hint}"
+            );
+            uneven = Some(cause.on_line(words.line, words.column));
+        }
+        lengths.insert(found);
     }
-    Ok(numbers)
+    // Lines both longer and shorter than a row have lost a number from one frame to another.
+    let is_reflowed = Some(numbers.len()) == frames.checked_mul(width)
+        && (lengths.iter().all(|&length| length < width) || lengths.iter().all(|length| length % width == 0));
+    uneven.filter(|_| !is_reflowed).map_or(Ok(numbers), Err)
 }
 
 fn key(mut transform: Transform, channels: &[Channel], values: &[f32]) -> Transform {

@@ -1,4 +1,4 @@
-//! Makes imported geometry uniform: four weights that sum to 1, and a skin for everything.
+//! Makes imported geometry uniform: four weights that sum to 1, a skin for everything, and one winding.
 
 use glam::DAffine3;
 
@@ -55,6 +55,26 @@ pub(super) fn attach_props(asset: &mut Asset, props: Vec<(usize, Mesh)>) {
     }
     if !own.joints.is_empty() {
         asset.skins.push(own);
+    }
+}
+
+/// Winds every triangle counter-clockwise as the rest pose shows it, where its joint's matrix is a mirror.
+pub(super) fn face_outwards(asset: &mut Asset) {
+    let models = asset.skeleton.to_model(asset.skeleton.rest_pose().into_iter());
+    let mirrors = |skin: &Skin| -> Vec<bool> {
+        let binds = skin.joints.iter().zip(&skin.inverse_binds);
+        binds
+            .map(|(&joint, bind)| (models[joint] * exact::affine(bind)).matrix3.determinant() < 0.0)
+            .collect()
+    };
+    let mirrors: Vec<Vec<bool>> = asset.skins.iter().map(mirrors).collect();
+    for Mesh { skin, vertices, triangles, .. } in &mut asset.meshes {
+        for triangle in triangles {
+            let heaviest = usize::from(vertices[triangle[0] as usize].joints[0]);
+            if mirrors[*skin].get(heaviest) == Some(&true) {
+                triangle.swap(1, 2);
+            }
+        }
     }
 }
 

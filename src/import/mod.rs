@@ -9,7 +9,6 @@ mod fbx;
 mod gltf;
 #[cfg(any(feature = "gltf", feature = "fbx"))]
 mod meshes;
-mod retarget;
 
 use std::path::Path;
 

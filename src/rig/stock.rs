@@ -1,14 +1,15 @@
 //! The slow half of building a rig: gathering its clips from their files and compiling them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
-use std::collections::hash_map::{Entry, HashMap};
-use std::path::PathBuf;
 
 use crate::clip::keys::Keys;
 use crate::clip::{self, ExactPose, Extraction, Layout, RootTrack, Side, Source};
 use crate::def::{ClipDef, Marker, MarkerTrack, Node, Reference, RigDef};
 use crate::error::{At, Result, ensure, error};
-use crate::{Asset, Curve, Looping, Mesh, RawClip, Skeleton, Skin, Target, exact, limits, names, time};
+use crate::{
+    Asset, Curve, Looping, Mesh, RawClip, Skeleton, Skin, Target, exact, limits, names, retarget, time,
+};
 
 const DEFAULT_TOLERANCE: f64 = 5e-4;
 
@@ -34,17 +35,24 @@ pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<Stock> {
     ensure!((1e-7..=0.1).contains(&tolerance), Invalid, at "tolerance", "{tolerance} is not between 1e-7 and 0.1");
     list_clips(def, asset)?;
     let mut warnings = asset.warnings.clone();
-    let mut files = HashMap::new();
-    let mut raw = Vec::new();
-    for (index, clip) in def.clips.iter().enumerate() {
-        raw.push(fetch(clip, def, asset, &mut files, &mut warnings).at(format_args!("clips[{index}]"))?);
+    let (files, file_of_clip) = load_files(def, &mut warnings)?;
+    let (mut asset, mut raw) = (Cow::Borrowed(asset), Vec::new());
+    let others =
+        || def.clips.iter().zip(file_of_clip.iter().map(|file| file.map(|file| &files[file]))).enumerate();
+    for (index, (clip, other)) in others() {
+        let completed = other.map(|other| retarget::with_scale_helpers(&asset, other, &clip.joint_names));
+        asset = completed.transpose().at(format_args!("clips[{index}]"))?.flatten().map_or(asset, Cow::Owned);
+    }
+    let asset = &*asset;
+    for (index, (clip, other)) in others() {
+        raw.push(fetch(clip, asset, other, &mut warnings).at(format_args!("clips[{index}]"))?);
     }
     let curves = gather_curves(asset, &raw)?;
     let rest = ExactPose::rest(&asset.skeleton, &curves);
 
     let mut sources = Vec::new();
     for (index, (clip, raw)) in def.clips.iter_mut().zip(&raw).enumerate() {
-        let source = source(clip, raw, &asset.skeleton, &curves).at(format_args!("clips[{index}]"));
+        let source = source(clip, raw, asset, &curves).at(format_args!("clips[{index}]"));
         sources.push(source.map_err(|error| error.about(format_args!("clip {:?}", raw.name)))?);
     }
     for (index, clip) in def.clips.iter().enumerate() {
@@ -115,23 +123,33 @@ fn list_clips(def: &mut RigDef, asset: &Asset) -> Result<()> {
     Ok(())
 }
 
+/// The files that clips come from, each read once; and for each clip, which is its own.
+fn load_files(def: &RigDef, warnings: &mut Vec<String>) -> Result<(Vec<Asset>, Vec<Option<usize>>)> {
+    let (mut known, mut files, mut file_of_clip) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, clip) in def.clips.iter().enumerate() {
+        let wanted = clip.file.as_ref().map(|path| (path, clip.import.as_ref().unwrap_or(&def.import)));
+        if let Some((path, options)) = wanted.filter(|wanted| !known.contains(wanted)) {
+            let place = format!("clips[{index}].file");
+            let file = Asset::load_with(path, options).map_err(|error| error.quoted().at(place))?;
+            warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+            files.push(file);
+            known.push((path, options));
+        }
+        file_of_clip.push(known.iter().position(|&file| Some(file) == wanted));
+    }
+    Ok((files, file_of_clip))
+}
+
+/// A clip on the asset's skeleton, from the asset or from `other`.
 fn fetch(
     clip: &ClipDef,
-    def: &RigDef,
     asset: &Asset,
-    files: &mut HashMap<(PathBuf, String), Asset>,
+    other: Option<&Asset>,
     warnings: &mut Vec<String>,
 ) -> Result<RawClip> {
     let named = clip.source.as_ref().unwrap_or(&clip.name);
     let place = if clip.source.is_some() { "source" } else { "name" };
-    let mut raw = if let Some(file) = &clip.file {
-        let options = clip.import.as_ref().unwrap_or(&def.import);
-        let other = match files.entry((file.clone(), format!("{options:?}"))) {
-            Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(room) => {
-                room.insert(Asset::load_with(file, options).map_err(|e| e.quoted().at("file"))?)
-            }
-        };
+    let mut raw = if let Some(other) = other {
         let only = if other.clips.len() == 1 { Some(0) } else { other.only_moving_clip() };
         let default = only.filter(|_| clip.source.is_none());
         let index = other.find_clip(named).or_else(|unknown| default.ok_or(unknown)).at(place)?;
@@ -141,7 +159,7 @@ fn fetch(
     } else {
         let is_plain = clip.import.is_none() && clip.joint_names.is_empty();
         ensure!(is_plain, Invalid, "`import` and `joint_names` are for a clip from another `file`");
-        asset.clips[asset.find_clip(named).at(place)?].clone()
+        retarget::match_mirrors(asset.clips[asset.find_clip(named).at(place)?].clone(), &asset.skeleton)?
     };
     raw.name.clone_from(&clip.name);
     clip.trim.map_or(Ok(raw.clone()), |part| raw.trimmed(part).at("trim"))
@@ -173,17 +191,17 @@ fn gather_curves(asset: &Asset, clips: &[RawClip]) -> Result<Vec<Curve>> {
 fn source<'a>(
     clip: &mut ClipDef,
     raw: &'a RawClip,
-    skeleton: &'a Skeleton,
+    asset: &'a Asset,
     curves: &[Curve],
 ) -> Result<Source<'a>> {
-    let mut source = Source::new(raw, skeleton, curves)?;
+    let mut source = Source::new(raw, &asset.skeleton, curves)?;
     if let Some(velocity) = clip.velocity {
         ensure!(clip.root_motion.is_none(), Invalid, at "velocity", "give `root_motion` or `velocity`, not both");
         let is_sound = velocity.iter().all(|speed| speed.abs() <= f64::from(limits::MAGNITUDE));
         ensure!(is_sound, Invalid, at "velocity", "{velocity:?} is not a velocity");
     }
     if let Some(root) = &clip.root_motion {
-        let joint = skeleton.find(&root.joint).at("root_motion.joint")?;
+        let joint = asset.find_bone(&root.joint).at("root_motion.joint")?;
         let axes = root.axes.as_deref().unwrap_or("xz").to_lowercase();
         let are_axes = axes.chars().all(|axis| "xyz".contains(axis));
         ensure!(are_axes, Invalid, at "root_motion.axes", "{axes:?} has letters other than x, y and z");
@@ -197,7 +215,7 @@ fn source<'a>(
     }
     let mut plants = MarkerTrack::new().name("foot_plants");
     for (name, foot) in std::mem::take(&mut clip.foot_plants) {
-        let foot = skeleton.find(&foot).at("foot_plants")?;
+        let foot = asset.find_bone(&foot).at("foot_plants")?;
         let times =
             clip::foot_plants(&source, foot, clip.looping.is_none_or(|looping| looping == Looping::Loop));
         plants.markers.extend(times.into_iter().map(|time| Marker::new(&name, time).key("footstep")));

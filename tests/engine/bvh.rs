@@ -104,7 +104,6 @@ fn ambiguous_or_damaged_files_name_the_line_and_the_cause() {
         ("0.001", "0,001", 20, "comma"),
         ("Time: 0.5", "Time: 0,5", 18, "comma"),
         ("Frames: 2", "Frames: 3", 17, "3 frames, but there are 2 rows"),
-        ("Frames: 2", "Frames: 1", 17, "1 frames, but there are 2 rows"),
         ("Frames: 2", "Frames: 99999999999", 17, "2 rows"),
         ("Time: 0.5", "Time: 0", 18, "above 0"),
         ("Time: 0.5", "Time: 1e9", 17, "limit"),

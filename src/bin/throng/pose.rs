@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 use throng::def::{ClipDef, RigDef};
-use throng::{ClipId, Evaluator, Matrix, Operation, Recipes, Rig, Space, Task};
+use throng::{ClipId, Evaluator, Matrix, Operation, RawClip, Recipes, Rig, Space, Task};
 
 use crate::input::{Input, Loaded};
 use crate::output::{self, number, numbers};
@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The clip's index, from 0.
     #[arg(long, group = "which")]
     clip_index: Option<usize>,
-    /// Seconds, which are clamped to the clip. For an FBX take they are those of the file's timeline.
+    /// Seconds, which are clamped to the clip's keys. For an asset they are those of the file's timeline.
     #[arg(long, value_delimiter = ',', default_value = "0", allow_hyphen_values = true)]
     time: Vec<f64>,
     /// Print one JSON object.
@@ -34,13 +34,22 @@ struct Subject {
     index: usize,
     /// The joints that are listed.
     shown: Vec<bool>,
+    /// Where the clip starts, in the seconds of `--time`.
+    start: f64,
+}
+
+/// The clip's own range, and as much of its keys outside that as the times ask for.
+fn range_for(clip: &RawClip, times: &[f64]) -> [f64; 2] {
+    let [first, last] = clip.key_range().map(f64::from);
+    let within = times.iter().map(|time| (time - clip.exact_start()).clamp(first, last));
+    within.fold([0.0, clip.length.into()], |[start, end], time| [start.min(time), end.max(time)])
 }
 
 fn subject(arguments: &Arguments, loaded: Loaded) -> Result<Subject> {
     let no_such =
         |count: usize| anyhow!("there is no clip {}; it has {count}", arguments.clip_index.unwrap_or(0));
     match loaded {
-        Loaded::Asset(mut asset) => {
+        Loaded::Asset(asset) => {
             let index = arguments
                 .clip
                 .as_ref()
@@ -49,10 +58,13 @@ fn subject(arguments: &Arguments, loaded: Loaded) -> Result<Subject> {
                 .or(arguments.clip_index)
                 .unwrap_or(0);
             let name = asset.clips.get(index).ok_or_else(|| no_such(asset.clips.len()))?.name.clone();
-            asset.clips[index] = asset.clips[index].on_file_timeline();
+            let [from, to] = range_for(&asset.clips[index], &arguments.time);
             let own = if name.is_empty() { format!("#{index}") } else { name.clone() };
-            let rig = RigDef::new().clip(ClipDef::new(&own).source(format!("#{index}"))).build_on(&asset)?;
-            Ok(Subject { clip: rig.find_clip(&own)?, rig, name, index, shown: asset.used_joints() })
+            let mut def = ClipDef::new(&own).source(format!("#{index}"));
+            def.trim = (from < to).then_some([from, to]);
+            let (rig, start) =
+                (RigDef::new().clip(def).build_on(&asset)?, asset.clips[index].exact_start() + from);
+            Ok(Subject { clip: rig.find_clip(&own)?, rig, name, index, shown: asset.used_joints(), start })
         }
         Loaded::Rig(rig) => {
             let named = arguments.clip.as_ref().map(|name| rig.find_clip(name)).transpose()?;
@@ -60,21 +72,21 @@ fn subject(arguments: &Arguments, loaded: Loaded) -> Result<Subject> {
                 rig.clips().position(|(id, _)| Some(id) == named).or(arguments.clip_index).unwrap_or(0);
             let (clip, info) = rig.clips().nth(index).ok_or_else(|| no_such(rig.clips().len()))?;
             let (name, shown) = (info.name().to_owned(), vec![true; rig.skeleton().joints().len()]);
-            Ok(Subject { rig, clip, name, index, shown })
+            Ok(Subject { rig, clip, name, index, shown, start: 0.0 })
         }
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(arguments.time.iter().all(|time| time.is_finite()), "--time must be finite");
-    let Subject { rig, clip, name, index, shown } =
+    let Subject { rig, clip, name, index, shown, start } =
         subject(arguments, arguments.input.load()?).map_err(|error| arguments.input.blame(error))?;
     output::warn(rig.warnings());
     let info = rig.clip(clip)?;
     let mut recipes = Recipes::new(&rig);
     for &time in &arguments.time {
         // Not clamped to the length here, as a key at the very end may lie a rounding beyond it.
-        let sample = Task::Sample { clip, time: time.clamp(0.0, 1e9) as f32, weight: 1.0 };
+        let sample = Task::Sample { clip, time: (time - start).clamp(0.0, 1e9) as f32, weight: 1.0 };
         let on_rest =
             [Task::Begin, sample, Task::Apply { operation: Operation::Add, weight: 1.0, mask: None }];
         recipes.push(if info.is_additive() { &on_rest } else { &on_rest[1..2] })?;
@@ -107,8 +119,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 .iter()
                 .zip(models.curves(pose))
                 .map(|(curve, value)| vec![curve.name.clone(), format!("{value:10.4}")]);
-            let heading =
-                format!("{} at {} s: positions in model space", info.name(), time.clamp(0.0, info.length()));
+            let heading = format!(
+                "{} at {} s: positions in model space",
+                info.name(),
+                time.clamp(start, start + info.length())
+            );
             output::print(
                 [heading].into_iter().chain(output::table("  ", &rows.chain(curves).collect::<Vec<_>>())),
             )

@@ -6,7 +6,7 @@ use glam::DAffine3;
 
 use super::vector;
 use crate::error::{Result, ensure, error};
-use crate::import::meshes::{attach_props, set_influences, transform};
+use crate::import::meshes::{attach_props, face_outwards, set_influences, transform};
 use crate::{Asset, Mesh, Skin, Vertex, exact, limits};
 
 fn affine(m: &ufbx::Matrix) -> DAffine3 {
@@ -52,6 +52,7 @@ pub(super) fn read_all(scene: &ufbx::Scene, joints: &[Option<usize>], asset: &mu
         asset.check_skins().map_err(about)?;
     }
     attach_props(asset, props);
+    face_outwards(asset);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::document::{Compressed, Document};
-use super::item;
+use super::{MOST_PADDING, item};
 use crate::error::{Result, ensure, error};
 use crate::files;
 use crate::import::ImportOptions;
@@ -125,7 +125,7 @@ impl<'a> Buffers<'a> {
             }
         };
         let (has, needs) = (bytes.len(), buffer.byte_length);
-        ensure!(has >= needs, Invalid, "it is truncated: it has {has} bytes of {needs}");
+        ensure!(has + MOST_PADDING >= needs, Invalid, "it is truncated: it has {has} bytes of {needs}");
         Ok(bytes)
     }
 

@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::error::{Result, ensure, error};
+use crate::files;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Document {
-    pub asset: About,
     #[serde(default)]
     pub extensions_required: Vec<String>,
+    pub scene: Option<usize>,
+    #[serde(default)]
+    pub scenes: Vec<Scene>,
     #[serde(default)]
     pub nodes: Vec<Node>,
     #[serde(default)]
@@ -29,9 +34,42 @@ pub(super) struct Document {
     pub buffers: Vec<Buffer>,
 }
 
+impl Document {
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut json: Value =
+            serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
+        let version = &json["asset"]["version"];
+        ensure!(!version.is_null(), Invalid, at "asset.version", "it is missing, so this is not a glTF file");
+        let version = version.as_str().map_or_else(|| version.to_string(), str::to_owned);
+        ensure!(version.starts_with('2'), Unsupported, at "asset.version", "glTF {version} is not read; only 2.0 is");
+        tidy(&mut json);
+        serde_path_to_error::deserialize(json)
+            .map_err(|error| error!(Invalid, "{}", error.inner()).at(error.path()))
+    }
+}
+
+/// Exporters write an integer as `2.0` or `2e0`, and what is absent as `null`, or as an index of -1.
+fn tidy(json: &mut Value) {
+    match json {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null() && member.as_f64() != Some(-1.0));
+            members.values_mut().for_each(tidy);
+        }
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Number(number) => {
+            let is_whole = |float: &f64| float.is_sign_positive() && f64::from(*float as u32) == *float;
+            if let Some(whole) = number.as_f64().filter(is_whole) {
+                *number = (whole as u32).into();
+            }
+        }
+        _ => {}
+    }
+}
+
 #[derive(Deserialize)]
-pub(super) struct About {
-    pub version: String,
+pub(super) struct Scene {
+    #[serde(default)]
+    pub nodes: Vec<usize>,
 }
 
 #[derive(Deserialize)]
@@ -46,11 +84,26 @@ pub(super) struct Node {
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
     pub weights: Option<Vec<f32>>,
+    #[serde(default)]
+    pub extensions: NodeExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<Instancing>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Instancing {
+    #[serde(default)]
+    pub attributes: BTreeMap<String, usize>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Skin {
+    #[serde(default)]
     pub joints: Vec<usize>,
     pub inverse_bind_matrices: Option<usize>,
 }
@@ -73,19 +126,27 @@ pub(super) struct Channel {
 #[derive(Deserialize)]
 pub(super) struct ChannelTarget {
     node: Option<usize>,
+    #[serde(default)]
     path: String,
     #[serde(default)]
     extensions: Value,
 }
 
 impl ChannelTarget {
-    /// The node and the property of it that the channel moves, if it moves one.
+    /// The node and the property of it that the channel moves, if it moves one. A property of `weights/2` is one
+    /// morph weight.
     pub fn property(&self) -> Option<(usize, &str)> {
-        if let Some(pointer) = self.extensions["KHR_animation_pointer"]["pointer"].as_str() {
-            let (node, property) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
-            return Some((node.parse().ok()?, property));
+        match self.extensions["KHR_animation_pointer"]["pointer"].as_str() {
+            Some(_) => self.pointer_into("/nodes/"),
+            None => Some((self.node?, &self.path)),
         }
-        Some((self.node?, &self.path))
+    }
+
+    /// The index in a list, such as `/meshes/`, that its pointer has, and the rest of the pointer.
+    pub fn pointer_into(&self, list: &str) -> Option<(usize, &str)> {
+        let pointer = self.extensions["KHR_animation_pointer"]["pointer"].as_str()?;
+        let (index, property) = pointer.strip_prefix(list)?.split_once('/')?;
+        Some((index.parse().ok()?, property))
     }
 }
 

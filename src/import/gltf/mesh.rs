@@ -3,64 +3,18 @@
 use super::accessor::Reader;
 use super::document::{Document, Primitive};
 use super::item;
-use super::nodes::Nodes;
+
 use crate::error::{At, Result, ensure, error};
-use crate::import::meshes::{attach_props, set_influences};
-use crate::{Asset, ErrorKind, Mesh, Vertex};
+use crate::import::meshes::set_influences;
+use crate::{Mesh, Vertex};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
 const FAN: u32 = 6;
 /// What an empty primitive costs of the decoding budget, so that a file cannot multiply them freely.
-const PRIMITIVE_COST: usize = 256;
+pub(super) const PRIMITIVE_COST: usize = 256;
 
-pub(super) fn read_all(
-    document: &Document,
-    nodes: &Nodes,
-    reader: &mut Reader,
-    asset: &mut Asset,
-) -> Result<()> {
-    let mut props = Vec::new();
-    'nodes: for (index, node) in document.nodes.iter().enumerate() {
-        let Some(mesh_index) = node.mesh.filter(|_| node.skin.is_some() || nodes.find(index).is_some())
-        else {
-            continue;
-        };
-        let mesh = &document.meshes[mesh_index];
-        let name = node.name.clone().or(mesh.name.clone()).unwrap_or_default();
-        let skin = node.skin.map(|skin| item(&asset.skins, skin, "skin").map(|skin| skin.joints.len()));
-        let skin_joints = skin.transpose().at(format_args!("nodes[{index}].skin"))?;
-        for (place, primitive) in mesh.primitives.iter().enumerate() {
-            let skin_joints = skin_joints.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
-            let place = format_args!("meshes[{mesh_index}].primitives[{place}]");
-            match (
-                read(document, primitive, skin_joints, reader),
-                node.skin.filter(|_| skin_joints.is_some()),
-            ) {
-                (Ok(mesh), Some(skin)) => asset.meshes.push(Mesh { name: name.clone(), skin, ..mesh }),
-                (Ok(mesh), None) => match nodes.find(index) {
-                    Some(joint) => props.push((joint, Mesh { name: name.clone(), ..mesh })),
-                    None => asset
-                        .warnings
-                        .push(format!("mesh {name:?} was left out: it has a skin but no joint weights")),
-                },
-                (Err(error), _) if error.kind() == ErrorKind::Unsupported => {
-                    asset.warnings.push(format!("mesh {name:?} was left out: {error}"));
-                }
-                (Err(error), _) if error.kind() == ErrorKind::Limit => {
-                    asset.warnings.push(format!("mesh {name:?} and those after it were left out: {error}"));
-                    break 'nodes;
-                }
-                (Err(error), _) => return Err(error.at(place)),
-            }
-        }
-    }
-    asset.warnings.dedup();
-    attach_props(asset, props);
-    Ok(())
-}
-
-fn read(
+pub(super) fn read(
     document: &Document,
     primitive: &Primitive,
     skin_joints: Option<usize>,
@@ -167,7 +121,7 @@ fn one_each<T>(numbers: Vec<T>, width: usize, vertices: usize) -> Result<Vec<T>>
     Ok(numbers)
 }
 
-fn finite(numbers: Result<Vec<f32>>) -> Result<Vec<f32>> {
+pub(super) fn finite(numbers: Result<Vec<f32>>) -> Result<Vec<f32>> {
     let numbers = numbers?;
     match numbers.iter().position(|number| !number.is_finite()) {
         Some(index) => Err(error!(Invalid, "number {index} is {}", numbers[index])),

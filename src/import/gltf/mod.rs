@@ -8,6 +8,7 @@ mod mesh;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod nodes;
+mod scene;
 
 use std::path::Path;
 
@@ -18,14 +19,12 @@ use accessor::Reader;
 use document::Document;
 use nodes::Nodes;
 
+/// Chunks and buffers are padded to four bytes.
+const MOST_PADDING: usize = 3;
+
 pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-    let text = files::text(json);
-    let document: Document =
-        serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
-    let version = &document.asset.version;
-    ensure!(version.starts_with('2'), Unsupported, at "asset.version", "glTF {version} is not read; only 2.0 is");
-
+    let document = Document::parse(&files::text(json))?;
     let mut reader =
         Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
     let (nodes, skeleton) = Nodes::new(&document)?;
@@ -41,15 +40,24 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
     }
     asset.check_skins()?;
     animation::read_all(&document, &nodes, &mut reader, &mut asset)?;
-    mesh::read_all(&document, &nodes, &mut reader, &mut asset)?;
+    scene::read_meshes(&document, &nodes, &mut reader, &mut asset)?;
     Ok(asset)
 }
 
 /// Whether an extension is read here, or bears only on how things look.
 fn is_understood(extension: &str) -> bool {
-    ["texture", "materials", "lights", "draco", "mesh_quantization", "animation_pointer", "meshopt"]
-        .iter()
-        .any(|part| extension.contains(part))
+    [
+        "texture",
+        "materials",
+        "lights",
+        "draco",
+        "mesh_quantization",
+        "animation_pointer",
+        "meshopt",
+        "mesh_gpu_instancing",
+    ]
+    .iter()
+    .any(|part| extension.contains(part))
 }
 
 /// The JSON chunk and the binary chunk.
@@ -63,12 +71,23 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
         |start: usize| part(start, 4).map(|word| u32::from_le(bytemuck::pod_read_unaligned(word)) as usize);
     let (version, total) = (word(4)?, word(8)?);
     ensure!(version == 2, Unsupported, "GLB version {version} is not read; only 2 is");
-    part(0, total)?;
+    // Some exporters count padding that they do not write.
+    part(0, total.saturating_sub(MOST_PADDING))?;
     ensure!(part(16, 4)? == b"JSON", Invalid, "the first chunk of the GLB, at byte 12, is not JSON");
     let json = part(20, word(12)?)?;
     let mut start = 20 + json.len();
-    while start + 8 <= total {
-        let chunk = part(start + 8, word(start)?)?;
+    while start + 8 <= bytes.len() {
+        let (len, left) = (word(start)?, bytes.len() - start - 8);
+        let Ok(chunk) =
+            part(start + 8, if len.saturating_sub(MOST_PADDING) <= left { len.min(left) } else { len })
+        else {
+            // What follows the stated length need not be a chunk.
+            return if start < total {
+                Err(truncated(start as u64 + 8 + len as u64))
+            } else {
+                Ok((json, None))
+            };
+        };
         if part(start + 4, 4)? == b"BIN\0" {
             return Ok((json, Some(chunk)));
         }
@@ -79,9 +98,9 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
 
 fn read_skin(skin: &document::Skin, nodes: &Nodes, reader: &mut Reader) -> Result<Skin> {
     let count = skin.joints.len();
-    ensure!(count > 0, Invalid, at "joints", "the skin has no joints");
+
     let joints = skin.joints.iter().map(|&node| nodes.joint(node));
-    let Some(accessor) = skin.inverse_bind_matrices else {
+    let Some(accessor) = skin.inverse_bind_matrices.filter(|_| count > 0) else {
         return Ok(Skin::new(joints.zip(std::iter::repeat(Matrix::IDENTITY))));
     };
     let numbers = reader.floats(accessor, &[16]).at("inverseBindMatrices")?;

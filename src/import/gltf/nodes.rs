@@ -8,8 +8,12 @@ use crate::error::{At, Result, ensure, error};
 use crate::exact::Exact;
 use crate::{Joint, Skeleton, Transform};
 
-/// The joint of each node that has one.
-pub(super) struct Nodes(Vec<Option<usize>>);
+/// Where each node is in the skeleton.
+pub(super) struct Nodes {
+    joints: Vec<Option<usize>>,
+    /// The nearest joint at or above each node, and the matrix from the node's space to that joint's.
+    carriers: Vec<(Option<usize>, DAffine3)>,
+}
 
 impl Nodes {
     /// Joints are the nodes that a skin or an animation names, all beneath those, and all above. In a
@@ -34,7 +38,7 @@ impl Nodes {
 
         let mut joints = Vec::new();
         let mut joint_of = vec![None; nodes.len()];
-        for node in order.into_iter().filter(|&node| kept[node]) {
+        for &node in order.iter().filter(|&&node| kept[node]) {
             let name = nodes[node].name.clone().unwrap_or_default();
             let mut parent = parents[node].and_then(|parent| joint_of[parent]);
             let (shear, rest) = rest_transform(&nodes[node]);
@@ -48,16 +52,28 @@ impl Nodes {
             joint_of[node] = Some(joints.len());
             joints.push(Joint { name, parent, rest, node: Some(node) });
         }
-        Ok((Self(joint_of), Skeleton::new(joints)?))
+        let mut carriers: Vec<_> = joint_of.iter().map(|&joint| (joint, DAffine3::IDENTITY)).collect();
+        for &node in order.iter().filter(|&&node| !kept[node]) {
+            let (joint, above) = parents[node].map_or((None, DAffine3::IDENTITY), |parent| carriers[parent]);
+            let (shear, rest) = rest_transform(&nodes[node]);
+            let own = shear.into_iter().chain([rest]).map(|part| Exact::from(part).affine());
+            carriers[node] = (joint, own.fold(above, |above, own| above * own));
+        }
+        Ok((Self { joints: joint_of, carriers }, Skeleton::new(joints)?))
     }
 
-    pub fn find(&self, node: usize) -> Option<usize> {
-        self.0[node]
+    pub fn is_joint(&self, node: usize) -> bool {
+        self.joints[node].is_some()
+    }
+
+    /// The joint that a node is or rides on, if any, and the node's place on it.
+    pub fn carrier(&self, node: usize) -> (Option<usize>, DAffine3) {
+        self.carriers[node]
     }
 
     /// The joint of a node that a skin or an animation names.
     pub fn joint(&self, node: usize) -> usize {
-        self.0[node].expect("every node that a skin or an animation names is a joint")
+        self.joints[node].expect("every node that a skin or an animation names is a joint")
     }
 }
 
@@ -67,7 +83,7 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
         for &child in &node.children {
             let place = format_args!("nodes[{index}].children");
             item(nodes, child, "node").at(place)?;
-            if let Some(other) = parents[child].replace(index) {
+            if let Some(other) = parents[child].replace(index).filter(|&other| other != index) {
                 let cause = error!(
                     Invalid,
                     "node {child} is a child of node {other} too: nodes must form trees, with no cycle"
@@ -84,9 +100,11 @@ fn depth_first(nodes: &[Node], parents: &[Option<usize>]) -> Result<Vec<usize>> 
     let mut reached = vec![false; nodes.len()];
     let mut stack: Vec<usize> = (0..nodes.len()).rev().filter(|&node| parents[node].is_none()).collect();
     while let Some(node) = stack.pop() {
-        order.push(node);
-        reached[node] = true;
-        stack.extend(nodes[node].children.iter().rev());
+        // A parent may list a child twice.
+        if !std::mem::replace(&mut reached[node], true) {
+            order.push(node);
+            stack.extend(nodes[node].children.iter().rev());
+        }
     }
     // What no root reaches hangs from a cycle, and enough steps up from it land in the cycle.
     let stray = reached.iter().position(|&reached| !reached);
@@ -112,7 +130,7 @@ fn named_nodes(document: &Document) -> Result<(Vec<bool>, Vec<bool>)> {
                 item(&document.nodes, node, "node")
                     .at(format_args!("animations[{index}].channels[{place}].target"))?;
                 named[node] = true;
-                moved[node] |= property != "weights";
+                moved[node] |= ["translation", "rotation", "scale"].contains(&property);
             }
         }
     }
@@ -126,14 +144,14 @@ fn rest_transform(node: &Node) -> (Option<Transform>, Transform) {
         node.matrix.map(|columns| DMat4::from_cols_array(&columns)).filter(|&m| m != DMat4::IDENTITY)
     else {
         let translation = node.translation.unwrap_or(identity.translation);
-        let (rotation, scale) =
-            (node.rotation.unwrap_or(identity.rotation), node.scale.unwrap_or(identity.scale));
+        // Some exporters leave a rotation that was never set as zeros, and viewers show no rotation.
+        let rotation = node.rotation.filter(|&rotation| rotation != [0.0; 4]).unwrap_or(identity.rotation);
+        let scale = node.scale.unwrap_or(identity.scale);
         return (None, Transform { translation, rotation, scale });
     };
     let DAffine3 { matrix3, translation } = DAffine3::from_mat4(matrix);
     let inner = principal_axes(matrix3);
-    let (rotation, scale) = rotation_and_scale(matrix3 * DMat3::from_quat(inner));
-    let outer = Exact { translation, rotation, scale }.into();
+    let outer = Exact::split(&DAffine3 { matrix3: matrix3 * DMat3::from_quat(inner), translation }).into();
     if inner == DQuat::IDENTITY {
         return (None, outer);
     }
@@ -156,22 +174,4 @@ fn principal_axes(matrix: DMat3) -> DQuat {
         }
     }
     rotation
-}
-
-/// Splits a matrix with perpendicular columns, of which any may be zero.
-fn rotation_and_scale(matrix: DMat3) -> (DQuat, DVec3) {
-    let mut order = [0, 1, 2];
-    order.sort_by(|&a, &b| matrix.col(b).length_squared().total_cmp(&matrix.col(a).length_squared()));
-    let mut axes = [DVec3::X, DVec3::Y, DVec3::Z];
-    let first = matrix.col(order[0]).normalize_or(axes[order[0]]);
-    let second =
-        matrix.col(order[1]).reject_from_normalized(first).normalize_or(first.any_orthonormal_vector());
-    (axes[order[0]], axes[order[1]]) = (first, second);
-    axes[order[2]] = axes[(order[2] + 1) % 3].cross(axes[(order[2] + 2) % 3]);
-    // A mirror goes to x, as other tools have it, so that tracks made with them still fit.
-    if order[2] != 0 && axes[order[2]].dot(matrix.col(order[2])) < 0.0 {
-        (axes[0], axes[order[2]]) = (-axes[0], -axes[order[2]]);
-    }
-    let scale = DVec3::from_array([0, 1, 2].map(|axis| axes[axis].dot(matrix.col(axis))));
-    (DQuat::from_mat3(&DMat3::from_cols(axes[0], axes[1], axes[2])).normalize(), scale)
 }
