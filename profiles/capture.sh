@@ -19,7 +19,7 @@ capture() {
   shift
   tracy-capture -a 127.0.0.1 -f -o "target/tracy/$name.tracy" >/dev/null &
   local listener=$!
-  # The client waits at exit until the capture has everything.
+  # The program waits for the capture to connect, and at exit until it has everything.
   TRACY_NO_EXIT=1 target/tracy/release/throng bench --workload "$name" "$@" || { kill $listener; exit 1; }
   wait $listener
   tracy-csvexport "target/tracy/$name.tracy" >"target/tracy/$name.csv"

@@ -52,7 +52,7 @@ impl Format {
             Invalid,
             "the {name} is damaged or cut short: its checksum is wrong"
         );
-        Ok(Reader { bytes: body, position: start })
+        Ok(Reader { bytes: body, position: start, version })
     }
 }
 
@@ -126,6 +126,8 @@ impl Writer for Vec<u8> {
 pub(crate) struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
+    /// Of the format, as the bytes give it.
+    pub version: u8,
 }
 
 impl<'a> Reader<'a> {

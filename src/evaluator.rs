@@ -7,6 +7,7 @@ use crate::error::{At, Result, ensure};
 use crate::pose::{BATCH, Plan, PoseScratch};
 use crate::profile::{Stopwatch, zone};
 use crate::recipe::{self, RecipeList};
+use crate::simd::with_standard_floats;
 use crate::workers::{Divisible, Workers};
 use crate::{Execution, Matrix, Output, Rig, Sample, Task};
 
@@ -34,6 +35,7 @@ impl Recipes {
             recipe,
             |clip| Some(tables.clips.get(clip.index())?.is_delta),
             tables.masks.len(),
+            self.rig.0.pose_tag,
         )?;
         self.most_poses = self.most_poses.max(poses);
         self.list.tasks.extend_from_slice(recipe);
@@ -107,11 +109,8 @@ impl Rig {
             "there is no joint {}; the skeleton has {count}",
             stray.unwrap_or(&0)
         );
-        let plan = Plan::new(
-            self.skeleton(),
-            &self.0.tables.layout,
-            joints.iter().map(|&joint| (joint, Matrix::IDENTITY)),
-        );
+        let outputs = joints.iter().map(|&joint| (joint, Matrix::IDENTITY));
+        let plan = with_standard_floats(|| Plan::new(self.skeleton(), &self.0.tables.layout, outputs));
         Ok(JointSet { plan, pose_hash: self.pose_hash() })
     }
 }
@@ -171,10 +170,13 @@ impl Evaluator {
             BufferSize,
             "{count} samples do not divide into poses of {per_pose}"
         );
-        let clips = &self.rig.0.tables.clips;
+        let (clips, tag) = (&self.rig.0.tables.clips, self.rig.0.pose_tag);
         let is_sound = |sample: &Sample| {
             let is_whole = clips.get(sample.clip.index()).is_some_and(|clip| !clip.is_delta);
-            is_whole && sample.time.is_finite() && (0.0..=1e30).contains(&sample.weight)
+            is_whole
+                && sample.clip.is_from(tag)
+                && sample.time.is_finite()
+                && (0.0..=1e30).contains(&sample.weight)
         };
         if let Some(index) = samples.iter().position(|sample| !is_sound(sample)) {
             let refusal = Recipes::new(&self.rig).push(&[samples[index].into()]);
@@ -242,7 +244,7 @@ impl Evaluator {
             recipes: RecipeList::with_capacity(BATCH, self.expected_tasks),
         };
         let work = (0..count.div_ceil(BATCH), out.portion(tables, count));
-        self.workers.run(work.batches(), new_scratch, |team| {
+        self.workers.run(&self.workers.execution.clone(), work.batches(), new_scratch, |team| {
             team.spread(work, 1, &|work, Scratch { poses, recipes }| {
                 work.each(|(batch, out)| {
                     recipes.clear();

@@ -116,6 +116,17 @@ pub(crate) fn axes(affine: &DAffine3) -> [DVec3; 3] {
     [affine.matrix3.x_axis, affine.matrix3.y_axis, affine.matrix3.z_axis]
 }
 
+/// Each of a joint's axes in both matrices, of unit length.
+pub(crate) fn axis_pairs(model: &DAffine3, other: &DAffine3) -> impl Iterator<Item = (DVec3, DVec3)> + use<> {
+    let [now, then] = [model, other].map(|matrix| axes(matrix).map(DVec3::normalize_or_zero));
+    now.into_iter().zip(then)
+}
+
+/// The cosine of the angle by which the direction that is up in `other` leans in `model`.
+pub(crate) fn tilt_cosine(model: &DAffine3, other: &DAffine3) -> f64 {
+    axis_pairs(model, other).map(|(now, then)| now.y * then.y).sum()
+}
+
 /// The length of the longest axis.
 pub(crate) fn largest_scale(affine: &DAffine3) -> f64 {
     axes(affine).iter().map(|axis| axis.length_squared()).fold(0.0, f64::max).sqrt()

@@ -22,14 +22,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 /// Writes a file whole or not at all.
 #[cfg(all(feature = "baked", not(target_os = "unknown")))]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    use std::io::Write;
-    ensure!(!path.is_dir(), Io, "{} is a folder", path.display());
-    let write = || {
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().map_err(|cause| error!(Io, "cannot be written: {cause}").in_file(path))
+    crate::output_file::write(path, |file| file.write_all(bytes))
+        .map_err(|cause| error!(Io, "cannot be written: {cause}").in_file(path))
 }
 
 #[cfg(all(feature = "baked", target_os = "unknown"))]
@@ -54,9 +48,13 @@ pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A JSON syntax or type error, with its position moved from the message to the error.
 #[cfg(any(feature = "gltf", feature = "rig-file"))]
-pub(crate) fn json_error(error: &serde_json::Error) -> crate::Error {
+pub(crate) fn json_error(error: &serde_json::Error, text: &str) -> crate::Error {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let at_fault = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    let is_comment = error.is_syntax() && ["//", "/*", "#"].iter().any(|start| at_fault.starts_with(start));
+    let cause = if is_comment { "JSON has no comments; take this one out" } else { cause };
     let hint = if error.is_eof() { "; the file may be truncated" } else { "" };
     error!(Invalid, "{cause}{hint}").on_line(error.line(), error.column().max(1))
 }

@@ -30,16 +30,20 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
     error!(UnknownName, "unknown {what} {name:?}; {hint}")
 }
 
-/// Whether one name looks like a slip of the finger for another. Those that differ only in their last letter or
-/// in a digit, such as `move_x` and `move_y`, do not.
+/// Whether one name looks like a slip for another: in case or spacing, or by one letter. Those that differ only in
+/// their last letter or in a digit, such as `move_x` and `move_y`, do not.
 pub(crate) fn is_slip(name: &str, other: &str) -> bool {
+    let is_spacing =
+        |letter: char| letter.is_whitespace() || matches!(letter, '_' | '-' | '\u{200b}' | '\u{feff}');
+    let [name, other] = &[name, other].map(|text| text.replace(is_spacing, "").to_lowercase());
     let stem = |text: &str| {
         text.chars().take(text.chars().count() - 1).filter(|c| !c.is_ascii_digit()).collect::<String>()
     };
-    [name, other].iter().all(|text| (4..=LONGEST_COMPARED).contains(&text.len()))
-        && name.len().abs_diff(other.len()) <= 1
-        && strsim::osa_distance(name, other) == 1
-        && stem(name) != stem(other)
+    name == other
+        || ([name, other].iter().all(|text| (4..=LONGEST_COMPARED).contains(&text.len()))
+            && name.len().abs_diff(other.len()) <= 1
+            && strsim::osa_distance(name, other) == 1
+            && stem(name) != stem(other))
 }
 
 fn nearest<'a>(name: &str, known: &[&'a str]) -> Vec<&'a str> {

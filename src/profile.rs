@@ -56,12 +56,19 @@ impl Stopwatch {
     }
 }
 
-/// Opens a Tracy zone until the end of the block, if a client is running.
+/// Tracy's client, while a profiler is connected. Before that, the client would keep every event in memory; and its
+/// `ondemand` feature, which stops that, would be forced on the host's own zones too.
+#[cfg(feature = "tracy")]
+pub(crate) fn listener() -> Option<tracy_client::Client> {
+    tracy_client::Client::running().filter(|_| tracy_client::Client::is_connected())
+}
+
+/// Opens a Tracy zone until the end of the block, if a profiler is connected.
 macro_rules! zone {
     ($name:literal) => {
         #[cfg(feature = "tracy")]
         let _zone =
-            tracy_client::Client::running().map(|client| client.span(tracy_client::span_location!($name), 0));
+            $crate::profile::listener().map(|client| client.span(tracy_client::span_location!($name), 0));
     };
 }
 
@@ -89,11 +96,11 @@ macro_rules! phase {
     }};
 }
 
-/// Adds a point to a Tracy plot, if a client is running.
+/// Adds a point to a Tracy plot, if a profiler is connected.
 macro_rules! plot {
     ($name:literal, $value:expr) => {
         #[cfg(feature = "tracy")]
-        if let Some(client) = tracy_client::Client::running() {
+        if let Some(client) = $crate::profile::listener() {
             client.plot(tracy_client::plot_name!($name), $value as f64);
         }
     };
@@ -102,7 +109,7 @@ macro_rules! plot {
 /// Marks the end of a step in a frame set of its own, which leaves the main one to the host.
 pub(crate) fn mark_frame() {
     #[cfg(feature = "tracy")]
-    if let Some(client) = tracy_client::Client::running() {
+    if let Some(client) = listener() {
         client.secondary_frame_mark(tracy_client::frame_name!("throng"));
     }
 }

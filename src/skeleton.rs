@@ -4,6 +4,7 @@ use glam::DAffine3;
 
 use crate::error::{Result, ensure};
 use crate::exact::Exact;
+use crate::simd::with_standard_floats;
 use crate::{Transform, limits, names};
 
 const SCALE_HELPER: &str = " (scale)";
@@ -52,7 +53,9 @@ impl Skeleton {
     /// transform is not finite.
     pub fn new(joints: Vec<Joint>) -> Result<Self> {
         let mut skeleton = Self::checked(joints)?;
-        skeleton.joints.iter_mut().for_each(|joint| joint.rest = Exact::from(joint.rest).into());
+        with_standard_floats(|| {
+            skeleton.joints.iter_mut().for_each(|joint| joint.rest = Exact::from(joint.rest).into())
+        });
         Ok(skeleton)
     }
 

@@ -1,18 +1,19 @@
 //! The threads that run batches, and each one's working memory.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crossbeam::atomic::AtomicCell;
 use crossbeam::utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Result, ensure, error};
+use crate::simd::with_standard_floats;
 use crate::{Simd, limits};
 
 /// Where and how the work of a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) runs. By default
 /// that is the pool that the calling thread is in, or else rayon's global one. No choice here changes a bit of
-/// the results.
+/// the results. After a fork, work that was meant for a pool of the parent runs on the calling thread.
 #[derive(Clone, Debug, Default)]
 pub struct Execution {
     threads: Threads,
@@ -24,14 +25,42 @@ enum Threads {
     #[default]
     Ambient,
     Caller,
-    Pool(Arc<ThreadPool>),
+    Pool(Pool),
+}
+
+/// A pool, and the process that has its threads. A forked child has none of them.
+#[derive(Clone, Debug)]
+struct Pool {
+    threads: Arc<ThreadPool>,
+    process: u32,
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if self.process != process() {
+            // Ending the pool would take locks that its threads may have held at the fork.
+            std::mem::forget(self.threads.clone());
+        }
+    }
+}
+
+/// Only Unix forks, and a browser has no process to ask for.
+fn process() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 0 }
+}
+
+/// Whether rayon's global pool has threads here: it is started once, by the first process to use it.
+fn has_global_pool() -> bool {
+    static OWNER: OnceLock<u32> = OnceLock::new();
+    let process = process();
+    *OWNER.get_or_init(|| process) == process
 }
 
 impl Execution {
     /// Runs on the host's `pool`. If that has one thread, the calling thread does the work itself.
     #[must_use]
     pub fn pool(self, pool: Arc<ThreadPool>) -> Self {
-        Self { threads: Threads::Pool(pool), ..self }
+        Self { threads: Threads::Pool(Pool { threads: pool, process: process() }), ..self }
     }
 
     /// Runs on a new pool of that many threads, which clones share. With 1, the calling thread does the work
@@ -59,9 +88,11 @@ impl Execution {
 
     fn thread_count(&self) -> usize {
         match &self.threads {
-            Threads::Ambient => rayon::current_num_threads(),
-            Threads::Caller => 1,
-            Threads::Pool(pool) => pool.current_num_threads(),
+            Threads::Ambient if rayon::current_thread_index().is_some() || has_global_pool() => {
+                rayon::current_num_threads()
+            }
+            Threads::Pool(pool) if pool.process == process() => pool.threads.current_num_threads(),
+            _ => 1,
         }
     }
 
@@ -69,7 +100,7 @@ impl Execution {
     pub(crate) fn install<T: Send>(&self, jobs: usize, work: impl FnOnce(bool) -> T + Send) -> T {
         match &self.threads {
             _ if jobs <= 1 || self.thread_count() == 1 => work(false),
-            Threads::Pool(pool) => pool.install(|| work(true)),
+            Threads::Pool(pool) => pool.threads.install(|| work(true)),
             _ => work(true),
         }
     }
@@ -154,10 +185,17 @@ impl<S: Send> Workers<S> {
         self.scratch.clear();
     }
 
-    pub fn run(&mut self, batches: usize, new_scratch: impl Fn() -> S, work: impl FnOnce(Team<S>) + Send) {
-        self.provide(if batches > 1 { self.execution.thread_count() } else { 1 }, new_scratch);
+    /// Runs on the threads of `execution`, which need not be its own.
+    pub fn run(
+        &mut self,
+        execution: &Execution,
+        batches: usize,
+        new_scratch: impl Fn() -> S,
+        work: impl FnOnce(Team<S>) + Send,
+    ) {
+        self.provide(if batches > 1 { execution.thread_count() } else { 1 }, new_scratch);
         let workers = &*self;
-        self.execution.install(batches, |is_parallel| match is_parallel {
+        execution.install(batches, |is_parallel| match is_parallel {
             // From outside any pool, this is the one entry into the global one.
             true if rayon::current_thread_index().is_none() => {
                 rayon::join(|| work(Team { workers, is_parallel }), || ()).0
@@ -168,7 +206,7 @@ impl<S: Send> Workers<S> {
 
     pub fn with_scratch(&self, index: usize, work: impl FnOnce(&mut S)) {
         let mut scratch = self.scratch[index].take().expect("a thread runs one job at a time");
-        work(&mut scratch);
+        with_standard_floats(|| work(&mut scratch));
         self.scratch[index].store(Some(scratch));
     }
 

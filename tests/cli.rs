@@ -1,10 +1,13 @@
 //! The command line, run as a user would.
 
 mod common;
+#[path = "common/fbx_text.rs"]
+mod fbx_text;
 
 use std::path::Path;
 use std::process::{Command, Output};
 
+use fbx_text::{Fbx, curve};
 use serde_json::Value;
 
 const FIGURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/figure.gltf");
@@ -207,4 +210,27 @@ fn example_rigs_run_on_their_real_files() {
     assert!((ahead(&after) - ahead(&before) - 4.99).abs() < 0.005);
     let punches = before["events"].as_array().unwrap().iter().filter(|event| event["key"] == "hit");
     assert_eq!(punches.count(), 2);
+}
+
+#[test]
+fn pose_counts_on_the_files_timeline() {
+    let folder = tempfile::tempdir().unwrap();
+    for start in [-1.0, 36_000.0 + 1.0 / 24.0] {
+        let keys = [(start - 1.0, -1.0), (start + 3.0, 3.0)];
+        let fbx = Fbx::chain(&["hub"], false).take(
+            "take",
+            [start, start + 2.0],
+            &[curve(0, "Translation", 'X', &keys)],
+        );
+        std::fs::write(folder.path().join("take.fbx"), fbx.text()).unwrap();
+        for (after, wanted) in [(-9.0, -1.0), (-0.5, -0.5), (0.5, 0.5), (2.5, 2.5), (9.0, 3.0)] {
+            let posed = lines(
+                folder.path(),
+                "pose",
+                Some("take.fbx"),
+                &format!("--clip take --time {}", start + after),
+            );
+            common::assert_near(posed[0]["samples"][0]["joints"][0]["model"][12].as_f64().unwrap(), wanted);
+        }
+    }
 }

@@ -9,6 +9,7 @@ use super::source::{ExactPose, Source};
 use super::survey::{SCALE_NOISE, Survey};
 use crate::Asset;
 use crate::error::Result;
+use crate::simd::with_standard_floats;
 
 /// Changes smaller than this share of the tolerance are taken for exporters' noise.
 const NOISE: f64 = 0.02;
@@ -77,7 +78,9 @@ fn fit_all(
 fn for_each<T: Send>(sources: &[Source], work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
     // Loading a rig must not start threads that the host never asked for, so only a pool that it is in is used.
     let results: Vec<Result<T>> = match rayon::current_thread_index() {
-        Some(_) => (0..sources.len()).into_par_iter().map(work).collect(),
+        Some(_) => {
+            (0..sources.len()).into_par_iter().map(|index| with_standard_floats(|| work(index))).collect()
+        }
         None => (0..sources.len()).map(work).collect(),
     };
     let named = results.into_iter().zip(sources);

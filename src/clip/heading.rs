@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, DVec3};
 
-use crate::exact;
+use crate::exact::{axis_pairs, tilt_cosine};
 
 /// The cosine of the largest tilt that counts as upright: 50 degrees.
 const UPRIGHT: f64 = 0.64;
@@ -23,7 +23,7 @@ pub(super) fn follow(models: &[DAffine3], rest: &DAffine3) -> Vec<f64> {
     let least_tilted = models.iter().max_by(|a, b| tilt_cosine(a, rest).total_cmp(&tilt_cosine(b, rest)));
     // A body that swims or crawls throughout is measured against its least tilted frame.
     let (reference, offset) = match least_tilted {
-        Some(model) if tilt_cosine(model, rest) < UPRIGHT => (model, lying_heading(model, rest)),
+        Some(model) if tilt_cosine(model, rest) < UPRIGHT => (model, reference_heading(model, models, rest)),
         _ => (rest, 0.0),
     };
     let is_upright = |frame: usize| tilt_cosine(&models[frame], reference) >= UPRIGHT;
@@ -64,6 +64,17 @@ fn rejoin(models: &[DAffine3], headings: &mut [f64], frames: Range<usize>, wante
     headings[frames.end] += gap;
 }
 
+/// The heading of the frame that stands in for the rest pose. If the body never tumbles, every frame has a say in
+/// it, so that the sway of one does not turn the whole clip.
+fn reference_heading(reference: &DAffine3, models: &[DAffine3], rest: &DAffine3) -> f64 {
+    let own = lying_heading(reference, rest);
+    if models.iter().any(|model| tilt_cosine(model, reference) < UPRIGHT) {
+        return own;
+    }
+    let gap = |model| libm::remainder(lying_heading(model, rest) - twist(model, reference) - own, TAU);
+    own + models.iter().map(gap).sum::<f64>() / models.len() as f64
+}
+
 /// Upside down, a body is taken to have pitched over, which leaves its sideways axis level.
 fn lying_heading(model: &DAffine3, rest: &DAffine3) -> f64 {
     if tilt_cosine(model, rest) > UPSIDE_DOWN {
@@ -71,17 +82,6 @@ fn lying_heading(model: &DAffine3, rest: &DAffine3) -> f64 {
     }
     let sideways: DVec3 = axis_pairs(model, rest).map(|(now, then)| now * then.x).sum();
     libm::atan2(-sideways.z, sideways.x)
-}
-
-/// Each of a joint's axes in both matrices, of unit length.
-fn axis_pairs(model: &DAffine3, other: &DAffine3) -> impl Iterator<Item = (DVec3, DVec3)> {
-    let [now, then] = [model, other].map(|matrix| exact::axes(matrix).map(DVec3::normalize_or_zero));
-    now.into_iter().zip(then)
-}
-
-/// Of the angle by which the direction that is up in `other` leans in `model`.
-fn tilt_cosine(model: &DAffine3, other: &DAffine3) -> f64 {
-    axis_pairs(model, other).map(|(now, then)| now.y * then.y).sum()
 }
 
 /// The turn about +Y that brings `other` nearest to `model`.

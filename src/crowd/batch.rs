@@ -196,8 +196,8 @@ impl From<World> for Motion {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Schedule {
     pub detail: Detail,
-    /// Staggers it against the other batches of its level.
-    pub turn: u16,
+    /// Its place among the batches of its level, which staggers it against them.
+    pub turn: u32,
     /// The crowd's time when it was last stepped.
     pub stepped_at: Ticks,
     pub was_stepped: bool,

@@ -6,6 +6,7 @@ use super::{Character, Crowd, Detail};
 use crate::def::FadeCurve;
 use crate::error::{Result, ensure, error};
 use crate::graph::View;
+use crate::simd::with_standard_floats;
 use crate::time::{self, Ticks};
 use crate::{ClipId, LayerId, Motion, NodeId, Operation, StateId, limits};
 
@@ -16,9 +17,10 @@ impl Crowd {
     /// # Errors
     /// If the fade is negative or not finite.
     pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
+        let name = &self.rig.0.graph.state(state)?.name;
         let layer = self.rig.0.graph.layers.iter().position(|layer| layer.states.contains(&state.0.into()));
         let layer = layer.ok_or_else(|| {
-            error!(Stale, "{state:?} is not a state of any layer; for a clip, use `play_clip`")
+            error!(Stale, "{name:?} is not a state of any layer; for a clip, use `play_clip`")
         })?;
         self.request(character, layer, state, fade, curve)
     }
@@ -45,13 +47,7 @@ impl Crowd {
             "of clip {:?} and layer {name:?}, only one is additive",
             info.name()
         );
-        self.request(
-            character,
-            layer.index(),
-            StateId((graph.clip_states + clip.index()) as u16),
-            fade,
-            curve,
-        )
+        self.request(character, layer.index(), graph.state_id(graph.clip_states + clip.index()), fade, curve)
     }
 
     fn request(
@@ -175,7 +171,8 @@ impl Crowd {
             bytemuck::cast::<_, [f32; 4]>(world).iter().all(|number| number.abs() <= limits::MAGNITUDE);
         ensure!(is_sound, Invalid, "{world:?} is not finite, or is beyond {:e}", limits::MAGNITUDE);
         let (batch, lane) = self.find_mut(character)?;
-        batch.worlds[lane] = World::new(world.translation.map(f64::from), world.yaw.into());
+        batch.worlds[lane] =
+            with_standard_floats(|| World::new(world.translation.map(f64::from), world.yaw.into()));
         Ok(())
     }
 
@@ -199,14 +196,11 @@ impl Crowd {
         Ok(())
     }
 
-    pub(super) fn check_masks<'a>(&self, mut details: impl Iterator<Item = &'a Detail>) -> Result<()> {
-        let masks = self.rig.masks().len();
-        ensure!(
-            details.all(|detail| detail.joints.is_none_or(|mask| mask.index() < masks)),
-            Stale,
-            "a mask is not one of this rig's"
-        );
-        Ok(())
+    pub(super) fn check_masks<'a>(&self, details: impl Iterator<Item = &'a Detail>) -> Result<()> {
+        let rig = &self.rig.0;
+        details
+            .filter_map(|detail| detail.joints)
+            .try_for_each(|mask| mask.check(rig.masks.len(), rig.pose_tag))
     }
 
     /// [`Crowd::set_detail`] from a slice by row. Items in vacant rows are ignored.
@@ -232,5 +226,5 @@ pub(super) fn checked(seconds: f64) -> Result<Ticks> {
         "a time of {seconds} s is past the limit of {:e} s",
         limits::STEP_SECONDS
     );
-    Ok(time::ticks(seconds))
+    Ok(with_standard_floats(|| time::ticks(seconds)))
 }

@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use super::storage::Storage;
 use super::work::{Frame, Scratch, Work};
 use super::{Crowd, control};
-use crate::Output;
 use crate::error::Result;
 use crate::pose::BATCH;
 use crate::profile::{self, Phase, plot, zone};
+use crate::simd::with_standard_floats;
 use crate::time::{self, TICKS_A_SECOND, Ticks};
 use crate::workers::{Divisible, Workers};
+use crate::{Execution, Output};
 
 /// Most batches with no pose are stepped seldom, so one is too little for a job.
 const UNPOSED_BATCHES_A_JOB: usize = 32;
@@ -47,7 +48,7 @@ impl Crowd {
     /// If `dt` is not finite or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS), or the output has no room for
     /// [`Crowd::pose_count`] poses.
     pub fn update<'a>(&mut self, dt: f64, out: impl Into<Output<'a>>) -> Result<()> {
-        self.frame(Some(dt), Some(out.into()), on_pool)
+        self.frame_on(&self.workers.execution.clone(), Some(dt), Some(out.into()))
     }
 
     /// Parameters, time, events and root motion alone, as on a server.
@@ -55,7 +56,7 @@ impl Crowd {
     /// # Errors
     /// If `dt` is not finite, or is past the limit.
     pub fn step(&mut self, dt: f64) -> Result<()> {
-        self.frame(Some(dt), None, on_pool)
+        self.frame_on(&self.workers.execution.clone(), Some(dt), None)
     }
 
     /// Writes the poses as of the last step.
@@ -63,7 +64,7 @@ impl Crowd {
     /// # Errors
     /// If the output has no room for [`Crowd::pose_count`] poses.
     pub fn pose<'a>(&mut self, out: impl Into<Output<'a>>) -> Result<()> {
-        self.frame(None, Some(out.into()), on_pool)
+        self.frame_on(&self.workers.execution.clone(), None, Some(out.into()))
     }
 
     /// [`Crowd::update`] for several crowds, of any rigs, in one parallel pass on the first one's pool.
@@ -77,7 +78,9 @@ impl Crowd {
         };
         let floats =
             crowds.iter().map(|(crowd, out)| crowd.pose_count() * out.stride(&crowd.rig.0.tables)).sum();
-        let update = |(crowd, out): &mut (&mut Crowd, Output)| crowd.update(dt, out.within_pass(floats));
+        let update = |(crowd, out): &mut (&mut Crowd, Output)| {
+            crowd.frame_on(&execution, Some(dt), Some(out.within_pass(floats)))
+        };
         execution.install(crowds.len(), |parallel| match parallel {
             true => crowds.par_iter_mut().try_for_each(update),
             false => crowds.iter_mut().try_for_each(update),
@@ -94,6 +97,10 @@ impl Crowd {
         out.map_or(Ok(()), |out| out.check(&self.rig.0.tables, self.pose_count()))
     }
 
+    fn frame_on(&mut self, execution: &Execution, dt: Option<f64>, out: Option<Output>) -> Result<()> {
+        self.frame(dt, out, |frame, workers, work| on_pool(execution, frame, workers, work))
+    }
+
     pub(super) fn frame(
         &mut self,
         dt: Option<f64>,
@@ -104,7 +111,7 @@ impl Crowd {
         self.check_frame(dt, out.as_ref())?;
         self.stats = FrameStats::default();
         let room = out.as_ref().map_or(usize::MAX, |out| out.room(&self.rig.0.tables));
-        let step = dt.map(|dt| self.begin_step(dt, room));
+        let step = dt.map(|dt| with_standard_floats(|| self.begin_step(dt, room)));
         let (palette, poses) = (self.output.first_own() / BATCH, self.pose_count());
         let Storage { rows, shelves: [posed, others], .. } = &mut self.state.storage;
         let writes_palette = out.as_ref().is_some_and(|out| self.output.plan(posed, out.identity()));
@@ -167,9 +174,15 @@ impl Crowd {
     }
 }
 
-fn on_pool(frame: &Frame, workers: &mut Workers<Scratch>, Work { palette, posed, others }: Work) {
+fn on_pool(
+    execution: &Execution,
+    frame: &Frame,
+    workers: &mut Workers<Scratch>,
+    Work { palette, posed, others }: Work,
+) {
     let batches = palette.batches() + posed.batches() + others.len();
     workers.run(
+        execution,
         batches,
         || Scratch::new(frame.rig),
         |team| {

@@ -41,6 +41,7 @@ pub use storage::Character;
 use crate::error::{Result, ensure};
 use crate::graph::Names;
 use crate::parameter::Schema;
+use crate::simd::with_standard_floats;
 use crate::time::Ticks;
 use crate::workers::Workers;
 use crate::{EventKey, Execution, Rig, Simd, names};
@@ -107,15 +108,17 @@ impl Crowd {
         static CROWDS: AtomicU64 = AtomicU64::new(0);
         let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
         let mut template = Batch::new(graph, &schema.defaults);
-        Simd::Portable.run(Weighing {
-            graph,
-            columns: &mut template.columns,
-            len: usize::MAX,
-            passing: &mut [],
+        with_standard_floats(|| {
+            Simd::Portable.run(Weighing {
+                graph,
+                columns: &mut template.columns,
+                len: usize::MAX,
+                passing: &mut [],
+            });
+            for layer in 0..graph.layers.len() {
+                Actor::new(&rig.0, &mut template, 0, layer).start();
+            }
         });
-        for layer in 0..graph.layers.len() {
-            Actor::new(&rig.0, &mut template, 0, layer).start();
-        }
         Self {
             rig: rig.clone(),
             identity: CROWDS.fetch_add(1, Ordering::Relaxed),
@@ -210,7 +213,7 @@ impl Crowd {
     ) -> Result<T> {
         let place = self.state.storage.place(character)?;
         let batch = self.state.storage.batch_mut(place);
-        let result = work(&mut Actor::new(&self.rig.0, batch, place.lane(), layer));
+        let result = with_standard_floats(|| work(&mut Actor::new(&self.rig.0, batch, place.lane(), layer)));
         batch.schedule.stale |= 1 << place.lane();
         self.state.pending.extend(batch.events.drain(..).map(|event| Event {
             character,

@@ -5,16 +5,19 @@ use super::{Character, Crowd};
 use crate::def::ParameterDef;
 use crate::error::{Error, Result, ensure, error};
 use crate::parameter::{Entry, ParameterId, Schema};
-use crate::{EventKey, Parameter, ParameterValue, limits};
+use crate::{EventKey, Parameter, ParameterValue, limits, memory};
 
 impl Crowd {
     /// Resolves a key to an id. A key that no one has used comes into being, also for the characters that
     /// are alive, with the value zero. `@name` is the input of a named mixer that has no key.
     ///
     /// # Errors
-    /// If the key has another type, or is unknown and the schema is frozen.
+    /// If the key has another type, or is unknown and the schema is frozen, or there is not the memory.
     pub fn parameter<T: ParameterValue>(&mut self, key: &str) -> Result<Parameter<T>> {
         let known = self.schema.entries.len();
+        if self.schema.position(key).is_none() {
+            memory::check(self.len().saturating_mul(4 * T::WORDS), format_args!("parameter {key:?}"))?;
+        }
         let index = self.schema.resolve(key, T::TYPE)?;
         if index >= known {
             self.widen();

@@ -11,8 +11,9 @@ use super::detail::Posing;
 use super::sharing::Palette;
 use super::storage::{POSED, Place};
 use super::{Character, Crowd, Detail};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::pose::{BATCH, Reduced};
+use crate::simd::with_standard_floats;
 
 use crate::Space;
 use crate::rig::Parts;
@@ -53,11 +54,12 @@ impl Ledger {
     /// Makes what a level of detail needs.
     pub fn prepare(&mut self, rig: &Parts, detail: Detail) -> Result<()> {
         if let Some(mask) = detail.joints {
-            ensure!(mask.index() < rig.masks.len(), Stale, "the mask is not one of this rig's");
+            mask.check(rig.masks.len(), rig.pose_tag)?;
             self.reduced.resize_with(rig.masks.len(), || None);
             let kept = || rig.masks[mask.index()].joints.iter().map(|&weight| weight > 0.0).collect();
-            self.reduced[mask.index()]
-                .get_or_insert_with(|| Reduced::new(&rig.skeleton, &rig.skins, &rig.tables.layout, kept()));
+            self.reduced[mask.index()].get_or_insert_with(|| {
+                with_standard_floats(|| Reduced::new(&rig.skeleton, &rig.skins, &rig.tables.layout, kept()))
+            });
         }
         if detail.posing == Posing::Shared && self.palette.is_none() {
             (self.palette, self.holder) = (Some(Palette::new(rig)), None);

@@ -5,6 +5,7 @@ use super::{Character, Crowd, Detail, SlotId, recipe};
 use crate::error::Result;
 use crate::graph::{State, View};
 use crate::recipe::RecipeList;
+use crate::simd::with_standard_floats;
 use crate::{LayerId, Motion, NodeId, NodeInfo, Recipes, StateId, Task, TimeInfo};
 
 /// One slot of a layer.
@@ -37,7 +38,7 @@ impl Crowd {
                 .info(rig.graph.states[usize::from(slot.state)].timer.outer);
             SlotInfo {
                 id: SlotId { layer, serial: slot.serial },
-                state: StateId(slot.state),
+                state: rig.graph.state_id(slot.state.into()),
                 weight: weights[index],
                 time,
             }
@@ -90,7 +91,7 @@ impl Crowd {
     pub fn recipe(&self, character: Character) -> Result<Vec<Task>> {
         let (batch, lane) = self.find(character)?;
         let mut list = RecipeList::default();
-        recipe::write(&self.rig.0, batch, lane, self.quantises, &mut list);
+        with_standard_floats(|| recipe::write(&self.rig.0, batch, lane, self.quantises, &mut list));
         Ok(list.tasks)
     }
 
@@ -103,7 +104,7 @@ impl Crowd {
         characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
         for &character in characters {
             let (batch, lane) = self.find(character)?;
-            recipe::write(&self.rig.0, batch, lane, self.quantises, &mut out.list);
+            with_standard_floats(|| recipe::write(&self.rig.0, batch, lane, self.quantises, &mut out.list));
         }
         out.most_poses = out.most_poses.max(self.rig.0.graph.cost.poses);
         Ok(())

@@ -26,7 +26,11 @@ impl Palette {
         for (index, keys) in rig.tables.keys.iter().enumerate() {
             firsts.push(recipes.len() as u32);
             for &time in keys.times.all().iter().filter(|_| !rig.tables.clips[index].is_delta) {
-                recipes.tasks.push(Task::Sample { clip: ClipId(index as u16), time, weight: 1.0 });
+                recipes.tasks.push(Task::Sample {
+                    clip: ClipId::new(index, rig.pose_tag),
+                    time,
+                    weight: 1.0,
+                });
                 recipes.end_recipe();
             }
         }

@@ -3,6 +3,7 @@
 use super::batch::Batch;
 use super::{Character, Crowd, State};
 use crate::error::{Result, ensure};
+use crate::memory;
 use crate::pose::BATCH;
 use crate::time::Ticks;
 
@@ -20,15 +21,34 @@ pub struct Snapshot {
 }
 
 impl Crowd {
-    /// Copies every character, and the rows, into `snapshot`.
+    /// Copies every character, and the rows, into `snapshot`. Like a clone, it aborts if memory runs out;
+    /// [`Crowd::try_snapshot`] does not.
     pub fn snapshot(&self, snapshot: &mut Snapshot) {
         (snapshot.crowd, snapshot.frames) = (Some(self.identity), self.output.frames);
         snapshot.whole.get_or_insert_default().clone_from(&self.state);
     }
 
+    /// [`Crowd::snapshot`], for a crowd that may be too large to copy.
+    ///
+    /// # Errors
+    /// If there is not the memory.
+    pub fn try_snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
+        self.state.storage.check_copy(snapshot.whole.as_ref().map(|state| &state.storage), "a snapshot")?;
+        self.snapshot(snapshot);
+        Ok(())
+    }
+
     /// Copies some characters into `snapshot`.
+    ///
+    /// # Errors
+    /// If one is stale, or there is not the memory.
     pub fn snapshot_characters(&self, characters: &[Character], snapshot: &mut Snapshot) -> Result<()> {
         characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
+        let (count, held) = (characters.len(), snapshot.batches.len() * BATCH);
+        memory::check(
+            self.state.storage.bytes_for(count.saturating_sub(held)),
+            format_args!("a snapshot of {count} characters"),
+        )?;
         (snapshot.crowd, snapshot.whole, snapshot.now) = (Some(self.identity), None, self.state.now);
         characters.clone_into(&mut snapshot.characters);
         snapshot.batches.resize_with(characters.len().div_ceil(BATCH), Batch::default);
@@ -48,10 +68,12 @@ impl Crowd {
     /// afresh.
     ///
     /// # Errors
-    /// If it is from another crowd, or is of some characters and one of those has been despawned.
+    /// If it is from another crowd, or is of some characters and one of those has been despawned, or there is
+    /// not the memory.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         ensure!(snapshot.crowd == Some(self.identity), Stale, "the snapshot was not taken of this crowd");
         if let Some(state) = &snapshot.whole {
+            state.storage.check_copy(Some(&self.state.storage), "a crowd")?;
             let known = state.storage.carrier.columns.len();
             self.state.clone_from(state);
             self.widen();

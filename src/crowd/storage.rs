@@ -7,9 +7,9 @@ use super::Detail;
 use super::batch::{Batch, Schedule, World};
 use super::detail::Posing;
 use crate::error::{Error, Result, ensure, error};
-use crate::limits;
 use crate::pose::BATCH;
 use crate::time::Ticks;
+use crate::{limits, memory};
 
 /// A generational handle: once its character is despawned it is refused, even if the row is used again. It
 /// carries over to a receiver or a loaded save, so a crowd cannot tell another's handle from its own.
@@ -166,14 +166,50 @@ impl Storage {
         let (total, most) = (self.len.saturating_add(count), limits::CHARACTERS);
         ensure!(total <= most, Limit, "{total} characters; the limit is {most}");
         let more = count.saturating_sub(self.free_rows.len());
-        let memory =
-            (count > BATCH).then(|| Vec::<u8>::new().try_reserve_exact(more / BATCH * self.carrier.bytes()));
-        ensure!(memory.is_none_or(|memory| memory.is_ok()), Limit, "no memory for {count} more characters");
+        // Characters that come a few at a time are asked for a stride at a time.
+        let (rows, stride) = (self.rows.len(), 64 * BATCH);
+        if (rows + more) / stride > rows / stride {
+            let lists = 2 * (rows + more) * (size_of::<Row>() + size_of::<Batch>() / BATCH + 1);
+            memory::check(
+                self.bytes_for(more + stride).saturating_add(lists),
+                format_args!("{count} more characters"),
+            )?;
+        }
         if more > self.rows.len() {
             self.rows.reserve_exact(more);
             self.shelves[POSED].reserve_exact(more.div_ceil(BATCH));
         }
         Ok(())
+    }
+
+    /// About how many bytes that many characters take.
+    pub fn bytes_for(&self, characters: usize) -> usize {
+        (characters / BATCH).saturating_mul(self.carrier.bytes() + BATCH * size_of::<Row>())
+    }
+
+    /// Refuses unless there is the memory to make `copy` the same as this.
+    pub fn check_copy(&self, copy: Option<&Self>, what: &str) -> Result<()> {
+        let held = copy.map_or(0, |copy| copy.bytes_for(copy.len));
+        memory::check(
+            self.bytes_for(self.len).saturating_sub(held),
+            format_args!("{what} of {} characters", self.len),
+        )
+    }
+
+    /// Puts each shelf's batches in the order of a key.
+    pub fn sort_batches(&mut self, key: impl Fn(&Batch) -> usize) {
+        for (shelf, batches) in self.shelves.iter_mut().enumerate() {
+            batches.sort_by_key(&key);
+            for (index, batch) in batches.iter().enumerate() {
+                for (lane, &row) in batch.rows[..batch.len].iter().enumerate() {
+                    self.rows[row as usize].place = Place::new(shelf, index, lane);
+                }
+                let level = self.levels.iter_mut().find(|level| level.detail == batch.schedule.detail);
+                level
+                    .into_iter()
+                    .for_each(|level| level.batches[batch.schedule.turn as usize] = index as u32);
+            }
+        }
     }
 
     /// Takes the lowest free row.
@@ -208,7 +244,7 @@ impl Storage {
             batches.push(self.spare.pop().unwrap_or_else(|| self.carrier.clone()));
             let batch = &mut batches[index];
             batch.schedule =
-                Schedule { detail, turn: level.batches.len() as u16, stepped_at: now, ..Schedule::default() };
+                Schedule { detail, turn: level.batches.len() as u32, stepped_at: now, ..Schedule::default() };
             batch.ahead.clear();
             batch.shared.resize(if detail.posing == Posing::Shared { BATCH } else { 0 }, 0);
             level.batches.push(index as u32);

@@ -5,6 +5,7 @@ use crate::Motion;
 use crate::error::Result;
 use crate::parameter::{Entry, Schema};
 use crate::recipe::RecipeList;
+use crate::simd::with_standard_floats;
 
 impl Crowd {
     pub(crate) fn quantise_recipes(&mut self) {
@@ -22,8 +23,10 @@ impl Crowd {
     ) -> Result<()> {
         let (batch, lane) = self.find(character)?;
         scratch.clear();
-        recipe::write(&self.rig.0, batch, lane, false, scratch);
-        self.rig.0.wire.encode(&scratch.tasks, out);
+        with_standard_floats(|| {
+            recipe::write(&self.rig.0, batch, lane, false, scratch);
+            self.rig.0.wire.encode(&scratch.tasks, out);
+        });
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use super::{
 use crate::def::{self, Node, ParameterType, RigDef, Value};
 use crate::error::{At, Result, ensure};
 use crate::parameter::Schema;
+use crate::tag::Tag;
 use crate::{ClipId, LayerId, Looping, MaskId, Operation, limits, names};
 
 const MACHINE_SLOTS: usize = 4;
@@ -97,6 +98,7 @@ pub(crate) fn compile(
         state.grouped.retain(|&sync| graph.syncs[sync].group.is_some());
     }
     graph.weights = weights.steps;
+    graph.tag = super::outline::tag_nodes(&mut graph.outline, library.tag);
     super::shortcuts::find(&mut graph, library.clips);
     Ok((graph, weights.schema))
 }
@@ -196,7 +198,7 @@ impl Compiler<'_> {
     fn clip_states(&mut self) -> Result<()> {
         self.graph.clip_states = self.graph.states.len();
         for (index, info) in self.library.clips.iter().enumerate() {
-            let clip = ClipId(index as u16);
+            let clip = ClipId::new(index, self.library.tag);
             let course = self.course(clip, info.looping.unwrap_or(Looping::Loop), None)?;
             let timer = self.timer(Timer::Clip { clip, clock: 0, course });
             self.graph.states.push(State {
@@ -244,7 +246,7 @@ impl Compiler<'_> {
             weight: Input::ONE,
             view: View::States,
         });
-        Ok(NodeId(outline.len() as u32 - 1))
+        Ok(NodeId::new(outline.len() - 1, Tag::ANY))
     }
 
     /// The first column of a parameter that `user` reads.
@@ -271,6 +273,6 @@ impl Compiler<'_> {
 
     pub fn mask(&self, name: Option<&str>) -> Result<Option<MaskId>> {
         let find = |name| names::find("mask", name, self.library.masks.iter().map(|mask| mask.name.as_str()));
-        name.map(|name| find(name).map(MaskId::new)).transpose().at("mask")
+        name.map(|name| find(name).map(|index| MaskId::new(index, self.library.tag))).transpose().at("mask")
     }
 }

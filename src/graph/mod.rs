@@ -30,6 +30,7 @@ pub(crate) use tree::CLOCK_BITS;
 pub(crate) use weights::{Input, WeightStep};
 
 use crate::ClipInfo;
+use crate::tag::Tag;
 
 /// A layer of one rig, from [`Rig::find_layer`](crate::Rig::find_layer).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,9 +46,10 @@ impl LayerId {
     }
 }
 
-/// A state of one rig, from [`Rig::find_state`](crate::Rig::find_state).
+/// A state of one rig, from [`Rig::find_state`](crate::Rig::find_state). A rig with other clips or another graph
+/// refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StateId(pub(crate) u16);
+pub struct StateId(pub(crate) u16, Tag);
 
 /// An event's key, from [`Crowd::event_key`](crate::Crowd::event_key).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +98,8 @@ pub(crate) struct MaskInfo {
 pub(crate) struct Library<'a> {
     pub clips: &'a [ClipInfo],
     pub masks: &'a [MaskInfo],
+    /// Of the ids of those.
+    pub tag: Tag,
     /// Clips of the asset that were not compiled, for suggestions.
     pub other_clips: &'a [&'a str],
 }

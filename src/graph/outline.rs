@@ -1,17 +1,26 @@
 //! The graph as the host sees it.
 
+use std::hash::Hash;
 use std::ops::Range;
 
+use xxhash_rust::xxh3::Xxh3;
+
 use super::{Input, Timed};
+use crate::tag::Tag;
 use crate::{ClipId, LayerId};
 
-/// A layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node).
+/// A layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node). A rig with other clips or
+/// another graph refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NodeId(pub(crate) u32);
+pub struct NodeId(u32, Tag);
 
 impl NodeId {
     /// The bottom layer, which every rig has.
-    pub const BASE: Self = Self(0);
+    pub const BASE: Self = Self(0, Tag::ANY);
+
+    pub(crate) fn new(index: usize, tag: Tag) -> Self {
+        if index == 0 { Self::BASE } else { Self(index as u32, tag) }
+    }
 
     /// Its position in [`Rig::nodes`](crate::Rig::nodes).
     pub fn index(self) -> usize {
@@ -33,6 +42,20 @@ pub struct NodeInfo {
     /// Within its parent.
     pub(crate) weight: Input,
     pub(crate) view: View,
+}
+
+/// The tag of a graph's ids, which it also gives to the ids that the nodes hold. `clips` is that of its clips.
+pub(super) fn tag_nodes(outline: &mut [NodeInfo], clips: Tag) -> Tag {
+    let mut hasher = Xxh3::new();
+    clips.hash(&mut hasher);
+    for node in &*outline {
+        (&node.name, node.kind, node.parent, node.clip, &node.parameters).hash(&mut hasher);
+    }
+    let tag = Tag::of(hasher.digest());
+    for parent in outline.iter_mut().filter_map(|node| node.parent.as_mut()) {
+        *parent = NodeId::new(parent.index(), tag);
+    }
+    tag
 }
 
 /// Where a node's time is found.

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::{EventKey, Input, LayerId, Name, Names, NodeInfo, Score, SyncNode, WeightStep};
+use super::{EventKey, Input, LayerId, Name, Names, NodeInfo, Score, StateId, SyncNode, WeightStep};
 use crate::def::FadeCurve;
 use crate::error::{Result, error};
+use crate::tag::Tag;
 use crate::time::Ticks;
 use crate::{ClipId, Looping, MaskId, Operation};
 
@@ -33,11 +34,22 @@ pub(crate) struct Graph {
     /// The bounds of a recipe.
     pub cost: Cost,
     pub has_root_motion: bool,
+    /// Of its states' and nodes' ids.
+    pub tag: Tag,
 }
 
 impl Graph {
     pub fn layer(&self, id: LayerId) -> Result<&Layer> {
         self.layers.get(id.index()).ok_or_else(|| error!(Stale, "{id:?} is not a layer of this rig"))
+    }
+
+    pub fn state_id(&self, index: usize) -> StateId {
+        StateId(index as u16, self.tag)
+    }
+
+    pub fn state(&self, id: StateId) -> Result<&State> {
+        let found = self.states.get(usize::from(id.0)).filter(|_| id.1 == self.tag);
+        found.ok_or_else(|| error!(Stale, "state {} is not a state of this rig", id.0))
     }
 }
 

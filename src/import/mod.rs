@@ -15,6 +15,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, error};
+use crate::simd::with_standard_floats;
 use crate::{Asset, files};
 
 /// How to read an asset.
@@ -73,9 +74,11 @@ impl Asset {
 }
 
 fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
-    let mut asset = parse_by_content(bytes, path, options)?;
-    convert::convert(&mut asset, options)?;
-    Ok(asset)
+    with_standard_floats(|| {
+        let mut asset = parse_by_content(bytes, path, options)?;
+        convert::convert(&mut asset, options)?;
+        Ok(asset)
+    })
 }
 
 #[allow(unused_variables, reason = "a build may have no importer")]

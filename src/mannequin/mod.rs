@@ -16,15 +16,18 @@ mod graph;
 
 pub use graph::{clips_def, def};
 
+use crate::simd::with_standard_floats;
 use crate::{Asset, Result, Rig};
 
 /// Its skeleton of 53 joints, its skinned meshes and its clips, which are all in place.
 pub fn asset() -> Asset {
-    let mut asset = Asset::new(figure::skeleton());
-    asset.skins.push(figure::skin());
-    asset.meshes = body::meshes();
-    asset.clips = gait::GAITS.iter().map(gait::Gait::clip).chain(clips::all()).collect();
-    asset
+    with_standard_floats(|| {
+        let mut asset = Asset::new(figure::skeleton());
+        asset.skins.push(figure::skin());
+        asset.meshes = body::meshes();
+        asset.clips = gait::GAITS.iter().map(gait::Gait::clip).chain(clips::all()).collect();
+        asset
+    })
 }
 
 /// [`def`], compiled on [`asset`].

@@ -10,17 +10,30 @@ pub(crate) use wire::{Wire, most_bytes};
 
 use crate::error::{Result, ensure};
 use crate::limits;
+use crate::tag::Tag;
 
-/// A clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip).
+/// A clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip). A rig with another
+/// [pose hash](crate::Rig::pose_hash) refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ClipId(pub(crate) u16);
+pub struct ClipId(u16, Tag);
 
 impl ClipId {
     /// The rest pose, which every rig has.
-    pub const REST: Self = Self(0);
+    pub const REST: Self = Self(0, Tag::ANY);
     /// The additive clip that changes nothing, which every rig has.
-    pub const NO_CHANGE: Self = Self(1);
+    pub const NO_CHANGE: Self = Self(1, Tag::ANY);
     pub(crate) const BUILT_IN: usize = 2;
+
+    #[inline(always)]
+    pub(crate) fn new(index: usize, tag: Tag) -> Self {
+        Self(index as u16, if index < Self::BUILT_IN { Tag::ANY } else { tag })
+    }
+
+    /// Whether a rig with that tag gave it out.
+    #[inline(always)]
+    pub(crate) fn is_from(self, tag: Tag) -> bool {
+        self.1 == tag || self.1 == Tag::ANY
+    }
 
     /// A small number that is the clip's alone within its rig.
     pub fn index(self) -> usize {
@@ -28,13 +41,25 @@ impl ClipId {
     }
 }
 
-/// A mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask).
+/// A mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask). A rig with another
+/// [pose hash](crate::Rig::pose_hash) refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MaskId(NonZeroU16);
+pub struct MaskId(NonZeroU16, Tag);
 
 impl MaskId {
-    pub(crate) fn new(index: usize) -> Self {
-        Self(NonZeroU16::MIN.saturating_add(index as u16))
+    pub(crate) fn new(index: usize, tag: Tag) -> Self {
+        Self(NonZeroU16::MIN.saturating_add(index as u16), tag)
+    }
+
+    /// Refuses it unless it is among the `count` masks of a rig with that tag.
+    pub(crate) fn check(self, count: usize, tag: Tag) -> Result<()> {
+        ensure!(
+            self.index() < count && self.1 == tag,
+            Stale,
+            "mask {} is not one of this rig's",
+            self.index()
+        );
+        Ok(())
     }
 
     /// Its position among the rig's masks.
@@ -172,12 +197,13 @@ impl Open {
     }
 }
 
-/// Checks a recipe against a rig that has `masks` masks, and whose clips `is_delta` knows. Returns the
+/// Checks a recipe against a rig that has that tag and `masks` masks, and whose clips `is_delta` knows. Returns the
 /// number of poses that it begins.
 pub(crate) fn validate(
     recipe: &[Task],
     is_delta: impl Fn(ClipId) -> Option<bool>,
     masks: usize,
+    tag: Tag,
 ) -> Result<usize> {
     ensure!(recipe.len() <= limits::TASKS, Limit, "{} tasks; the limit is {}", recipe.len(), limits::TASKS);
     let mut stack = [Open::default(); limits::RECIPE_POSES];
@@ -191,8 +217,8 @@ pub(crate) fn validate(
         match task {
             Task::Sample { clip, time, weight } => {
                 ensure!(time.is_finite(), Invalid, "the time is {time}");
-                let is_delta = is_delta(clip);
-                ensure!(is_delta.is_some(), Stale, "{clip:?} is not a clip of this rig");
+                let is_delta = is_delta(clip).filter(|_| clip.is_from(tag));
+                ensure!(is_delta.is_some(), Stale, "clip {} is not a clip of this rig", clip.index());
                 stack[top].accumulate(is_delta == Some(true), weight)?;
             }
             Task::Begin => {
@@ -207,11 +233,7 @@ pub(crate) fn validate(
                     Invalid,
                     "the weight is {weight}; it must be from 0 to 1"
                 );
-                ensure!(
-                    mask.is_none_or(|mask| mask.index() < masks),
-                    Stale,
-                    "the mask is not one of this rig's"
-                );
+                mask.map_or(Ok(()), |mask| mask.check(masks, tag))?;
                 let is_delta = operation.gives_delta(stack[top].is_delta.unwrap_or(false), upper)?;
                 stack[top] = Open { is_delta: Some(is_delta), is_closed: true };
             }

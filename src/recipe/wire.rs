@@ -3,6 +3,7 @@
 use super::{BitReader, BitWriter, ClipId, MaskId, Operation, RecipeList, Task, same_kind};
 use crate::error::{Result, ensure, error};
 use crate::limits;
+use crate::tag::Tag;
 
 const WEIGHT_BITS: u32 = 10;
 const FULL_WEIGHT: u32 = (1 << WEIGHT_BITS) - 1;
@@ -40,6 +41,7 @@ pub(crate) struct Wire {
     clip_bits: u32,
     masks: usize,
     mask_bits: u32,
+    tag: Tag,
 }
 
 /// The bits that hold any number up to `most`.
@@ -78,7 +80,7 @@ fn share_of(task: Task) -> f32 {
 
 impl Wire {
     /// Takes each clip's length, and whether it is a delta.
-    pub fn new(clips: impl Iterator<Item = (f32, bool)>, masks: usize) -> Self {
+    pub fn new(clips: impl Iterator<Item = (f32, bool)>, masks: usize, tag: Tag) -> Self {
         let grid = |(length, is_delta): (f32, bool)| {
             let bits = bits_for((libm::ceilf(length * TIMES_A_SECOND) as usize).saturating_sub(1))
                 .min(MOST_TIME_BITS);
@@ -87,7 +89,7 @@ impl Wire {
             Grid { bits, step, rate, is_delta }
         };
         let grids: Vec<Grid> = clips.map(grid).collect();
-        Self { clip_bits: bits_for(grids.len() - 1), grids, masks, mask_bits: bits_for(masks) }
+        Self { clip_bits: bits_for(grids.len() - 1), grids, masks, mask_bits: bits_for(masks), tag }
     }
 
     /// Appends a graph's recipe, in whole bytes.
@@ -242,7 +244,7 @@ impl Decoder<'_> {
             .ok_or_else(|| error!(Invalid, "the rig has no clip {clip}"))?;
         Ok((
             Task::Sample {
-                clip: ClipId(clip as u16),
+                clip: ClipId::new(clip as usize, self.wire.tag),
                 time: self.input.take(grid.bits) as f32 * grid.step,
                 weight,
             },
@@ -271,7 +273,11 @@ impl Decoder<'_> {
         let mask = self.input.take(self.wire.mask_bits) as usize;
         ensure!(mask <= self.wire.masks, Invalid, "the rig has no mask {}", mask - 1);
         let upper_is_delta = self.inner_pose()?;
-        self.push(Task::Apply { operation, weight, mask: mask.checked_sub(1).map(MaskId::new) })?;
+        self.push(Task::Apply {
+            operation,
+            weight,
+            mask: mask.checked_sub(1).map(|index| MaskId::new(index, self.wire.tag)),
+        })?;
         operation.gives_delta(lower_is_delta, upper_is_delta)
     }
 }

@@ -3,6 +3,8 @@
 //! A target joint's model matrix is to be `world * source * frames[joint]`. A bone's frame only undoes a change of
 //! units. A node above the bones has whatever frame keeps it at its own rest pose.
 
+use std::cmp::Reverse;
+
 use glam::{DAffine3, DVec3};
 
 use super::matching::{Matches, scale_helpers};
@@ -74,17 +76,20 @@ impl Alignment {
         tracks: &JointTracks,
     ) -> (Self, Vec<String>) {
         let mut frames = vec![DAffine3::IDENTITY; matches.sources.len()];
-        let Some((their_top, our_top)) = top_bone(source, target, matches, tracks) else {
+        let Some([(their_top, our_top), first_bone]) = top_bones(source, target, matches, tracks) else {
             return (Self { world: DAffine3::IDENTITY, frames, above: Vec::new() }, Vec::new());
         };
-        let (theirs, ours) = (Rest::new(source, their_top), Rest::new(target, our_top));
+        let (mut theirs, ours) = (Rest::new(source, their_top), Rest::new(target, our_top));
+        let top_turn = turn_of_moving_armature(&theirs, &ours, first_bone);
+        theirs.models[their_top] *= top_turn;
         let above: Vec<usize> = target.skeleton.ancestors(our_top).collect();
         let with_own = tracks.of(their_top)[2].is_none_or(|scale| !scale.moves());
         let armature = Some(ours.scale(with_own) / theirs.scale(with_own))
             .filter(|ratio| ratio.is_normal())
             .unwrap_or(1.0);
         let (units, doubt) = choose_units(length_ratio(&theirs, &ours, matches, &above, armature), armature);
-        let (world, other_doubt) = choose_world(&theirs, &ours, tracks, units * armature);
+        let world = choose_world(&theirs, &ours, tracks, units * armature);
+        let other_doubt = doubt_up_axis(&theirs, &ours, matches, &world);
 
         let (their_helpers, our_helpers) =
             (scale_helpers(source.skeleton.joints()), scale_helpers(target.skeleton.joints()));
@@ -92,6 +97,8 @@ impl Alignment {
             let difference = (world * theirs.models[from]).inverse() * ours.models[to];
             let frame = if above.contains(&to) {
                 difference
+            } else if to == our_top && top_turn != DAffine3::IDENTITY {
+                top_turn * uniform(1.0 / units)
             } else if their_helpers[from].or(our_helpers[to]).is_some() {
                 // One file may have the rest scale on the joint, and the other on its helper.
                 let lengths = |matrix: &DAffine3| DVec3::from(exact::axes(matrix).map(DVec3::length));
@@ -106,24 +113,51 @@ impl Alignment {
     }
 }
 
-/// The first pair that is a bone, and not a node that only holds the bones.
-fn top_bone(
+/// Two pairs. The second is the bone with the most matched joints beneath it: not a node that only holds the bones,
+/// nor a control beside them. The first is the highest node above that which moves, or else that bone again.
+fn top_bones(
     source: &Asset,
     target: &Asset,
     matches: &Matches,
     tracks: &JointTracks,
-) -> Option<(usize, usize)> {
+) -> Option<[(usize, usize); 2]> {
     let (theirs, ours) = (source.skinned_joints(), target.skinned_joints());
     let is_known = theirs.contains(&true) || ours.contains(&true);
     let is_used = target.used_joints();
     let is_bone = |&(from, to): &(usize, usize)| {
         if is_known { theirs[from] || ours[to] } else { is_used[to] || tracks.animates(from) }
     };
-    let (_, first) = matches.pairs().find(is_bone).or(matches.pairs().next())?;
+    let mut beneath = vec![0; matches.sources.len()];
+    for (index, joint) in target.skeleton.joints().iter().enumerate().rev() {
+        let count = beneath[index] + usize::from(matches.sources[index].is_some());
+        joint.parent.into_iter().for_each(|parent| beneath[parent] += count);
+    }
+    let first = matches.pairs().min_by_key(|pair| Reverse((is_bone(pair), beneath[pair.1])))?;
     // A node that moves may rest anywhere along its way, so it says nothing of the file's space.
-    let line = [first].into_iter().chain(target.skeleton.ancestors(first));
-    let pairs = line.filter_map(|to| Some((matches.sources[to]?, to)));
-    pairs.filter(|&(from, to)| to == first || tracks.moves(from)).last()
+    let above = target.skeleton.ancestors(first.1).filter_map(|to| Some((matches.sources[to]?, to)));
+    Some([above.filter(|&(from, _)| tracks.moves(from)).last().unwrap_or(first), first])
+}
+
+/// How the axes of an armature that carries the travel differ between the files. Exporters turn it by quarter turns,
+/// and turn the first bone back within it.
+fn turn_of_moving_armature(theirs: &Rest, ours: &Rest, (from, to): (usize, usize)) -> DAffine3 {
+    let within = |rest: &Rest, bone: usize| rest.models[rest.top].inverse() * rest.models[bone];
+    let (their_bone, our_bone) = (within(theirs, from), within(ours, to));
+    let [x, y, z] =
+        exact::axes(&(their_bone * our_bone.inverse())).map(|axis| axis.normalize_or_zero().round());
+    let turn = DAffine3::from_cols(x, y, z, DVec3::ZERO);
+    // A bone that merely rests in another pose has its offset in the same direction.
+    let agreement = |turn: &DAffine3| {
+        turn.transform_vector3(our_bone.translation)
+            .normalize_or_zero()
+            .dot(their_bone.translation.normalize_or_zero())
+    };
+    let is_quarter_turns = turn.matrix3 * turn.matrix3.transpose() == glam::DMat3::IDENTITY;
+    if is_quarter_turns && agreement(&turn) + 1e-3 >= agreement(&DAffine3::IDENTITY) {
+        turn
+    } else {
+        DAffine3::IDENTITY
+    }
 }
 
 /// The median of the target's bone lengths over the source's, each in its bones' own units.
@@ -139,7 +173,7 @@ fn length_ratio(
         let parent = parent.filter(|parent| !above.contains(parent))?;
         Some(ours.length(to, parent) / theirs.length(from, matches.sources[parent]?))
     };
-    let is_sound = |ratio: &f64| (1e-6..1e6).contains(ratio);
+    let is_sound = |ratio: &f64| (1e-9..1e9).contains(ratio);
     let mut ratios: Vec<f64> = matches.pairs().filter_map(ratio).filter(is_sound).collect();
     ratios.sort_by(f64::total_cmp);
     // A lone joint has only its height to go by.
@@ -175,7 +209,7 @@ fn choose_units(measured: Option<f64>, armature: f64) -> (f64, Option<String>) {
 
 /// The top bone was either written in the same model space as the target's, or in the same armature's. This takes
 /// whichever puts its rest pose nearest to the target's.
-fn choose_world(theirs: &Rest, ours: &Rest, tracks: &JointTracks, scale: f64) -> (DAffine3, Option<String>) {
+fn choose_world(theirs: &Rest, ours: &Rest, tracks: &JointTracks, scale: f64) -> DAffine3 {
     let (mut from, to) = (theirs.models[theirs.top], ours.models[ours.top]);
     if from.translation == DVec3::ZERO {
         // Motion capture has no rest position.
@@ -190,16 +224,12 @@ fn choose_world(theirs: &Rest, ours: &Rest, tracks: &JointTracks, scale: f64) ->
         .map(|model| model.translation.distance(ours.models[0].translation))
         .fold(to.translation.y.abs(), f64::max);
     let size = if size > 0.0 { size } else { 1.0 };
-    let axes = |world: &DAffine3| {
-        exact::axes(&(*world * from))
-            .into_iter()
-            .zip(exact::axes(&to))
-            .map(|(a, b)| (a.normalize_or_zero(), b.normalize_or_zero()))
-    };
-    let tilt = |world: &DAffine3| axes(world).map(|(a, b)| a.y * b.y).sum::<f64>();
+    let tilt = |world: &DAffine3| exact::tilt_cosine(&(*world * from), &to);
     let shift = |world: &DAffine3| (world.transform_point3(from.translation) - to.translation) / size;
-    let distance =
-        |world: &DAffine3| axes(world).map(|(a, b)| a.distance(b)).sum::<f64>() + shift(world).length();
+    let distance = |world: &DAffine3| {
+        exact::axis_pairs(&(*world * from), &to).map(|(a, b)| a.distance(b)).sum::<f64>()
+            + shift(world).length()
+    };
 
     let their_spaces = theirs.spaces(|joint| !tracks.moves(joint));
     let mut worlds = Vec::new();
@@ -215,12 +245,24 @@ fn choose_world(theirs: &Rest, ours: &Rest, tracks: &JointTracks, scale: f64) ->
     let nearest = worlds
         .into_iter()
         .reduce(|best, world| if distance(&world) + 1e-3 < distance(&best) { world } else { best });
-    let world = nearest.unwrap_or(uniform(scale));
-    let doubt = (tilt(&world) < SAME_TILT).then(|| {
-        let (name, degrees) = (&ours.asset.skeleton.joints()[ours.top].name, libm::acos(tilt(&world).max(-1.0)).to_degrees());
-        format!("its {name:?} rests tilted {degrees:.0} degrees from the rig's; if its file has another up axis, give the clip `import: (up: ..)`")
-    });
-    (world, doubt)
+    nearest.unwrap_or(uniform(scale))
+}
+
+/// A line if the top bone rests tilted, and the whole body lies another way from the origin.
+fn doubt_up_axis(theirs: &Rest, ours: &Rest, matches: &Matches, world: &DAffine3) -> Option<String> {
+    let tilt = exact::tilt_cosine(&(*world * theirs.models[theirs.top]), &ours.models[ours.top]);
+    let (mut their_middle, mut our_middle) = (DVec3::ZERO, DVec3::ZERO);
+    for (from, to) in matches.pairs() {
+        their_middle += world.transform_point3(theirs.models[from].translation);
+        our_middle += ours.models[to].translation;
+    }
+    let lies_another_way = their_middle.normalize_or_zero().dot(our_middle.normalize_or_zero()) < SAME_TILT;
+    (tilt < SAME_TILT && lies_another_way).then(|| {
+        let (name, degrees) =
+            (&ours.asset.skeleton.joints()[ours.top].name, libm::acos(tilt.max(-1.0)).to_degrees());
+        let advice = "if its file has another up axis, give the clip `import: (up: ..)`";
+        format!("its {name:?} rests tilted {degrees:.0} degrees from the rig's; {advice}")
+    })
 }
 
 fn uniform(scale: f64) -> DAffine3 {

@@ -33,14 +33,20 @@ impl Matches {
             } else {
                 sources.iter().copied().zip(targets.iter().copied()).collect()
             };
+            let bones = match targets.iter().filter(|&&to| ours.is_bone[to]).count() {
+                0 => targets.len(),
+                some => some,
+            };
             // Among namesakes, such as a bone and a mesh, the likeliest pair goes first.
             pairs.sort_by_cached_key(|&(from, to)| {
                 Reverse((
                     u8::from(theirs.is_bone[from]) + u8::from(ours.is_bone[to]),
-                    theirs.joints[from].name == ours.joints[to].name,
+                    sources.len() > bones && theirs.is_used[from],
+                    sources.len() > bones
+                        && theirs.joints[from].parent.is_some_and(|parent| theirs.is_used[parent]),
                     theirs.parent_name(from) == ours.parent_name(to),
                     !theirs.child_names[from].is_disjoint(&ours.child_names[to]),
-                    sources.len() > targets.len() && theirs.is_used[from],
+                    theirs.joints[from].name == ours.joints[to].name,
                 ))
             });
             pairs.into_iter().for_each(|(from, to)| matches.pair(from, to));

@@ -14,6 +14,7 @@ pub(crate) use mirrors::match_mirrors;
 pub(crate) use scale_helpers::with_scale_helpers;
 
 use crate::error::{At, Result, ensure};
+use crate::simd::with_standard_floats;
 use crate::{Asset, RawClip};
 use alignment::Alignment;
 use matching::Matches;
@@ -42,7 +43,15 @@ impl Asset {
             "there is no clip {clip}; the asset has {}",
             other.clips.len()
         );
-        let clip = &other.clips[clip];
+        with_standard_floats(|| self.take_clip(other, &other.clips[clip], joint_names))
+    }
+
+    fn take_clip(
+        &self,
+        other: &Asset,
+        clip: &RawClip,
+        joint_names: &BTreeMap<String, String>,
+    ) -> Result<(RawClip, Vec<String>)> {
         let matches = Matches::new(other, self, joint_names).at("joint_names")?;
         let tracks = JointTracks::new(clip, &other.skeleton);
         let (theirs, ours) = (other.skeleton.joints(), self.skeleton.joints());

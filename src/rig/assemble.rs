@@ -12,6 +12,7 @@ use crate::error::{At, Result, ensure};
 use crate::graph::{self, Library, MaskInfo};
 use crate::pose::{self, PoseTables, Reduced, Window};
 use crate::recipe::Wire;
+use crate::tag::Tag;
 use crate::{ClipId, ClipInfo, Curve, Skeleton, limits, names, time};
 
 /// `other_clips` are names that an unknown clip may be a slip for.
@@ -58,19 +59,22 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
         masks.push(MaskInfo { name, root: joints[root], joints });
     }
 
-    let (graph, schema) =
-        graph::compile(&def, &Library { clips: &clips, masks: &masks, other_clips }, &mut warnings)?;
     let Reduced { model, skinning } =
         Reduced::new(&skeleton, &skins, &layout, vec![true; skeleton.joints().len()]);
     let tables = PoseTables { layout, keys, clips: windows, masks: packed_masks, model, skinning };
+    let pose_hash = pose_hash(&tables, &skeleton);
+    let pose_tag = Tag::of(pose_hash);
+    let library = Library { clips: &clips, masks: &masks, tag: pose_tag, other_clips };
+    let (graph, schema) = graph::compile(&def, &library, &mut warnings)?;
     for used in schema.entries.iter().skip(def.parameters.len()).map(|entry| &entry.def.key) {
         let meant = def.parameters.iter().map(|declared| &declared.key).find(|key| names::is_slip(used, key));
         warnings
             .extend(meant.map(|key| format!("parameter {used:?} is not declared; did you mean {key:?}?")));
     }
-    let (pose_hash, wire) = (
-        pose_hash(&tables, &skeleton),
-        Wire::new(tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)), masks.len()),
+    let wire = Wire::new(
+        tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)),
+        masks.len(),
+        pose_tag,
     );
     let boxes = super::bounds::boxes(&skins, &meshes, tables.skinning.outputs);
     Ok(Rig(Arc::new(Parts {
@@ -87,6 +91,7 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
         graph,
         schema,
         pose_hash,
+        pose_tag,
         warnings,
     })))
 }

@@ -12,6 +12,7 @@ use crate::clip::keys::Keys;
 use crate::clip::{Layout, RootTrack};
 use crate::def::{ClipDef, RigDef};
 use crate::error::{Result, ensure, error};
+use crate::simd::with_standard_floats;
 use crate::{Asset, ClipId, Curve, ImportOptions, Joint, Mesh, Skeleton, Skin, Vertex, files, limits};
 
 const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 1 };
@@ -83,8 +84,11 @@ impl Rig {
     /// If the bytes are damaged, or are from a later release.
     pub fn from_baked(bytes: &[u8]) -> Result<Self> {
         let mut input = FORMAT.open(bytes)?;
-        let (def, stock) = read(&mut input).map_err(|error| input.locate(error).about("in the baked rig"))?;
-        assemble::assemble(def, stock, &[])
+        with_standard_floats(|| {
+            let (def, stock) =
+                read(&mut input).map_err(|error| input.locate(error).about("in the baked rig"))?;
+            assemble::assemble(def, stock, &[])
+        })
     }
 }
 

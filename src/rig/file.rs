@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::locate;
 use crate::def::{ClipDef, MarkerTrack, ParameterDef, ParameterType, RigDef, Selector};
 use crate::error::{Error, Result, ensure, error};
+use crate::simd::with_standard_floats;
 use crate::{Asset, Rig, files, limits, names};
 
 const VERSION: u32 = 1;
@@ -43,9 +44,9 @@ impl Document {
                 )
                 .at("version"));
             }
-            let value: T = if self.text.trim_start().starts_with('{') {
+            let value: T = if locate::is_json(&self.text) {
                 serde_json::from_str(&self.text)
-                    .map_err(|error| with_suggestion(files::json_error(&error)))?
+                    .map_err(|error| with_suggestion(files::json_error(&error, &self.text)))?
             } else {
                 ron_options().from_str(&self.text).map_err(|error| {
                     let start = error.span.start;
@@ -62,7 +63,7 @@ impl Document {
             ensure!(version(&value) == Some(VERSION), Invalid, at "version", "the file must say `version: {VERSION}`");
             Ok(value)
         };
-        parse().map_err(|error| self.claim(error))
+        with_standard_floats(parse).map_err(|error| self.claim(error))
     }
 
     fn build(&self) -> Result<Rig> {

@@ -60,6 +60,15 @@ fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     (before.matches('\n').count() + 1, before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1)
 }
 
+/// A rig file in JSON starts with a brace, and one in RON with a bracket or a name.
+pub(super) fn is_json(text: &str) -> bool {
+    // The tokens know RON's comments, but not those that start with `#`.
+    let mut lines =
+        text.lines().map(str::trim_start).skip_while(|line| line.is_empty() || line.starts_with('#'));
+    let is_brace = |(offset, _)| text[offset..].starts_with('{');
+    tokens(text).next().is_some_and(is_brace) || lines.next().is_some_and(|line| line.starts_with('{'))
+}
+
 pub(super) fn check_depth(text: &str) -> Result<()> {
     let mut depth = 0_usize;
     for (offset, token) in tokens(text) {

@@ -22,6 +22,8 @@ use crate::graph::{Graph, MaskInfo};
 use crate::parameter::Schema;
 use crate::pose::PoseTables;
 use crate::recipe::Wire;
+use crate::simd::with_standard_floats;
+use crate::tag::Tag;
 use crate::{Asset, ClipId, ClipInfo, Curve, MaskId, Mesh, PoseBuffer, Skeleton, Skin, Space, names};
 use crate::{LayerId, NodeId, NodeInfo, StateId};
 
@@ -46,6 +48,8 @@ pub(crate) struct Parts {
     pub graph: Graph,
     pub schema: Schema,
     pub pose_hash: u64,
+    /// Of its clips' and masks' ids.
+    pub pose_tag: Tag,
     pub warnings: Vec<String>,
 }
 
@@ -66,6 +70,10 @@ impl RigDef {
     /// If a name is unknown, a value is out of range, or the graph breaks a rule or a
     /// [limit](crate::limits). The error's [place](crate::Error::place) is the path to the field at fault.
     pub fn build_on(&self, asset: &Asset) -> Result<Rig> {
+        with_standard_floats(|| self.compile(asset))
+    }
+
+    fn compile(&self, asset: &Asset) -> Result<Rig> {
         crate::graph::check_size(self)?;
         let mut def = self.clone();
         #[cfg(feature = "rig-file")]
@@ -123,15 +131,16 @@ impl Rig {
             .iter()
             .enumerate()
             .skip(ClipId::BUILT_IN)
-            .map(|(index, clip)| (ClipId(index as u16), clip))
+            .map(|(index, clip)| (ClipId::new(index, self.0.pose_tag), clip))
     }
 
     /// One clip.
     ///
     /// # Errors
-    /// If the id is from a rig with more clips.
+    /// If the id is from another rig.
     pub fn clip(&self, clip: ClipId) -> Result<&ClipInfo> {
-        self.0.clips.get(clip.index()).ok_or_else(|| error!(Stale, "{clip:?} is not a clip of this rig"))
+        let found = self.0.clips.get(clip.index()).filter(|_| clip.is_from(self.0.pose_tag));
+        found.ok_or_else(|| error!(Stale, "clip {} is not a clip of this rig", clip.index()))
     }
 
     /// The clip of that name.
@@ -140,12 +149,16 @@ impl Rig {
     /// If there is none. Like every `find_` method, it lists the near names.
     pub fn find_clip(&self, name: &str) -> Result<ClipId> {
         let index = names::find("clip", name, self.clips().map(|(_, clip)| clip.name()))?;
-        Ok(ClipId((ClipId::BUILT_IN + index) as u16))
+        Ok(ClipId::new(ClipId::BUILT_IN + index, self.0.pose_tag))
     }
 
     /// The masks.
     pub fn masks(&self) -> impl ExactSizeIterator<Item = (MaskId, &str)> + Clone {
-        self.0.masks.iter().enumerate().map(|(index, mask)| (MaskId::new(index), mask.name.as_str()))
+        self.0
+            .masks
+            .iter()
+            .enumerate()
+            .map(|(index, mask)| (MaskId::new(index, self.0.pose_tag), mask.name.as_str()))
     }
 
     /// The mask of that name.
@@ -153,7 +166,8 @@ impl Rig {
     /// # Errors
     /// If there is none.
     pub fn find_mask(&self, name: &str) -> Result<MaskId> {
-        names::find("mask", name, self.masks().map(|(_, name)| name)).map(MaskId::new)
+        names::find("mask", name, self.masks().map(|(_, name)| name))
+            .map(|index| MaskId::new(index, self.0.pose_tag))
     }
 
     /// The parameters: those declared, then those that the graph uses, in order of first use.
@@ -163,19 +177,25 @@ impl Rig {
 
     /// Every layer, state and node, each before those beneath it.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &NodeInfo)> + Clone {
-        self.0.graph.outline.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+        self.0
+            .graph
+            .outline
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (NodeId::new(index, self.0.graph.tag), node))
     }
 
     /// One layer, state or node.
     ///
     /// # Errors
-    /// If the id is from a rig with more.
+    /// If the id is from another rig.
     pub fn node(&self, node: NodeId) -> Result<&NodeInfo> {
         self.0
             .graph
             .outline
             .get(node.index())
-            .ok_or_else(|| error!(Stale, "{node:?} is not a node of this rig"))
+            .filter(|_| node == NodeId::new(node.index(), self.0.graph.tag))
+            .ok_or_else(|| error!(Stale, "node {} is not a node of this rig", node.index()))
     }
 
     /// The layer, state or node of that name.
@@ -183,7 +203,8 @@ impl Rig {
     /// # Errors
     /// If there is none.
     pub fn find_node(&self, name: &str) -> Result<NodeId> {
-        names::find("node", name, self.nodes().map(|(_, node)| node.name())).map(|index| NodeId(index as u32))
+        names::find("node", name, self.nodes().map(|(_, node)| node.name()))
+            .map(|index| NodeId::new(index, self.0.graph.tag))
     }
 
     /// The layers, from the bottom up.
@@ -211,7 +232,7 @@ impl Rig {
             table
                 .states
                 .clone()
-                .map(move |index| (StateId(index as u16), layer, graph.states[index].name.as_str()))
+                .map(move |index| (graph.state_id(index), layer, graph.states[index].name.as_str()))
         })
     }
 
@@ -224,18 +245,15 @@ impl Rig {
         let states = graph.layer(layer)?.states.clone();
         let index =
             names::find("state", name, graph.states[states.clone()].iter().map(|state| state.name.as_str()))?;
-        Ok(StateId((states.start + index) as u16))
+        Ok(graph.state_id(states.start + index))
     }
 
     /// A state's name; that of a clip which is played directly is the clip's.
     ///
     /// # Errors
-    /// If the id is from a rig with more states.
+    /// If the id is from another rig.
     pub fn state_name(&self, state: StateId) -> Result<&str> {
-        let found = self.0.graph.states.get(usize::from(state.0));
-        found
-            .map(|state| state.name.as_str())
-            .ok_or_else(|| error!(Stale, "{state:?} is not a state of this rig"))
+        self.0.graph.state(state).map(|state| state.name.as_str())
     }
 
     /// The machines in Graphviz's DOT language.

@@ -7,6 +7,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod float_mode;
 mod math;
 mod portable;
 
@@ -14,6 +15,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
+pub(crate) use float_mode::with_standard_floats;
 pub(crate) use math::{Affine, Quat, Vec3};
 
 pub(crate) const LANES: usize = 8;

@@ -126,3 +126,40 @@ fn ambiguous_or_damaged_files_name_the_line_and_the_cause() {
         &["16384 joints"],
     );
 }
+
+#[test]
+fn rows_past_the_headers_count_are_played_with_a_warning() {
+    for count in ["1", "0"] {
+        let asset = load(CLEAN.replace("Frames: 2", &format!("Frames: {count}"))).unwrap();
+        assert_eq!(asset.clips, load(CLEAN).unwrap().clips);
+        assert!(asset.warnings[0].contains("line 17") && asset.warnings[0].contains("there are 2 rows"));
+    }
+}
+
+#[test]
+fn rows_may_be_wrapped_or_joined_but_not_uneven() {
+    let (head, rows) = CLEAN.split_once("0.5\n").unwrap();
+    let with_lines_of = |numbers: usize| {
+        let lines = rows
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .chunks(numbers)
+            .map(|line| line.join(" ") + "\n")
+            .collect::<String>();
+        load(format!("{head}0.5\n{lines}"))
+    };
+    [1, 4, 18]
+        .into_iter()
+        .for_each(|numbers| assert_eq!(with_lines_of(numbers).unwrap().clips, load(CLEAN).unwrap().clips));
+    assert_refused(with_lines_of(10), ErrorKind::Invalid, &["row 1 of 2 has 10 numbers"]);
+}
+
+#[test]
+fn positions_that_are_always_zero_keep_the_offset() {
+    let text = CLEAN
+        .replace("3 Xrotation Yrotation Zrotation", "3 Xposition Yposition Zposition")
+        .replace("10 20 70", "0 0 0");
+    let asset = load(text).unwrap();
+    assert_eq!(Solo::new(&RigDef::new(), &asset).step(0.25).joint(1).translation, [0.0, 1.0, 0.0]);
+    assert!(asset.warnings[0].contains("OFFSET"));
+}

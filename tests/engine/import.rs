@@ -7,7 +7,7 @@ use crate::common::*;
 
 const KEYS: [f32; 16] = [0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.6, 0.8, 0.0, 1.0, 0.0, 0.0, 2.0, 0.0];
 
-fn data_uri(numbers: &[f32]) -> Value {
+pub fn data_uri(numbers: &[f32]) -> Value {
     format!(
         "data:application/octet-stream;base64,{}",
         base64::engine::general_purpose::STANDARD.encode(bytemuck::cast_slice(numbers))

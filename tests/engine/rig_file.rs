@@ -273,6 +273,20 @@ fn likely_slips_get_advice() {
     let edited = |from: &str, to: &str| Rig::from_text(&RIG.replace(from, to), folder.path());
     let warnings = edited("Above(\"speed\"", "Above(\"spede\"").unwrap().warnings().join("");
     assert!(warnings.contains("\"spede\" is not declared; did you mean \"speed\""), "{warnings}");
+    for declared in ["SPEED", " speed ", "Speed", "spe_ed"] {
+        let def = RigDef::new().parameter(ParameterDef::new(declared, ParameterType::Float(0.0)));
+        let rig = def.graph(Clip::new("x").speed("speed")).build_on(&toy([ramp("x", 1.0)])).unwrap();
+        assert!(rig.warnings().concat().contains(&format!("did you mean {declared:?}")), "{declared}");
+    }
+    for (text, line) in [
+        ("// A rig.\n{}", 1),
+        ("\n/* A rig. */ {}", 2),
+        ("# A rig.\n{}", 1),
+        ("{\"version\": 1, // one\n}", 1),
+    ] {
+        let error = Rig::from_text(text, ".").unwrap_err();
+        assert!(error.to_string().contains("JSON has no comments") && error.line() == Some(line), "{error}");
+    }
     assert!(edited("Above(\"speed\"", "Above(\"speey\"").unwrap().warnings().is_empty());
     assert_refused(
         edited("Clip(clip: \"swing\")", "Clip(\"swing\")"),

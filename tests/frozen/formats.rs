@@ -66,9 +66,12 @@ fn parameters(crowd: &mut Crowd) -> Vec<f32> {
 
 #[test]
 fn saved_crowd_opens_on_the_rig_file_and_on_the_baked_rig() {
-    for rig in [rig(), Rig::load(path("rig.throng")).unwrap()] {
-        let mut crowd = Crowd::new(&rig);
-        crowd.load(&read("crowd.save")).unwrap();
+    // Every version is of the same crowd.
+    let saves = [read("crowd.save"), read("../version-2/crowd.save")];
+    let rigs = [rig(), Rig::load(path("rig.throng")).unwrap()];
+    for (rig, save) in rigs.iter().flat_map(|rig| saves.iter().map(move |save| (rig, save))) {
+        let mut crowd = Crowd::new(rig);
+        crowd.load(save).unwrap();
         assert_near(&state(&crowd), "saved", NEAR);
         play_on(&mut crowd);
         assert_near(&state(&crowd), "played on", NEAR);

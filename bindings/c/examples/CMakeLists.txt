@@ -25,3 +25,13 @@ enable_testing()
 foreach(program hello replicate api)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
+
+if(WIN32)
+  # Windows looks for a library beside the program.
+  add_custom_command(TARGET hello POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:throng::shared> $<TARGET_FILE_DIR:hello>)
+elseif(UNIX)
+  add_executable(fork ../tests/fork.c)
+  target_link_libraries(fork throng::static)
+  add_test(NAME fork COMMAND fork)
+endif()

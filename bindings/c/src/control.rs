@@ -68,7 +68,8 @@ pub extern "C" fn throng_crowd_seek(
     })
 }
 
-/// The same, but raises what it passes with the next step's events.
+/// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
+/// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sweep(
     mut crowd: Out<Crowd>,
@@ -103,10 +104,13 @@ pub extern "C" fn throng_crowd_time_info(
 ) -> Status {
     guard(|| {
         let Crowd { inner, rig, .. } = crowd.get("crowd")?;
-        *out.get("out")? = inner
-            .time_info(Character::from_bits(character), rig.node_id(node)?)?
-            .map(Into::into)
-            .unwrap_or_default();
+        out.place("out")?.write(
+            inner
+                .time_info(Character::from_bits(character), rig.node_id(node)?)?
+                .map(TimeInfo::try_from)
+                .transpose()?
+                .unwrap_or_default(),
+        );
         Ok(())
     })
 }
@@ -121,7 +125,7 @@ pub extern "C" fn throng_crowd_weight(
 ) -> Status {
     guard(|| {
         let Crowd { inner, rig, .. } = crowd.get("crowd")?;
-        *out.get("out")? = inner.weight(Character::from_bits(character), rig.node_id(node)?)?;
+        out.place("out")?.write(inner.weight(Character::from_bits(character), rig.node_id(node)?)?);
         Ok(())
     })
 }
@@ -151,12 +155,14 @@ pub extern "C" fn throng_crowd_slots(
 ) -> Status {
     guard(|| {
         let Crowd { inner, rig, .. } = crowd.get("crowd")?;
-        let slots = inner.slots(Character::from_bits(character), rig.layer_id(layer)?)?.map(|slot| Slot {
-            time: slot.time.into(),
-            state: rig.state_number(slot.state),
-            weight: slot.weight,
-            serial: slot.id.serial(),
+        let slots = inner.slots(Character::from_bits(character), rig.layer_id(layer)?)?.map(|slot| {
+            Ok(Slot {
+                time: slot.time.try_into()?,
+                state: rig.state_number(slot.state),
+                weight: slot.weight,
+                serial: slot.id.serial(),
+            })
         });
-        out.fill(capacity, count, slots)
+        out.try_fill(capacity, count, slots)
     })
 }

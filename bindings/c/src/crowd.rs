@@ -63,7 +63,11 @@ pub struct Sizes {
 pub extern "C" fn throng_crowd_sizes(crowd: In<Crowd>, mut out: Out<Sizes>) -> Status {
     guard(|| {
         let crowd = &crowd.get("crowd")?.inner;
-        *out.get("out")? = Sizes { characters: crowd.len(), rows: crowd.rows(), poses: crowd.pose_count() };
+        out.place("out")?.write(Sizes {
+            characters: crowd.len(),
+            rows: crowd.rows(),
+            poses: crowd.pose_count(),
+        });
         Ok(())
     })
 }
@@ -117,8 +121,12 @@ pub extern "C" fn throng_crowd_stats(crowd: In<Crowd>, mut out: Out<Stats>) -> S
         let stats = crowd.get("crowd")?.inner.stats();
         let phases = [Phase::Parameters, Phase::Time, Phase::Sampling, Phase::Blending, Phase::Hierarchy];
         let seconds = phases.map(|phase| stats.time(phase).as_secs_f64());
-        *out.get("out")? =
-            Stats { stepped: stats.stepped, posed: stats.posed, samples: stats.samples, seconds };
+        out.place("out")?.write(Stats {
+            stepped: stats.stepped,
+            posed: stats.posed,
+            samples: stats.samples,
+            seconds,
+        });
         Ok(())
     })
 }
@@ -131,7 +139,7 @@ pub extern "C" fn throng_crowd_events(
     capacity: usize,
     count: Out<usize>,
 ) -> Status {
-    guard(|| out.fill(capacity, count, crowd.get("crowd")?.inner.events().iter().map(Event::from)))
+    guard(|| out.try_fill(capacity, count, crowd.get("crowd")?.inner.events().iter().map(Event::try_from)))
 }
 
 /// The number that the events of a marker, region or state carry. A key that the rig lacks comes into being,
@@ -143,8 +151,8 @@ pub extern "C" fn throng_crowd_event_key(
     mut out: Out<u32>,
 ) -> Status {
     guard(|| {
-        let out = out.get("out")?;
-        *out = crowd.get("crowd")?.inner.event_key(key.text("key")?)?.index() as u32;
+        let out = out.place("out")?;
+        out.write(crowd.get("crowd")?.inner.event_key(key.text("key")?)?.index() as u32);
         Ok(())
     })
 }

@@ -16,8 +16,8 @@ pub extern "C" fn throng_crowd_parameter(
     mut out: Out<u32>,
 ) -> Status {
     guard(|| {
-        let out = out.get("out")?;
-        *out = crowd.get("crowd")?.parameter(key.text("key")?, kind)?;
+        let out = out.place("out")?;
+        out.write(crowd.get("crowd")?.parameter(key.text("key")?, kind)?);
         Ok(())
     })
 }
@@ -26,7 +26,8 @@ pub extern "C" fn throng_crowd_parameter(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_parameter_type(crowd: In<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
     guard(|| {
-        *out.get("out")? = records::parameter_type(crowd.get("crowd")?.parameter_def(parameter)?.value);
+        out.place("out")?
+            .write(records::parameter_type(crowd.get("crowd")?.parameter_def(parameter)?.value)?);
         Ok(())
     })
 }
@@ -139,8 +140,8 @@ pub extern "C" fn throng_crowd_get_all_ints(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_watch(mut crowd: Out<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
     guard(|| {
-        let out = out.get("out")?;
-        *out = crowd.get("crowd")?.watch(parameter)?;
+        let out = out.place("out")?;
+        out.write(crowd.get("crowd")?.watch(parameter)?);
         Ok(())
     })
 }
@@ -149,9 +150,9 @@ pub extern "C" fn throng_crowd_watch(mut crowd: Out<Crowd>, parameter: u32, mut 
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_freeze(mut crowd: Out<Crowd>, mut schema_hash: Out<u64>) -> Status {
     guard(|| {
-        let (crowd, hash) = (&mut crowd.get("crowd")?.inner, schema_hash.get("schema_hash")?);
+        let (crowd, hash) = (&mut crowd.get("crowd")?.inner, schema_hash.place("schema_hash")?);
         crowd.freeze();
-        *hash = crowd.schema_hash();
+        hash.write(crowd.schema_hash());
         Ok(())
     })
 }

@@ -2,7 +2,9 @@
 //! all the `unsafe` that follows a pointer is here.
 
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
 
+use bytemuck::Pod;
 use throng_flat::records::space;
 use throng_flat::{Result, error};
 
@@ -48,34 +50,66 @@ impl In<c_char> {
 }
 
 impl<T> Out<T> {
+    /// A handle, which `create` made and so initialised.
     pub fn get(&mut self, what: &str) -> Result<&mut T> {
-        Ok(&mut self.array(1, what)?[0])
+        check(self.0, 1, what)?;
+        // SAFETY: it is aligned and not null, and the caller promises a live handle that nothing else uses during
+        // the call.
+        Ok(unsafe { &mut *self.0 })
     }
 
-    pub fn array(&mut self, len: usize, what: &str) -> Result<&mut [T]> {
+    /// Room for one result. The caller need not have initialised it.
+    pub fn place(&mut self, what: &str) -> Result<&mut MaybeUninit<T>> {
+        Ok(&mut self.places(1, what)?[0])
+    }
+
+    fn places(&mut self, len: usize, what: &str) -> Result<&mut [MaybeUninit<T>]> {
         if len == 0 {
             return Ok(&mut []);
         }
         check(self.0, len, what)?;
-        // SAFETY: it is aligned and not null, and the caller promises `len` items that nothing else uses during
-        // the call. Each `T` is a handle, or plain data that is written before it is read.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.0, len) })
+        // SAFETY: it is aligned and not null, and the caller promises room for `len` items that nothing else uses
+        // during the call. Any bytes, or none, are a valid `MaybeUninit`.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.0.cast(), len) })
+    }
+
+    /// An array of numbers for the library to write. It cannot be zeroed first, as an output keeps earlier poses.
+    pub fn array(&mut self, len: usize, what: &str) -> Result<&mut [T]>
+    where
+        T: Pod,
+    {
+        let start = self.places(len, what)?.as_mut_ptr().cast::<T>();
+        // SAFETY: the empty block may have written any bytes of the array, for all that the compiler knows. So they
+        // count as initialised afterwards, to whatever they hold, and every bit pattern is a valid `Pod`.
+        unsafe {
+            std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
+            Ok(std::slice::from_raw_parts_mut(start, len))
+        }
     }
 
     /// Writes a list whose length the caller cannot know, and gives that length even if there is no room.
     pub fn fill(
         &mut self,
         capacity: usize,
-        mut count: Out<usize>,
+        count: Out<usize>,
         items: impl ExactSizeIterator<Item = T>,
     ) -> Result<()> {
-        let (room, len) = (self.array(capacity, "out")?, items.len());
-        *count.get("count")? = len;
+        self.try_fill(capacity, count, items.map(Ok))
+    }
+
+    /// [`Out::fill`] with items that may be refused.
+    pub fn try_fill(
+        &mut self,
+        capacity: usize,
+        mut count: Out<usize>,
+        items: impl ExactSizeIterator<Item = Result<T>>,
+    ) -> Result<()> {
+        let (room, len) = (self.places(capacity, "out")?, items.len());
+        count.place("count")?.write(len);
         if len > capacity {
             return Err(error!(BufferSize, "there are {len} items, and room for {capacity}"));
         }
-        room.iter_mut().zip(items).for_each(|(place, item)| *place = item);
-        Ok(())
+        room.iter_mut().zip(items).try_for_each(|(place, item)| item.map(|item| _ = place.write(item)))
     }
 
     /// Frees a handle, unless it is null.
@@ -90,8 +124,7 @@ impl<T> Out<T> {
 impl<T> Out<*mut T> {
     /// Gives the caller a new handle, or null if it cannot be made.
     pub fn create(mut self, make: impl FnOnce() -> Result<T>) -> Result<()> {
-        let out = self.get("out")?;
-        *out = std::ptr::null_mut();
+        let out = self.place("out")?.write(std::ptr::null_mut());
         *out = Box::into_raw(Box::new(make()?));
         Ok(())
     }

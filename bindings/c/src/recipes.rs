@@ -33,7 +33,7 @@ pub extern "C" fn throng_recipes_clear(mut recipes: Out<Recipes>) -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_count(recipes: In<Recipes>, mut out: Out<usize>) -> Status {
     guard(|| {
-        *out.get("out")? = recipes.get("recipes")?.inner.len();
+        out.place("out")?.write(recipes.get("recipes")?.inner.len());
         Ok(())
     })
 }
@@ -53,7 +53,7 @@ pub extern "C" fn throng_recipes_get(
     capacity: usize,
     count: Out<usize>,
 ) -> Status {
-    guard(|| out.fill(capacity, count, recipes.get("recipes")?.get(index)?))
+    guard(|| out.try_fill(capacity, count, recipes.get("recipes")?.get(index)?))
 }
 
 /// Appends the recipes of some characters as they stand.

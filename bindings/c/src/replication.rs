@@ -55,14 +55,15 @@ pub extern "C" fn throng_packets_get(
     mut len: Out<usize>,
 ) -> Status {
     guard(|| {
-        let (packets, bytes, len) = (packets.get("packets")?, bytes.get("bytes")?, len.get("len")?);
+        let (packets, bytes, len) = (packets.get("packets")?, bytes.place("bytes")?, len.place("len")?);
         let count = packets.ends.len();
         let end = packets
             .ends
             .get(index)
             .ok_or_else(|| error!(Invalid, "there is no packet {index}; there are {count}"))?;
         let packet = &packets.bytes[packets.ends[..index].last().copied().unwrap_or(0)..*end];
-        (*bytes, *len) = (packet.as_ptr(), packet.len());
+        bytes.write(packet.as_ptr());
+        len.write(packet.len());
         Ok(())
     })
 }
@@ -109,8 +110,8 @@ pub extern "C" fn throng_sender_write(
 ) -> Status {
     guard(|| {
         let (crowd, characters) = crowd.get("crowd")?.choose(Some(characters.array(count, "characters")?))?;
-        let (sender, written) = (sender.get("sender")?, written.get("written")?);
-        *written = packets.get("packets")?.collect(|send| sender.write(crowd, tick, characters, send))?;
+        let (sender, written) = (sender.get("sender")?, written.place("written")?);
+        written.write(packets.get("packets")?.collect(|send| sender.write(crowd, tick, characters, send))?);
         Ok(())
     })
 }
@@ -166,7 +167,7 @@ pub extern "C" fn throng_receiver_forget_before(mut receiver: Out<Receiver>, tic
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_rows(receiver: In<Receiver>, mut out: Out<usize>) -> Status {
     guard(|| {
-        *out.get("out")? = receiver.get("receiver")?.rows();
+        out.place("out")?.write(receiver.get("receiver")?.rows());
         Ok(())
     })
 }
@@ -175,7 +176,7 @@ pub extern "C" fn throng_receiver_rows(receiver: In<Receiver>, mut out: Out<usiz
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_newest_tick(receiver: In<Receiver>, mut out: Out<i64>) -> Status {
     guard(|| {
-        *out.get("out")? = receiver.get("receiver")?.newest_tick().map_or(-1, i64::from);
+        out.place("out")?.write(receiver.get("receiver")?.newest_tick().map_or(-1, i64::from));
         Ok(())
     })
 }
@@ -244,8 +245,8 @@ pub extern "C" fn throng_receiver_event_key(
     mut out: Out<u32>,
 ) -> Status {
     guard(|| {
-        let out = out.get("out")?;
-        *out = receiver.get("receiver")?.event_key(key.text("key")?).index() as u32;
+        let out = out.place("out")?;
+        out.write(receiver.get("receiver")?.event_key(key.text("key")?).index() as u32);
         Ok(())
     })
 }
@@ -260,7 +261,7 @@ pub extern "C" fn throng_receiver_drain_events(
 ) -> Status {
     guard(|| {
         let receiver = receiver.get("receiver")?;
-        out.fill(capacity, count, receiver.events().iter().map(Event::from))?;
+        out.try_fill(capacity, count, receiver.events().iter().map(Event::try_from))?;
         receiver.drain_events().for_each(drop);
         Ok(())
     })
@@ -302,8 +303,8 @@ pub extern "C" fn throng_parameter_sender_write(
 ) -> Status {
     guard(|| {
         let (crowd, characters) = crowd.get("crowd")?.choose(Some(characters.array(count, "characters")?))?;
-        let (sender, written) = (sender.get("sender")?, written.get("written")?);
-        *written = packets.get("packets")?.collect(|send| sender.write(crowd, tick, characters, send))?;
+        let (sender, written) = (sender.get("sender")?, written.place("written")?);
+        written.write(packets.get("packets")?.collect(|send| sender.write(crowd, tick, characters, send))?);
         Ok(())
     })
 }
@@ -350,11 +351,13 @@ pub extern "C" fn throng_parameter_receiver_receive(
     mut out: Out<i64>,
 ) -> Status {
     guard(|| {
-        let (out, local) = (out.get("out")?, local.array(rows, "local")?);
-        *out = crowd
-            .get("crowd")?
-            .receive_parameters(receiver.get("receiver")?, packet.array(len, "packet")?, local)?
-            .map_or(-1, i64::from);
+        let (out, local) = (out.place("out")?, local.array(rows, "local")?);
+        out.write(
+            crowd
+                .get("crowd")?
+                .receive_parameters(receiver.get("receiver")?, packet.array(len, "packet")?, local)?
+                .map_or(-1, i64::from),
+        );
         Ok(())
     })
 }

@@ -124,7 +124,7 @@ pub extern "C" fn throng_rig_to_baked(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_count(rig: In<Rig>, list: u32, mut out: Out<u32>) -> Status {
     guard(|| {
-        *out.get("out")? = numbered(&rig.get("rig")?.names, list, "list")?.len() as u32;
+        out.place("out")?.write(numbered(&rig.get("rig")?.names, list, "list")?.len() as u32);
         Ok(())
     })
 }
@@ -138,8 +138,8 @@ pub extern "C" fn throng_rig_name(
     mut out: Out<*const c_char>,
 ) -> Status {
     guard(|| {
-        *out.get("out")? =
-            numbered(numbered(&rig.get("rig")?.names, list, "list")?, number, "item")?.as_ptr();
+        out.place("out")?
+            .write(numbered(numbered(&rig.get("rig")?.names, list, "list")?, number, "item")?.as_ptr());
         Ok(())
     })
 }
@@ -148,7 +148,7 @@ pub extern "C" fn throng_rig_name(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut out: Out<u32>) -> Status {
     guard(|| {
-        *out.get("out")? = rig.get("rig")?.find(list, name.text("name")?)?;
+        out.place("out")?.write(rig.get("rig")?.find(list, name.text("name")?)?);
         Ok(())
     })
 }
@@ -157,7 +157,7 @@ pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usize>) -> Status {
     guard(|| {
-        *out.get("out")? = rig.get("rig")?.flat.pose_len(records::space(space)?);
+        out.place("out")?.write(rig.get("rig")?.flat.pose_len(records::space(space)?));
         Ok(())
     })
 }
@@ -166,7 +166,7 @@ pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usi
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_hash(rig: In<Rig>, mut out: Out<u64>) -> Status {
     guard(|| {
-        *out.get("out")? = rig.get("rig")?.flat.pose_hash();
+        out.place("out")?.write(rig.get("rig")?.flat.pose_hash());
         Ok(())
     })
 }
@@ -203,7 +203,7 @@ pub extern "C" fn throng_rig_skin_joints(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_clip_length(rig: In<Rig>, clip: u32, mut out: Out<f64>) -> Status {
     guard(|| {
-        *out.get("out")? = rig.get("rig")?.clip(clip)?.length();
+        out.place("out")?.write(rig.get("rig")?.clip(clip)?.length());
         Ok(())
     })
 }
@@ -214,7 +214,7 @@ pub extern "C" fn throng_rig_marker(rig: In<Rig>, clip: u32, name: In<c_char>, m
     guard(|| {
         let (clip, name) = (rig.get("rig")?.clip(clip)?, name.text("name")?);
         let unknown = || error!(UnknownName, "clip {:?} has no marker {name:?}", clip.name());
-        *out.get("out")? = clip.marker(name).ok_or_else(unknown)?.time;
+        out.place("out")?.write(clip.marker(name).ok_or_else(unknown)?.time);
         Ok(())
     })
 }
@@ -232,8 +232,9 @@ pub extern "C" fn throng_rig_region(
         let (clip, name) = (rig.get("rig")?.clip(clip)?, name.text("name")?);
         let unknown = || error!(UnknownName, "clip {:?} has no region {name:?}", clip.name());
         let (region, start, end) =
-            (clip.region(name).ok_or_else(unknown)?, start.get("start")?, end.get("end")?);
-        (*start, *end) = (region.start, region.end);
+            (clip.region(name).ok_or_else(unknown)?, start.place("start")?, end.place("end")?);
+        start.write(region.start);
+        end.write(region.end);
         Ok(())
     })
 }
@@ -292,14 +293,14 @@ pub extern "C" fn throng_rig_mesh(rig: In<Rig>, mesh: u32, mut out: Out<Mesh>) -
     guard(|| {
         let rig = &rig.get("rig")?.flat;
         let mesh = numbered(rig.meshes(), mesh, "mesh")?;
-        *out.get("out")? = Mesh {
+        out.place("out")?.write(Mesh {
             vertices: bytemuck::cast_slice(&mesh.vertices).as_ptr(),
             vertex_count: mesh.vertices.len(),
             indices: mesh.triangles.as_flattened().as_ptr(),
             index_count: 3 * mesh.triangles.len(),
             first_matrix: rig.first_matrix(mesh.skin),
             base_color: mesh.base_color,
-        };
+        });
         Ok(())
     })
 }

@@ -21,10 +21,7 @@ pub extern "C" fn throng_snapshot_free(snapshot: Out<Snapshot>) {
 /// Copies the whole crowd into a snapshot, which only this crowd can restore.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_snapshot(crowd: In<Crowd>, mut snapshot: Out<Snapshot>) -> Status {
-    guard(|| {
-        crowd.get("crowd")?.inner.snapshot(snapshot.get("snapshot")?);
-        Ok(())
-    })
+    guard(|| Ok(crowd.get("crowd")?.inner.try_snapshot(snapshot.get("snapshot")?)?))
 }
 
 /// Copies some characters into a snapshot.
@@ -55,7 +52,7 @@ pub extern "C" fn throng_crowd_save(
     capacity: usize,
     count: Out<usize>,
 ) -> Status {
-    guard(|| out.fill(capacity, count, crowd.get("crowd")?.inner.save().into_iter()))
+    guard(|| out.fill(capacity, count, crowd.get("crowd")?.inner.try_save()?.into_iter()))
 }
 
 /// The same for `chosen` characters.

@@ -69,10 +69,11 @@ impl Crowd {
     /// The number and type of a key that exists.
     pub fn find_parameter(&self, key: &str) -> Result<(u32, u32)> {
         let found = self.inner.parameters().zip(0..).find(|(def, _)| def.key == key);
-        found.map(|(def, number)| (number, records::parameter_type(def.value))).ok_or_else(|| {
+        let (def, number) = found.ok_or_else(|| {
             let keys: Vec<&str> = self.inner.parameters().map(|def| def.key.as_str()).collect();
             error!(UnknownName, "unknown parameter {key:?}; the keys are {keys:?}")
-        })
+        })?;
+        Ok((number, records::parameter_type(def.value)?))
     }
 
     /// The parameter of that number.
@@ -87,7 +88,7 @@ impl Crowd {
             return Ok(id);
         }
         let def = self.parameter_def(number)?.clone();
-        let id = resolve(&mut self.inner, &def.key, records::parameter_type(def.value))?;
+        let id = resolve(&mut self.inner, &def.key, records::parameter_type(def.value)?)?;
         self.parameters.ids.resize(self.inner.parameters().len(), None);
         Ok(*self.parameters.ids[number as usize].insert(id))
     }

@@ -35,7 +35,7 @@ impl Recipes {
     }
 
     /// One recipe's tasks.
-    pub fn get(&self, index: usize) -> Result<impl ExactSizeIterator<Item = Task>> {
+    pub fn get(&self, index: usize) -> Result<impl ExactSizeIterator<Item = Result<Task>>> {
         let (tasks, count) = (self.inner.get(index), self.inner.len());
         let tasks = tasks.ok_or_else(|| error!(Invalid, "there is no recipe {index}; there are {count}"))?;
         Ok(tasks.iter().map(|&task| Task::new(task, &self.rig)))

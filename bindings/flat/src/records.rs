@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use throng::def::{FadeCurve, ParameterType};
 use throng::{EventKind, Looping, Operation, Space};
 
-use crate::{Result, Rig, error, numbered};
+use crate::{Error, Result, Rig, error, numbered};
 
 /// As a clip: the rest pose.
 pub const REST: u32 = 0xFFFF_FFFF;
@@ -21,6 +21,11 @@ pub const SPACE_LOCAL: u32 = 0;
 pub const SPACE_MODEL: u32 = 1;
 /// Three rows of four for each joint of each skin: model times inverse bind.
 pub const SPACE_SKINNING: u32 = 2;
+
+/// The refusal of an enum's variant that the library has, and that has no number here.
+fn unknown(variant: impl std::fmt::Debug) -> Error {
+    error!(Unsupported, "{variant:?} is newer than this binding, which has no number for it")
+}
 
 /// A space by number.
 pub fn space(number: u32) -> Result<Space> {
@@ -56,15 +61,16 @@ pub const PARAMETER_TRIGGER: u32 = 4;
 pub const PARAMETER_CUSTOM: u32 = 5;
 
 /// A parameter's type as a number.
-pub fn parameter_type(value: ParameterType) -> u32 {
-    match value {
+pub fn parameter_type(value: ParameterType) -> Result<u32> {
+    Ok(match value {
         ParameterType::Float(_) => PARAMETER_FLOAT,
         ParameterType::Vec2(..) => PARAMETER_VEC2,
         ParameterType::Int(_) => PARAMETER_INT,
         ParameterType::Bool(_) => PARAMETER_BOOL,
         ParameterType::Trigger => PARAMETER_TRIGGER,
-        _ => PARAMETER_CUSTOM,
-    }
+        ParameterType::Custom(_) => PARAMETER_CUSTOM,
+        other => return Err(unknown(other)),
+    })
 }
 
 /// A playhead reached a marker.
@@ -104,8 +110,10 @@ pub struct Event {
     pub interrupted: u8,
 }
 
-impl From<&throng::Event> for Event {
-    fn from(event: &throng::Event) -> Self {
+impl TryFrom<&throng::Event> for Event {
+    type Error = Error;
+
+    fn try_from(event: &throng::Event) -> Result<Self> {
         let kind = match event.kind {
             EventKind::Marker => EVENT_MARKER,
             EventKind::RegionEnter => EVENT_REGION_ENTER,
@@ -113,9 +121,9 @@ impl From<&throng::Event> for Event {
             EventKind::StateEnter => EVENT_STATE_ENTER,
             EventKind::StateExit => EVENT_STATE_EXIT,
             EventKind::Changed => EVENT_CHANGED,
-            other => unreachable!("{other:?} needs a number here"),
+            other => return Err(unknown(other)),
         };
-        Self {
+        Ok(Self {
             character: event.character.to_bits(),
             kind,
             key: event.key.index() as u32,
@@ -125,7 +133,7 @@ impl From<&throng::Event> for Event {
             slot: event.slot.serial(),
             layer: event.slot.layer().index() as u8,
             interrupted: event.interrupted.into(),
-        }
+        })
     }
 }
 
@@ -187,9 +195,9 @@ impl Task {
     }
 
     /// Undoes that.
-    pub fn new(task: throng::Task, rig: &Rig) -> Self {
+    pub fn new(task: throng::Task, rig: &Rig) -> Result<Self> {
         let plain = Self::default();
-        match task {
+        Ok(match task {
             throng::Task::Sample { clip, time, weight } => {
                 Self { kind: TASK_SAMPLE, clip: rig.clip_number(clip), time, weight, ..plain }
             }
@@ -197,12 +205,12 @@ impl Task {
             throng::Task::Merge { weight } => Self { kind: TASK_MERGE, weight, ..plain },
             throng::Task::Apply { operation, weight, mask } => {
                 let known = OPERATIONS.iter().find(|known| known.1 == operation);
-                let kind = known.expect("every operation needs a number here").0;
+                let kind = known.ok_or_else(|| unknown(operation))?.0;
                 let (has_mask, mask) = mask.map_or((0, 0), |mask| (1, mask.index() as u16));
                 Self { kind, weight, mask, has_mask, ..plain }
             }
-            other => unreachable!("{other:?} needs a number here"),
-        }
+            other => return Err(unknown(other)),
+        })
     }
 }
 
@@ -271,16 +279,18 @@ pub struct TimeInfo {
     pub playing: u8,
 }
 
-impl From<throng::TimeInfo> for TimeInfo {
-    fn from(info: throng::TimeInfo) -> Self {
+impl TryFrom<throng::TimeInfo> for TimeInfo {
+    type Error = Error;
+
+    fn try_from(info: throng::TimeInfo) -> Result<Self> {
         let throng::TimeInfo { length, position, speed, cycles, .. } = info;
         let looping = match info.looping {
             Looping::Once => LOOPING_ONCE,
             Looping::Loop => LOOPING_LOOP,
             Looping::PingPong => LOOPING_PING_PONG,
-            other => unreachable!("{other:?} needs a number here"),
+            other => return Err(unknown(other)),
         };
         let (remaining, ended) = (info.remaining(), info.ended.into());
-        Self { length, position, speed, remaining, cycles, looping, ended, playing: 1 }
+        Ok(Self { length, position, speed, remaining, cycles, looping, ended, playing: 1 })
     }
 }

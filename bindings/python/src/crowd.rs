@@ -5,7 +5,7 @@ use std::time::Duration;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{IntoPyDict, PyDict};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 use throng::def::FadeCurve;
 use throng::{Budget, Character, LayerId, NodeId, Phase};
 use throng_flat::records::{PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_VEC2, fade_curve};
@@ -98,7 +98,7 @@ impl Crowd {
         Ok(((self.rig.clone_ref(py),), [("threads", self.threads.count)].into_py_dict(py)?))
     }
 
-    fn __getstate__(&mut self, py: Python) -> Result<Vec<u8>> {
+    fn __getstate__<'py>(&mut self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
         self.save(py, None)
     }
 
@@ -319,7 +319,8 @@ impl Crowd {
         self.move_to((positions, characters, node), throng::Crowd::seek)
     }
 
-    /// The same, but raises what it passes with the next step's events.
+    /// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
+    /// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
     #[pyo3(signature = (positions, characters = None, *, node = None))]
     fn sweep(&mut self, positions: &Any, characters: Option<&Any>, node: Option<&str>) -> Result<()> {
         self.move_to((positions, characters, node), throng::Crowd::sweep)
@@ -437,7 +438,7 @@ impl Crowd {
         let mut borrowed = out.try_borrow_mut().map_err(PyErr::from)?;
         let snapshot = &mut borrowed.0;
         match handles(characters)? {
-            None => py.detach(|| self.flat.inner.snapshot(snapshot)),
+            None => py.detach(|| self.flat.inner.try_snapshot(snapshot))?,
             Some(who) => {
                 let (crowd, characters) = self.flat.choose(Some(&who))?;
                 py.detach(|| crowd.snapshot_characters(characters, snapshot))?;
@@ -454,10 +455,19 @@ impl Crowd {
 
     /// The crowd, or some characters, as bytes that open in any later release.
     #[pyo3(signature = (characters = None))]
-    fn save(&mut self, py: Python, characters: Option<&Any>) -> Result<Vec<u8>> {
-        let Some(who) = handles(characters)? else { return Ok(py.detach(|| self.flat.inner.save())) };
-        let (crowd, characters) = self.flat.choose(Some(&who))?;
-        Ok(py.detach(|| crowd.save_characters(characters))?)
+    fn save<'py>(&mut self, py: Python<'py>, characters: Option<&Any>) -> Result<Bound<'py, PyBytes>> {
+        let saved = match handles(characters)? {
+            None => py.detach(|| self.flat.inner.try_save())?,
+            Some(who) => {
+                let (crowd, characters) = self.flat.choose(Some(&who))?;
+                py.detach(|| crowd.save_characters(characters))?
+            }
+        };
+        // A plain conversion would panic where this raises `MemoryError`.
+        Ok(PyBytes::new_with(py, saved.len(), |bytes| {
+            bytes.copy_from_slice(&saved);
+            Ok(())
+        })?)
     }
 
     /// Replaces every character with those of a save. Handles from the saved crowd are valid again.

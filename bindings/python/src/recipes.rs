@@ -45,7 +45,7 @@ impl Recipes {
         let from_start =
             if index < 0 { self.0.inner.len().wrapping_add_signed(index) } else { index as usize };
         let tasks = self.0.get(from_start).map_err(|_| PyIndexError::new_err("recipe index out of range"))?;
-        tasks.map(|task| records::task_object(py, &self.0.rig, task)).collect()
+        tasks.map(|task| records::task_object(py, &self.0.rig, task?)).collect()
     }
 
     /// A pose for each recipe.

@@ -27,11 +27,11 @@ fn is(value: &Any, class: &str) -> Result<bool> {
 }
 
 pub fn events<'py>(py: Python<'py>, events: &[throng::Event]) -> Result<Any<'py>> {
-    structured(py, &events.iter().map(Event::from).collect::<Vec<_>>(), "EVENT")
+    structured(py, &events.iter().map(Event::try_from).collect::<throng_flat::Result<Vec<_>>>()?, "EVENT")
 }
 
 pub fn time_info(py: Python<'_>, info: throng::TimeInfo) -> Result<Any<'_>> {
-    let TimeInfo { length, position, speed, remaining, cycles, looping, .. } = info.into();
+    let TimeInfo { length, position, speed, remaining, cycles, looping, .. } = info.try_into()?;
     let looping = ["once", "loop", "ping_pong"][usize::from(looping)];
     record(py, "TimeInfo", (length, position, speed, remaining, cycles, looping, info.ended))
 }

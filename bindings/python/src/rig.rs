@@ -28,7 +28,8 @@ pub fn parameter_types<'a, 'py>(
     py: Python<'py>,
     all: impl Iterator<Item = &'a ParameterDef>,
 ) -> Result<Bound<'py, PyDict>> {
-    let types = all.map(|def| (&def.key, PARAMETER_TYPES[parameter_type(def.value) as usize]));
+    let types = all.map(|def| Ok((&def.key, PARAMETER_TYPES[parameter_type(def.value)? as usize])));
+    let types = types.collect::<Result<Vec<_>>>()?;
     Ok(pyo3::types::IntoPyDict::into_py_dict(types, py)?)
 }
 

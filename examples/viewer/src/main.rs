@@ -3,6 +3,8 @@
 mod camera;
 mod gpu;
 mod offscreen;
+#[path = "../../../src/output_file.rs"]
+mod output_file;
 mod scenes;
 mod show;
 mod window;

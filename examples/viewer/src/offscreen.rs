@@ -55,12 +55,8 @@ pub fn read(device: &wgpu::Device, queue: &wgpu::Queue, target: &Target) -> Resu
 
 /// The file appears whole or not at all.
 fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().with_context(|| format!("{} was not written", path.display()))
+    crate::output_file::write(path, |file| file.write_all(bytes))
+        .with_context(|| format!("{} was not written", path.display()))
 }
 
 pub fn record(show: &mut Show, arguments: &Arguments, path: &Path) -> Result<()> {

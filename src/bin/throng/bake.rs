@@ -31,17 +31,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let is_source = source.is_some_and(|source| {
         source.canonicalize().is_ok_and(|source| path.canonicalize().is_ok_and(|path| path == source))
     });
+    // Through a link, it is the file at the far end that could be lost.
+    let real = path.canonicalize().unwrap_or_else(|_| path.clone());
     let extension =
-        path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).unwrap_or_default();
+        real.extension().map(|extension| extension.to_string_lossy().to_lowercase()).unwrap_or_default();
     let is_named_like_one = ["gltf", "glb", "fbx", "bvh", "ron", "json"].contains(&&*extension);
     ensure!(
         extension == "throng" || !(is_source || is_named_like_one),
         "{} could be a source; choose an --output that ends in .throng",
         path.display()
     );
+    output::check_writable(&path)?;
     let rig = arguments.input.rig(|_| Ok(RigDef::new()))?;
-    rig.bake(&path)?;
-    let bytes = path.metadata()?.len();
+    let baked = rig.to_baked();
+    output::write_file(&path, |file| Ok(file.write_all(&baked)?))?;
+    let bytes = baked.len();
     if arguments.json {
         let (hash, clips) = (format!("{:016x}", rig.pose_hash()), inspect::clips_json(&rig));
         return output::print_json(

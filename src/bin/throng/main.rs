@@ -6,6 +6,8 @@ mod demo;
 mod input;
 mod inspect;
 mod output;
+#[path = "../../output_file.rs"]
+mod output_file;
 mod pose;
 mod render;
 mod run;
@@ -42,9 +44,21 @@ enum Command {
     Bench(bench::Arguments),
 }
 
+/// Zones are sent only while a profiler listens. A run that is to be captured whole waits for one.
+#[cfg(feature = "tracy")]
+fn start_profiler() -> tracy_client::Client {
+    let client = tracy_client::Client::start();
+    while std::env::var_os("TRACY_NO_EXIT").is_some_and(|value| value == "1")
+        && !tracy_client::Client::is_connected()
+    {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    client
+}
+
 fn main() -> ExitCode {
     #[cfg(feature = "tracy")]
-    let _client = tracy_client::Client::start();
+    let _client = start_profiler();
     let result = match Arguments::parse().command {
         None => demo::run(),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
@@ -60,7 +74,7 @@ fn main() -> ExitCode {
                 .downcast_ref::<std::io::Error>()
                 .is_none_or(|cause| cause.kind() != ErrorKind::BrokenPipe) =>
         {
-            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            output::complain("error", &format!("{error:#}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

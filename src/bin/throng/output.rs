@@ -9,6 +9,8 @@ use atomic_write_file::AtomicWriteFile;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
+use crate::output_file;
+
 /// Unlike `println!`, it does not panic when the reader has gone.
 pub fn print(lines: impl IntoIterator<Item = String>) -> Result<()> {
     let mut out = BufWriter::new(std::io::stdout().lock());
@@ -25,8 +27,13 @@ pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }
 
+/// Unlike `eprintln!`, it does not panic when standard error is full or closed. There is no one left to tell.
+pub fn complain(kind: &str, text: &str) {
+    _ = writeln!(std::io::stderr().lock(), "{kind}: {}", printable(text));
+}
+
 pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
+    warnings.iter().for_each(|warning| complain("warning", warning));
 }
 
 /// An `f32` with the digits that it has, and not those of its `f64`.
@@ -55,13 +62,14 @@ pub fn spinner(what: &'static str) -> ProgressBar {
 
 /// The file appears only if `write` succeeds.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let whole = || {
-        anyhow::ensure!(!path.is_dir(), "it is a folder");
-        let mut file = BufWriter::new(AtomicWriteFile::open(path)?);
-        write(&mut file)?;
-        anyhow::Ok(file.into_inner().map_err(std::io::IntoInnerError::into_error)?.commit()?)
-    };
-    whole().with_context(|| format!("{} was not written", path.display()))
+    output_file::write(path, write).with_context(|| format!("{} was not written", path.display()))
+}
+
+/// Fails now as [`write_file`] would later, so that no long work is done for nothing. It leaves no file.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let trial =
+        || output_file::plain_file(path)?.map_or(Ok(()), |real| AtomicWriteFile::open(real)?.discard());
+    trial().with_context(|| format!("{} cannot be written", path.display()))
 }
 
 /// Lines up rows in columns.

@@ -197,7 +197,7 @@ impl<'a> Actor<'a> {
         self.batch.events.push(event);
     }
 
-    pub(super) fn announce(&mut self, slot: usize, kind: EventKind, interrupted: bool) {
+    pub fn announce(&mut self, slot: usize, kind: EventKind, interrupted: bool) {
         if let Some(key) = self.state(slot).key.filter(|_| self.slot(slot).flags & Slot::UNANNOUNCED == 0) {
             self.raise(slot, kind, key, interrupted);
         }

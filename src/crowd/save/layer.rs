@@ -5,12 +5,14 @@ use crate::crowd::batch::{Batch, Clock, LayerState, Slot};
 use crate::crowd::play::{self, Actor, LEAVING_TICKS};
 use crate::def::FadeCurve;
 use crate::error::{Result, ensure, error};
-use crate::graph::{CLOCK_BITS, Course, Graph, Role, Start, State, Timer};
+use crate::graph::{self, CLOCK_BITS, Course, Graph, Role, Score, Start, State, Timer};
 use crate::rig::Parts;
 use crate::time::{self, TICKS_A_SECOND};
-use crate::{ClipId, Looping, Operation, limits, names};
+use crate::{EventKey, EventKind, Looping, Operation, limits, names};
 
 const LONGEST_FADE: f64 = limits::SECONDS * TICKS_A_SECOND;
+const FARTHEST_SEEK: f64 = limits::STEP_SECONDS * TICKS_A_SECOND;
+const SEEKS: u8 = Slot::SOUGHT | Slot::SEEKS_ENTRY | Slot::SEEKS_REQUEST;
 
 /// Each layer's name and its states', then the clips', which a layer numbers after its states.
 pub(super) fn write_names(rig: &Parts, out: &mut Vec<u8>) {
@@ -33,6 +35,13 @@ pub(super) struct Names<'a> {
     has_same_edges: bool,
 }
 
+impl Names<'_> {
+    /// The rig's index of one of the save's layers.
+    pub fn layer(&self, input: &mut Reader) -> Result<usize> {
+        Ok(self.layers[input.index(self.layers.len(), "layer")?].0)
+    }
+}
+
 pub(super) fn read_names<'a>(rig: &Parts, input: &mut Reader<'a>) -> Result<Names<'a>> {
     let known = || rig.graph.layers.iter().map(|layer| layer.name.as_str());
     let layers =
@@ -50,30 +59,44 @@ struct Listed<'a> {
     /// 0 a clip, 1 a synchronised node, 2 a speed, 3 a timeline, 4 more bits of the one before.
     kind: u8,
     course: Option<&'a Course>,
+    score: Option<&'a Score>,
 }
 
 fn list_clocks<'a>(graph: &'a Graph, timer: usize, list: &mut Vec<Listed<'a>>) {
     match &graph.timers[timer] {
         Timer::Still => {}
-        Timer::Clip { clock, course, .. } => {
-            list.push(Listed { index: *clock, kind: 0, course: Some(course) })
-        }
+        Timer::Clip { clip, clock, course } => list.push(Listed {
+            index: *clock,
+            kind: 0,
+            course: Some(course),
+            score: Some(&graph.scores[clip.index()]),
+        }),
         Timer::Mixer { children, .. } => {
             children.iter().for_each(|child| list_clocks(graph, child.timer, list))
         }
         Timer::Speed { child, clock, .. } => {
-            list.push(Listed { index: *clock, kind: 2, course: None });
+            list.push(Listed { index: *clock, kind: 2, course: None, score: None });
             list_clocks(graph, *child, list);
         }
         Timer::Timeline { child, clock, course, .. } => {
-            list.push(Listed { index: *clock, kind: 3, course: Some(course) });
+            list.push(Listed { index: *clock, kind: 3, course: Some(course), score: None });
             list_clocks(graph, *child, list);
         }
         Timer::Sync(sync) => {
             let sync = &graph.syncs[*sync];
-            list.push(Listed { index: sync.clock, kind: 1, course: Some(&sync.course) });
+            list.push(Listed {
+                index: sync.clock,
+                kind: 1,
+                course: Some(&sync.course),
+                score: Some(&sync.score),
+            });
             let more = 1..(sync.score.spanned.len() + sync.score.drifting.len()).div_ceil(CLOCK_BITS);
-            list.extend(more.map(|more| Listed { index: sync.clock + more, kind: 4, course: None }));
+            list.extend(more.map(|more| Listed {
+                index: sync.clock + more,
+                kind: 4,
+                course: None,
+                score: None,
+            }));
             for member in &sync.members {
                 if let Role::Opaque(child) = member.role {
                     list_clocks(graph, child, list);
@@ -81,6 +104,22 @@ fn list_clocks<'a>(graph: &'a Graph, timer: usize, list: &mut Vec<Listed<'a>>) {
             }
         }
     }
+}
+
+/// The keys of the regions that a layer has entered and not left. Only its newest slot has any.
+fn open_regions(rig: &Parts, batch: &Batch, lane: usize, index: usize) -> Vec<EventKey> {
+    let (layer, newest) = (&rig.graph.layers[index], usize::from(batch.layers[index][lane].count) - 1);
+    let state = &rig.graph.states[usize::from(batch.slots[layer.slots.start + newest][lane].state)];
+    let (reader, mut clocks) = (play::Reader::new(rig, batch, lane, layer, newest), Vec::new());
+    list_clocks(&rig.graph, state.timer.outer, &mut clocks);
+    let scores = clocks.iter().filter_map(|listed| Some((listed.index, listed.score?)));
+    let spans = scores.flat_map(|(clock, score)| score.spans.iter().map(move |span| (clock, span)));
+    let open = spans.filter(|&(clock, span)| {
+        let is_heard =
+            reader.clock(clock + span.bit / CLOCK_BITS).has(1 << (Clock::FIRST_BIT + span.bit % CLOCK_BITS));
+        is_heard && span.holds(reader.clock(clock).position)
+    });
+    open.map(|(_, span)| span.key).collect()
 }
 
 pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: &mut Vec<u8>) {
@@ -103,7 +142,7 @@ pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: 
         out.double(reader.info(timer.inner).position.min(limits::STEP_SECONDS));
         list_clocks(graph, timer.outer, &mut clocks);
         out.count(clocks.len());
-        for Listed { index, kind, course } in clocks {
+        for Listed { index, kind, course, .. } in clocks {
             let Clock { position, cycles, flags } = reader.clock(index);
             [kind.into(), cycles, flags].into_iter().for_each(|small: u32| out.number(small));
             [position, course.map_or(0, |course| course.length)]
@@ -125,19 +164,26 @@ pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: 
         );
         out.number(edge.map_or_else(|| header.request_kind - LayerState::BY_HOST, |edge| edge.curve as u8));
     }
+    out.list(&open_regions(rig, batch, lane, index), |out, key| out.text(&graph.names.list[key.index()]));
 }
 
+/// Leaves in the batch the events that make up for what the rig no longer has, or now has. Their keys go in `keys`.
 pub(super) fn read_all(
     rig: &Parts,
     names: &Names,
-    batch: &mut Batch,
-    lane: usize,
+    keys: &mut graph::Names,
+    (batch, lane): (&mut Batch, usize),
     input: &mut Reader,
 ) -> Result<()> {
     for (index, states) in &names.layers {
-        Loading { actor: Actor::new(rig, batch, lane, *index), names, states }.layer(input)?;
+        let mut loading = Loading { actor: Actor::new(rig, batch, lane, *index), names, states };
+        loading.layer(input)?;
+        // Version 1 does not say which regions were open.
+        if input.version > 1 {
+            let were_open = input.list(|input| Ok(keys.intern(input.text()?)))?;
+            loading.pair_regions(were_open);
+        }
     }
-    batch.events.clear();
     Ok(())
 }
 
@@ -155,6 +201,9 @@ impl Loading<'_> {
         for place in 0..count {
             // With fewer slots than the save had, the oldest make way.
             if place + room <= count {
+                if place > 0 {
+                    self.actor.announce(0, EventKind::StateExit, true);
+                }
                 self.actor.header().count = 0;
             }
             self.slot(input, count)?;
@@ -179,7 +228,10 @@ impl Loading<'_> {
             let (state, edge) = (self.state(input)?, input.number::<u32>()?);
             let (fade, curve) =
                 (input.float(limits::SECONDS as f32)?.abs(), input.index(FadeCurve::ALL.len(), "curve")?);
-            self.actor.request(crate::StateId(state), fade, FadeCurve::ALL[curve]);
+            // A request of its own would cancel a seek that was made for the saved one.
+            let flags = self.actor.slot(0).flags;
+            self.actor.request(self.actor.rig.graph.state_id(state.into()), fade, FadeCurve::ALL[curve]);
+            self.actor.slot(0).flags = flags;
             if self.names.has_same_edges && (1..=self.actor.rig.graph.edges.len()).contains(&(edge as usize))
             {
                 let header = self.actor.header();
@@ -189,6 +241,19 @@ impl Loading<'_> {
         Ok(())
     }
 
+    /// Leaves the regions that were open and are not now, and enters those that are open now and were not.
+    fn pair_regions(&mut self, were_open: Vec<EventKey>) {
+        let (newest, actor) = (self.actor.count() - 1, &mut self.actor);
+        let mut newly_open = open_regions(actor.rig, actor.batch, actor.lane, actor.index);
+        for key in were_open {
+            match newly_open.iter().position(|&open| open == key) {
+                Some(same) => _ = newly_open.remove(same),
+                None => actor.raise(newest, EventKind::RegionExit, key, true),
+            }
+        }
+        newly_open.into_iter().for_each(|key| actor.raise(newest, EventKind::RegionEnter, key, false));
+    }
+
     fn state(&self, input: &mut Reader) -> Result<u16> {
         let (rig, layer) = (self.actor.rig, self.actor.layer);
         let number = input.index(self.states.len() + self.names.clips.len(), "state")?;
@@ -196,40 +261,33 @@ impl Loading<'_> {
             let known = rig.graph.states[layer.states.clone()].iter().map(|state| state.name.as_str());
             return Ok((layer.states.start + names::find("state", self.states[number], known)?) as u16);
         };
-        let clip =
-            ClipId(
-                names::find("clip", self.names.clips[clip], rig.clips.iter().map(|clip| clip.name()))? as u16
-            );
-        let fits = rig.clips[clip.index()].is_additive() == (layer.operation == Operation::Add);
-        ensure!(
-            fits,
-            Invalid,
-            "layer {:?} cannot play clip {:?}",
-            layer.name,
-            rig.clips[clip.index()].name()
-        );
-        Ok((rig.graph.clip_states + clip.index()) as u16)
+        let clip = names::find("clip", self.names.clips[clip], rig.clips.iter().map(|clip| clip.name()))?;
+        let fits = rig.clips[clip].is_additive() == (layer.operation == Operation::Add);
+        ensure!(fits, Invalid, "layer {:?} cannot play clip {:?}", layer.name, rig.clips[clip].name());
+        Ok((rig.graph.clip_states + clip) as u16)
     }
 
     fn slot(&mut self, input: &mut Reader, count: usize) -> Result<()> {
-        let (state, remaining) = (self.state(input)?, input.number::<i64>()?);
+        let (state, remaining) = (self.state(input)?, input.number::<u64>()?.cast_signed());
         let (length, from) = (input.float(2.0 * LONGEST_FADE as f32)?, input.float(1.0)?);
         let (serial, guard) = (input.number()?, input.number()?);
-        let (curve, flags) =
-            (input.index(FadeCurve::ALL.len(), "curve")? as u8, input.index(3, "flag")? as u8);
+        let (curve, flags) = (input.index(FadeCurve::ALL.len(), "curve")? as u8, input.number::<u8>()?);
         let place = self.actor.count();
-        let fades = remaining as f64 <= LONGEST_FADE
+        let is_new = flags & !SEEKS == Slot::UNANNOUNCED && count == 1;
+        ensure!(is_new || flags <= Slot::LEAVING, Invalid, "a slot's flags are impossible");
+        let seeks = flags & Slot::SEEKS_ENTRY != 0;
+        let fades = (remaining as f64).abs() <= if seeks { FARTHEST_SEEK } else { LONGEST_FADE }
             && length >= 0.0
             && from >= 0.0
             && (place == 0 || (remaining > 0 && length > 0.0));
-        ensure!(fades && (count == 1 || flags != Slot::UNANNOUNCED), Invalid, "a slot's fade is impossible");
+        ensure!(fades, Invalid, "a slot's fade is impossible");
         self.actor.push(
             state,
             Start::Time(time::ticks(input.double(limits::STEP_SECONDS)?)),
             Slot::UNANNOUNCED,
         );
         let (remaining, guard) = (
-            if place == 0 { 0 } else { remaining },
+            if place == 0 && !seeks { 0 } else { remaining },
             if self.names.has_same_edges { guard } else { u16::MAX },
         );
         *self.actor.slot(place) = Slot { remaining, length, from, serial, state, guard, curve, flags };

@@ -1,23 +1,27 @@
 //! Saved games: bytes that name parameters, layers and states, and so outlive columns and compiled clips.
 //! `docs/formats.md` gives the layout.
 
+mod events;
 mod layer;
 
 use super::batch::{Batch, World, words_mut};
 use super::detail::Posing;
-use super::storage::{Row, Storage};
+use super::storage::{Place, Row, Storage};
 use super::weights::Weighing;
-use super::{Character, Crowd, Detail, State, parameters};
+use super::{Character, Crowd, Detail, Event, State, parameters};
 use crate::bytes::{Format, Reader, Writer};
 use crate::def::ParameterType;
 use crate::error::{Result, ensure, error};
+use crate::graph::Names;
 use crate::parameter::{Entry, Schema};
 use crate::pose::BATCH;
-use crate::{Simd, limits};
+use crate::simd::with_standard_floats;
+use crate::{Simd, limits, memory};
 
-const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 1 };
+const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 2 };
 /// A smoother's velocity can be this large, and a step still be finite.
 const FASTEST: f32 = 1e25;
+const ROWS_A_MEMORY_CHECK: usize = 1 << 14;
 
 fn type_code(value: ParameterType) -> usize {
     match value {
@@ -41,46 +45,86 @@ fn type_of(code: usize) -> ParameterType {
 /// What a save holds, checked and ready to be put in a crowd.
 struct Loaded {
     schema: Schema,
+    keys: Names,
     has_worlds: bool,
     carry: f64,
     steps: u64,
-    /// Each row's generation, and its character's level of detail if it has one.
-    rows: Vec<(u32, Option<Detail>)>,
-    /// The characters in order, with own times counted from 0.
+    frames: u64,
+    /// Each row's generation.
+    rows: Vec<u32>,
+    /// The characters by row, and their columns in that order, with own times counted from 0.
+    characters: Vec<Saved>,
     batches: Vec<Batch>,
+    /// What the host had caused since the last step.
+    pending: Vec<Event>,
+    /// What makes up for changes to the rig. In place of a row, each has its index among `characters`.
+    repairs: Vec<Event>,
+}
+
+/// Where a character was kept. That decides the frames on which it is stepped and posed, the order of its events
+/// and its pose index.
+#[derive(Clone, Copy)]
+struct Saved {
+    row: u32,
+    detail: Detail,
+    turn: u32,
+    place: u32,
 }
 
 impl Crowd {
     /// The whole crowd as bytes, which open in any later release and with any rig that still has these
-    /// parameters, layers and states. Save after a step: events that the host has caused since are not kept.
+    /// parameters, layers and states.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Crowd::try_save`] does not.
     pub fn save(&self) -> Vec<u8> {
-        let rows = self.state.storage.rows.iter();
-        self.write(rows.map(|row| {
-            (row.generation, row.place().map(|place| (self.state.storage.batch(place), place.lane())))
-        }))
+        self.try_save().unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// [`Crowd::save`] for some characters.
+    /// [`Crowd::save`], for a crowd that may be too large to copy.
+    ///
+    /// # Errors
+    /// If there is not the memory.
+    pub fn try_save(&self) -> Result<Vec<u8>> {
+        let rows = self.state.storage.rows.iter().map(|row| (row.generation, row.place()));
+        with_standard_floats(|| self.write(rows, &self.state.pending))
+    }
+
+    /// [`Crowd::save`] for some characters. Events that the host has caused since the last step are not kept.
+    ///
+    /// # Errors
+    /// If one is stale, or there is not the memory.
     pub fn save_characters(&self, characters: &[Character]) -> Result<Vec<u8>> {
-        let found: Vec<_> =
-            characters.iter().map(|&character| self.find(character)).collect::<Result<_>>()?;
-        Ok(self.write(found.into_iter().map(|found| (0, Some(found)))))
+        characters.iter().try_for_each(|&character| self.check(character))?;
+        let rows = characters.iter().map(|&character| (0, self.state.storage.place(character).ok()));
+        with_standard_floats(|| self.write(rows, &[]))
     }
 
-    /// Replaces every character with those of a save. Handles from the saved crowd are valid again. Where a
-    /// state's tree has changed shape, the state is put at its saved position.
+    /// Replaces every character with those of a save. Handles from the saved crowd are valid again, and on the
+    /// same rig the same calls then give the same bits.
+    ///
+    /// Where a state's tree has changed shape, the state is put at its saved position. The next step raises the
+    /// exits of regions and slots that the rig no longer has, and enters the regions that it now has.
     ///
     /// # Errors
     /// If the bytes are damaged or from a later version, or name a layer or state that the rig lacks, or a
-    /// parameter that cannot be created with its type.
+    /// parameter that cannot be created with its type; or if there is not the memory.
     pub fn load(&mut self, bytes: &[u8]) -> Result<()> {
-        let loaded = self.parse(bytes)?;
+        let mut loaded = self.parse(bytes)?;
         let mut storage = Storage::new(self.template.clone());
-        storage.rows = loaded.rows.iter().map(|row| Row::vacant(row.0)).collect();
-        self.state = State { storage, carry: loaded.carry, steps: loaded.steps, ..State::default() };
+        storage.rows = loaded.rows.iter().copied().map(Row::vacant).collect();
+        let pending = std::mem::take(&mut loaded.pending);
+        self.state = State { storage, now: 0, carry: loaded.carry, steps: loaded.steps, pending };
         self.events.clear();
         self.output.forget();
-        self.admit(loaded, |_, row| row)?;
+        self.output.frames = loaded.frames;
+
+        let saved = loaded.characters.clone();
+        let mut order: Vec<usize> = (0..saved.len()).collect();
+        order.sort_by_key(|&index| (saved[index].turn, saved[index].place));
+        self.admit(loaded, order, |_, row| row)?;
+        let place_of = |row: u32| saved[saved.partition_point(|other| other.row < row)].place as usize;
+        self.state.storage.sort_batches(|batch| place_of(batch.rows[0]));
         self.state.storage.gather_free_rows();
         Ok(())
     }
@@ -91,57 +135,85 @@ impl Crowd {
     /// As [`Crowd::load`] and [`Crowd::spawn_many`].
     pub fn load_characters(&mut self, bytes: &[u8]) -> Result<Vec<Character>> {
         let loaded = self.parse(bytes)?;
-        self.state.storage.reserve(loaded.batches.iter().map(|batch| batch.len).sum())?;
-        self.admit(loaded, |storage, _| storage.take_row().row)
+        let count = loaded.characters.len();
+        self.state.storage.reserve(count)?;
+        self.admit(loaded, 0..count, |storage, _| storage.take_row().row)
     }
 
+    /// Stores the loaded characters in the given order, and returns them in their saved one.
     fn admit(
         &mut self,
         loaded: Loaded,
+        order: impl IntoIterator<Item = usize>,
         row_for: impl Fn(&mut Storage, u32) -> u32,
     ) -> Result<Vec<Character>> {
-        self.schema = loaded.schema;
+        (self.schema, self.names) = (loaded.schema, loaded.keys);
         if loaded.has_worlds {
             self.template.worlds.resize(BATCH, World::ORIGIN);
         }
         self.widen();
-        let alive = loaded.rows.iter().zip(0..).filter_map(|((_, detail), row)| Some(((*detail)?, row)));
-        let each = alive.enumerate().map(|(index, (detail, row))| {
+        let mut characters = vec![Character::from_bits(0); loaded.characters.len()];
+        for index in order {
+            let (Saved { row, detail, .. }, batch) =
+                (loaded.characters[index], &loaded.batches[index / BATCH]);
             self.output.prepare(&self.rig.0, detail)?;
-            let (State { storage, now, .. }, batch) = (&mut self.state, &loaded.batches[index / BATCH]);
+            let State { storage, now, .. } = &mut self.state;
             let row = row_for(storage, row);
             storage.carrier.copy_lane(0, batch, index % BATCH);
             storage.carrier.set_own_time(0, now.wrapping_add(batch.own_time(index % BATCH)));
             storage.carrier.rows[0] = row;
             storage.put_down(detail, *now);
-            Ok(Character { row, generation: storage.rows[row as usize].generation })
-        });
-        each.collect()
+            characters[index] = Character { row, generation: storage.rows[row as usize].generation };
+        }
+        let addressed = |event: Event| Event { character: characters[event.character.row()], ..event };
+        self.state.pending.extend(loaded.repairs.into_iter().map(addressed));
+        Ok(characters)
     }
 
-    fn write<'a>(&self, rows: impl ExactSizeIterator<Item = (u32, Option<(&'a Batch, usize)>)>) -> Vec<u8> {
-        let mut out = Vec::new();
-        FORMAT.begin(&mut out);
-        out.count(self.schema.entries.len());
-        for entry in &self.schema.entries {
+    /// Each row is its generation, and its character's place if it has one.
+    fn write(
+        &self,
+        rows: impl ExactSizeIterator<Item = (u32, Option<Place>)>,
+        pending: &[Event],
+    ) -> Result<Vec<u8>> {
+        let (count, mut out, mut part) = (rows.len(), Vec::new(), Vec::new());
+        // Doubling may ask for more memory than there is, where a smaller step would fit.
+        let mut append = |part: &mut Vec<u8>| {
+            let more = part.len() + Format::TRAILER;
+            let grown = out.try_reserve(more).or_else(|_| out.try_reserve_exact(more + out.len() / 32));
+            ensure!(grown.is_ok(), Limit, "no memory for a save of {count} characters");
+            out.append(part);
+            Ok(())
+        };
+        FORMAT.begin(&mut part);
+        part.list(&self.schema.entries, |out, entry| {
             out.text(&entry.def.key);
             out.count(type_code(entry.def.value));
             out.count(entry.extra.len());
+        });
+        layer::write_names(&self.rig.0, &mut part);
+        part.number(!self.template.worlds.is_empty());
+        part.double(self.state.carry);
+        part.number(self.state.steps);
+        part.number(self.output.frames);
+        part.count(count);
+        for (generation, place) in rows {
+            part.number(u64::from(generation) << 1 | u64::from(place.is_some()));
+            place.into_iter().for_each(|place| self.write_character(place, &mut part));
+            append(&mut part)?;
         }
-        layer::write_names(&self.rig.0, &mut out);
-        out.number(!self.template.worlds.is_empty());
-        out.double(self.state.carry);
-        out.number(self.state.steps);
-        out.count(rows.len());
-        for (generation, found) in rows {
-            out.number(u64::from(generation) << 1 | u64::from(found.is_some()));
-            found.into_iter().for_each(|(batch, lane)| self.write_character(batch, lane, &mut out));
+        part.count(pending.len());
+        for event in pending {
+            append(&mut part)?;
+            events::write(event, &self.names, &mut part);
         }
+        append(&mut part)?;
         Format::seal(&mut out);
-        out
+        Ok(out)
     }
 
-    fn write_character(&self, batch: &Batch, lane: usize, out: &mut Vec<u8>) {
+    fn write_character(&self, place: Place, out: &mut Vec<u8>) {
+        let (batch, lane) = (self.state.storage.batch(place), place.lane());
         let Detail { step_every, posing, joints, priority } = batch.schedule.detail;
         out.number(step_every);
         out.number(match posing {
@@ -151,6 +223,8 @@ impl Crowd {
         });
         out.text(joints.map_or("", |mask| &self.rig.0.masks[mask.index()].name));
         out.number(priority);
+        out.number(batch.schedule.turn);
+        out.count(place.index());
         out.signed(batch.own_time(lane).wrapping_sub(self.state.now));
         for entry in &self.schema.entries {
             entry
@@ -168,7 +242,21 @@ impl Crowd {
 
     fn parse(&self, bytes: &[u8]) -> Result<Loaded> {
         let mut input = FORMAT.open(bytes)?;
-        self.read_all(&mut input).map_err(|error| input.locate(error).about("in the saved crowd"))
+        let loaded = with_standard_floats(|| self.read_all(&mut input));
+        let loaded = loaded.map_err(|error| input.locate(error).about("in the saved crowd"))?;
+        // The characters are copied once more, into the crowd.
+        self.check_memory_to_load(loaded.characters.len(), &loaded)?;
+        Ok(loaded)
+    }
+
+    /// Refuses unless there is the memory for that many more characters of a save, and for its lists to grow.
+    fn check_memory_to_load(&self, count: usize, loaded: &Loaded) -> Result<()> {
+        let columns = count / BATCH * loaded.batches.first().map_or(0, Batch::bytes);
+        let lists = 2
+            * (size_of_val(&loaded.characters[..])
+                + size_of_val(&loaded.batches[..])
+                + size_of::<Row>() * loaded.rows.len());
+        memory::check(columns + lists, format_args!("the saved characters"))
     }
 
     fn read_all(&self, input: &mut Reader) -> Result<Loaded> {
@@ -183,20 +271,39 @@ impl Crowd {
         template.add_columns(&schema.defaults);
         template.worlds.resize(if has_worlds { BATCH } else { template.worlds.len() }, World::ORIGIN);
         let (carry, steps) = (input.double(1.0)?, input.number::<u64>()? & (u64::MAX >> 1));
-        let mut loaded = Loaded { schema, has_worlds, carry, steps, rows: Vec::new(), batches: Vec::new() };
+        let frames =
+            if input.version > 1 { input.number::<u64>()? & (u64::MAX >> 1) } else { self.output.frames };
+        let mut loaded = Loaded {
+            schema,
+            keys: self.names.clone(),
+            has_worlds,
+            carry,
+            steps,
+            frames,
+            rows: Vec::new(),
+            characters: Vec::new(),
+            batches: Vec::new(),
+            pending: Vec::new(),
+            repairs: Vec::new(),
+        };
 
         let rows = input.count(1)?;
         ensure!(rows <= limits::CHARACTERS, Limit, "{rows} rows; the limit is {}", limits::CHARACTERS);
-        for _ in 0..rows {
+        for row in 0..rows as u32 {
+            if row as usize % ROWS_A_MEMORY_CHECK == BATCH {
+                self.check_memory_to_load(ROWS_A_MEMORY_CHECK.min(rows), &loaded)?;
+            }
             let code: u64 = input.number()?;
-            let detail = (code & 1 == 1).then(|| self.read_detail(input)).transpose()?;
-            loaded.rows.push((
-                u32::try_from(code >> 1).map_err(|_| error!(Invalid, "a generation is out of range"))?,
-                detail,
-            ));
-            if detail.is_none() {
+            loaded
+                .rows
+                .push(u32::try_from(code >> 1).map_err(|_| error!(Invalid, "a generation is out of range"))?);
+            if code & 1 == 0 {
                 continue;
             }
+            let detail = self.read_detail(input)?;
+            // Version 1 does not say where characters were kept, so they go by row.
+            let (turn, place) = if input.version > 1 { (input.number()?, input.number()?) } else { (0, row) };
+            loaded.characters.push(Saved { row, detail, turn, place });
             if loaded.batches.last().is_none_or(|batch| batch.len == BATCH) {
                 loaded.batches.push(template.clone());
             }
@@ -219,7 +326,12 @@ impl Crowd {
                 len: lane + 1,
                 passing: &mut [],
             });
-            layer::read_all(&self.rig.0, &names, batch, lane, input)?;
+            batch.rows[lane] = loaded.characters.len() as u32 - 1;
+            layer::read_all(&self.rig.0, &names, &mut loaded.keys, (batch, lane), input)?;
+            loaded.repairs.extend(batch.events.drain(..));
+        }
+        if input.version > 1 {
+            loaded.pending = input.list(|input| events::read(input, &names, &mut loaded.keys))?;
         }
         input.finish()?;
         loaded.batches.iter_mut().for_each(|batch| parameters::settle_watches(&loaded.schema, batch, 0));

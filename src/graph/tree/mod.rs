@@ -294,7 +294,7 @@ impl Compiler<'_> {
                 .filter(|other| clips.iter().all(|clip| clip.name() != *other));
             return Err(names::unknown("clip", &node.clip, known.chain(others)).at("clip"));
         };
-        let clip = ClipId(index as u16);
+        let clip = ClipId::new(index, self.library.tag);
         self.graph.outline[id.index()].clip = Some(clip);
         self.played.last_mut().into_iter().for_each(|played| played.push(clip));
         Ok((clip, node.looping.or(clips[index].looping).unwrap_or(context.looping)))

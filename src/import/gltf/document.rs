@@ -36,8 +36,8 @@ pub(super) struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut json: Value =
-            serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| files::json_error(&error))?;
+        let mut json: Value = serde_json::from_str(text.trim_end_matches('\0'))
+            .map_err(|error| files::json_error(&error, text))?;
         let version = &json["asset"]["version"];
         ensure!(!version.is_null(), Invalid, at "asset.version", "it is missing, so this is not a glTF file");
         let version = version.as_str().map_or_else(|| version.to_string(), str::to_owned);

@@ -1,5 +1,7 @@
 //! Not a target: it writes a first corpus for the others, under `corpus/`.
 
+#[path = "../../common/fbx_text.rs"]
+mod fbx_text;
 mod frozen;
 
 use frozen::RIG;
@@ -27,6 +29,11 @@ fn main() -> throng::Result<()> {
     keep("baked", 0, &RIG.to_baked());
     keep("asset", 0, include_bytes!("../../frozen/figure.gltf"));
     keep("asset", 1, BVH.as_bytes());
+    let fbx = fbx_text::sample();
+    keep("fbx", 0, fbx.as_bytes());
+    for (text, name) in [BVH, &fbx, include_str!("../../frozen/figure.gltf")].into_iter().zip(0..) {
+        keep("retarget", name, [text, text].join("\n=====\n").as_bytes());
+    }
     let mut crowd = Crowd::new(&RIG);
     crowd.keep_world_transforms();
     let characters = crowd.spawn_many(2)?;

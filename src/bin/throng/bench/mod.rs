@@ -161,6 +161,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.budget.is_none_or(|budget| budget > 0.0 && budget <= 1e3),
         "--budget must be above 0, and at most 1,000 ms"
     );
+    arguments.csv.iter().chain(&arguments.svg).try_for_each(|path| output::check_writable(path))?;
     let (asset, clips) = subject(arguments)?;
 
     let (mut runs, mut lines) = (Vec::new(), Vec::new());

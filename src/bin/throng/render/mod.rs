@@ -120,6 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
     ensure!(angle.is_finite(), "--angle must be finite");
 
+    output::check_writable(output)?;
     let mut show = prepare(arguments, !is_gif && frames > 1)?;
     show.play_to(time)?;
     let count = show.characters.len();

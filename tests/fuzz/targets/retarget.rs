@@ -1,0 +1,15 @@
+//! Clips between two assets, which an input holds on either side of a line of `=====`.
+
+#![no_main]
+
+use throng::{Asset, ImportOptions};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let load = |text: &str| Asset::from_bytes(text.as_bytes(), &ImportOptions::default());
+    if let Some((first, second)) = text.split_once("\n=====\n")
+        && let (Ok(first), Ok(second)) = (load(first), load(second))
+    {
+        drop(first.retarget(&second, 0, &Default::default()));
+        drop(second.retarget(&first, 0, &Default::default()));
+    }
+});
