@@ -49,7 +49,7 @@ impl Keys {
     }
 
     /// One group's rotations at each frame; or once, if it is still.
-    pub fn rotation_keys(&self, group: usize) -> impl ExactSizeIterator<Item = [F32x8; 4]> {
+    pub fn rotation_keys(&self, group: usize) -> impl Iterator<Item = [F32x8; 4]> + Clone {
         let place = self.moving_rotations.iter().position(|&moving| moving as usize == group);
         let frames = if place.is_some() { self.times.all().len() } else { 1 };
         (0..frames).map(move |frame| match (place, &self.rotations) {

@@ -37,7 +37,7 @@ impl Kernel for Blending<'_> {
                     Task::Merge { weight } => (None, weight, None),
                     Task::Apply { operation, weight, mask } => (Some(operation), weight, mask),
                 };
-                let beneath = locals.runs[top].beneath;
+                let beneath = locals.runs[top].beneath as usize;
                 let (lower, upper) = locals.poses.split_at_mut(top * layout.len);
                 let (lower, upper) = (&mut lower[beneath * layout.len..][..layout.len], &upper[..layout.len]);
                 match operation {
@@ -46,11 +46,12 @@ impl Kernel for Blending<'_> {
                         apply::<L>(layout, operation, Weights { weight, mask }, lower, upper);
                     }
                     None if weight > 0.0 => {
-                        let run = &mut locals.runs[beneath];
-                        merge::<L>(layout, weight / run.total, lower, upper);
-                        run.merges_left -= 1;
-                        if run.merges_left == 0 && run.may_disagree() {
-                            consensus::settle::<L>(tables, locals, beneath);
+                        merge::<L>(layout, weight / locals.runs[beneath].total, lower, upper);
+                        if let Ok(found) =
+                            locals.disputes.binary_search_by_key(&beneath, |dispute| dispute.pose)
+                            && locals.disputes[found].last_merged == Some(top)
+                        {
+                            consensus::settle::<L>(tables, locals, locals.disputes[found]);
                         }
                     }
                     None => {}

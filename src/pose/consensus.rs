@@ -4,16 +4,13 @@
 //! terms so far. While all terms are within a half turn of each other, every order picks the same signs. Beyond
 //! that the order would decide, so the signs are taken from the terms' principal axis, which has no order.
 //!
-//! Compiling finds the clips that can be so far from others. Only sums with one of those are looked at again.
+//! Only the sums that [`Spread`](super::Spread) cannot vouch for are looked at again.
 
 use super::PoseTables;
 use super::cook::LocalPoses;
-use crate::clip::keys::Keys;
+use super::spread::{Centres, Groups, bit, nearness};
 use crate::simd::{F32x8, Lanes, Quat};
 
-/// Rotations are within a half turn of each other if all have this squared dot product with one centre: a
-/// quarter turn, less a little for rounding.
-const NEAR: f32 = 0.501;
 /// Raises a matrix to the power of 256, which leaves its principal axis.
 const SQUARINGS: usize = 8;
 /// No symmetry of an artist's poses can cancel it, so it settles ties where rounding otherwise would.
@@ -22,39 +19,35 @@ const TIE_WEIGHT: f32 = 1e-3;
 /// Two sums of the same terms with the same signs are nearer than this.
 const ROUNDING: f32 = 1e-5;
 
-/// A set of rotation groups. Group `g` has bit `g % 32`.
-pub(crate) type Groups = u32;
-
-fn bit(group: usize) -> Groups {
-    1 << (group % Groups::BITS as usize)
+/// A pose of three or more terms, one of which may stray.
+#[derive(Clone, Copy)]
+pub(super) struct Dispute {
+    pub pose: usize,
+    /// The pose's recipe, among those that are laid out, and that recipe's first read.
+    pub recipe: usize,
+    pub first_read: usize,
+    /// The last pose that is merged into it, if any is. It can be settled only after that.
+    pub last_merged: Option<usize>,
 }
 
-/// For each of `keys`, the groups in which it strays from the centre of all the clips of its kind. Whole clips and
-/// deltas never share a sum.
-pub(crate) fn stray_groups(keys: &[Keys], is_delta: impl Fn(usize) -> bool, groups: usize) -> Vec<Groups> {
-    type Wide = wide::f32x8;
-    let rotations =
-        |clip: usize, group: usize| keys[clip].rotation_keys(group).map(|key| Quat::<Wide>::load(&key));
-    let mut strays = vec![0; keys.len()];
-    for (group, of_deltas) in (0..groups).flat_map(|group| [(group, false), (group, true)]) {
-        let clips = (0..keys.len()).filter(|&clip| is_delta(clip) == of_deltas);
-        let mut centre = Quat::splat(&[0.0; 4]);
-        for clip in clips.clone() {
-            let share = Wide::splat(1.0 / rotations(clip, group).len() as f32);
-            centre = rotations(clip, group).fold(centre, |sum, key| sum.accumulate(key, share));
-        }
-        for clip in clips.filter(|&clip| !rotations(clip, group).all(|key| is_near(key, centre))) {
-            strays[clip] |= bit(group);
+/// Notes the disputes of the recipe that was laid out last, whose first read is `first_read`.
+pub(super) fn find_disputes(tables: &PoseTables, locals: &mut LocalPoses, first_read: usize) {
+    let LocalPoses { firsts, runs, reads, disputes, .. } = locals;
+    let recipe = firsts.len() - 1;
+    for pose in firsts[recipe]..runs.len() {
+        let merged = (pose + 1..runs.len())
+            .filter(|&upper| runs[upper].beneath as usize == pose && runs[upper].merged > 0.0);
+        let mut own = reads[first_read..].iter().filter(|read| read.pose() == pose);
+        let (count, centres) = own
+            .clone()
+            .fold((0, Centres::MAX), |(count, shared), read| (count + 1, shared & read.centres(tables)));
+        let last_merged = merged.clone().next_back();
+        if count + merged.count() > 2
+            && (last_merged.is_some() || (centres == 0 && own.any(|read| read.strays(tables) != 0)))
+        {
+            disputes.push(Dispute { pose, recipe, first_read, last_merged });
         }
     }
-    strays
-}
-
-/// Whether every lane is within a quarter turn. Neither needs unit length.
-#[inline(always)]
-fn is_near<L: Lanes>(rotation: Quat<L>, centre: Quat<L>) -> bool {
-    let dot = rotation.dot(centre);
-    (L::splat(NEAR) * rotation.dot(rotation) * centre.dot(centre)).less_than(dot * dot).bits() == u8::MAX
 }
 
 /// One term of a sum: eight unit quaternions, and their weight.
@@ -62,28 +55,33 @@ pub(super) type Term = ([F32x8; 4], f32);
 
 /// Sums a pose's rotations again where its terms disagree. All its samples and merges must be in it.
 #[inline(always)]
-pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, pose: usize) {
+pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, dispute: Dispute) {
     let LocalPoses { firsts, runs, poses, reads, terms, pose_len, .. } = locals;
-    let recipe = firsts.partition_point(|&first| first <= pose);
-    let (own, run) = (firsts[recipe - 1]..firsts[recipe], runs[pose]);
-    let reads = &reads[reads.partition_point(|read| read.pose() < own.start)..];
-    let reads = &reads[..reads.iter().take_while(|read| read.pose() < own.end).count()];
+    let (run, Dispute { pose, recipe, first_read, .. }) = (runs[dispute.pose], dispute);
+    let end = firsts[recipe + 1];
+    let reads =
+        reads[first_read..].iter().take_while(|read| read.pose() < end).filter(|read| read.pose() == pose);
+    let merged =
+        (pose + 1..end).filter(|&upper| runs[upper].beneath as usize == pose && runs[upper].merged > 0.0);
+    // A pose that was itself worked out can be anywhere.
+    let mut strays = if merged.clone().next().is_some() { Groups::MAX } else { 0 };
+    for read in reads.clone() {
+        strays |= read.strays(tables);
+    }
     let rotations = |pose: usize, group: usize| pose * *pose_len + 4 * group;
-    for group in (0..tables.layout.rotation_groups).filter(|&group| run.strays & bit(group) != 0) {
+    for group in (0..tables.layout.rotation_groups).filter(|&group| strays & bit(group) != 0) {
         terms.clear();
-        for read in reads.iter().filter(|read| read.pose() == pose) {
+        for read in reads.clone() {
             terms.push(read.rotations::<L>(tables, group));
         }
-        for upper in
-            (pose + 1..own.end).filter(|&upper| runs[upper].beneath == pose && runs[upper].merged > 0.0)
-        {
+        for upper in merged.clone() {
             let rotation = Quat::<L>::load(&poses[rotations(upper, group)..].as_chunks().0[0]);
             terms.push((rotation.normalize().store(), runs[upper].merged));
         }
         let sum = &mut poses[rotations(pose, group)..].as_chunks_mut().0[0];
         let mut agree = true;
         for (rotation, _) in terms.iter() {
-            agree &= is_near(Quat::<L>::load(rotation), Quat::load(sum));
+            agree &= nearness(Quat::<L>::load(rotation), Quat::load(sum)).bits() == u8::MAX;
         }
         if !agree {
             let neutral = tables.keys[usize::from(run.is_delta)].still_rotation(group);
@@ -127,12 +125,7 @@ fn sum_about_axis<L: Lanes>(terms: &[Term], total: f32, neutral: Quat<L>) -> Qua
 fn where_it_differs<L: Lanes>(settled: Quat<L>, sum: Quat<L>) -> Quat<L> {
     let gap = sum + settled * (L::splat(-1.0) ^ (sum.dot(settled) & L::splat(-0.0)));
     let is_same = gap.dot(gap).less_than(L::splat(ROUNDING * ROUNDING));
-    Quat {
-        x: is_same.select(sum.x, settled.x),
-        y: is_same.select(sum.y, settled.y),
-        z: is_same.select(sum.z, settled.z),
-        w: is_same.select(sum.w, settled.w),
-    }
+    Quat::select(is_same, sum, settled)
 }
 
 /// A symmetric matrix times a vector.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::blend::Blending;
-use super::consensus::{Groups, Term};
+use super::consensus::{self, Dispute, Term};
 use super::hierarchy::{Hierarchy, HierarchyScratch};
 use super::sample::{Read, Sampling};
+use super::spread::Centres;
 use super::{Plan, Portion, PoseTables, Space};
 use crate::profile::{Phase, Stopwatch, phase};
 use crate::recipe::RecipeList;
@@ -25,22 +26,9 @@ pub(super) struct Run {
     pub ends_as_delta: bool,
     pub is_started: bool,
     /// The pose that it combines into.
-    pub beneath: usize,
+    pub beneath: u32,
     /// Its weight in that pose, if it is merged.
     pub merged: f32,
-    /// How many of its samples and merges have weight, and how many of those merges are yet to be made.
-    pub terms: u16,
-    pub merges_left: u16,
-    /// Where one of those may be over a half turn from the others.
-    pub strays: Groups,
-}
-
-impl Run {
-    /// Whether its sum could depend on the order of its terms.
-    #[inline(always)]
-    pub fn may_disagree(&self) -> bool {
-        self.terms > 2 && self.strays != 0
-    }
 }
 
 /// The pose buffers of some recipes: one for each pose that they begin.
@@ -53,7 +41,8 @@ pub(super) struct LocalPoses {
     pub poses: Vec<F32x8>,
     /// The samples that have weight.
     pub reads: Vec<Read>,
-    /// Working memory for a sum whose terms may disagree.
+    /// The sums whose terms may disagree, by pose, and working memory for one.
+    pub disputes: Vec<Dispute>,
     pub terms: Vec<Term>,
 }
 
@@ -74,6 +63,7 @@ impl LocalPoses {
         self.firsts.clear();
         self.runs.clear();
         self.reads.clear();
+        self.disputes.clear();
         self.recipes = wanted.start..wanted.start;
         let room = self.poses.len() / self.pose_len;
         while self.recipes.end < wanted.end && self.runs.len() + LANES * most_poses <= room {
@@ -86,7 +76,7 @@ impl LocalPoses {
 
     #[inline(always)]
     fn add_runs(&mut self, tables: &PoseTables, recipe: &[Task]) {
-        let mut top = self.runs.len();
+        let (mut top, first_read, mut centres) = (self.runs.len(), self.reads.len(), Centres::MAX);
         self.firsts.push(top);
         self.runs.push(Run::default());
         for task in recipe {
@@ -98,30 +88,28 @@ impl LocalPoses {
                     run.is_delta = window.is_delta;
                     if weight > 0.0 {
                         let is_first = !std::mem::replace(&mut run.is_started, true);
-                        (run.terms, run.strays) = (run.terms + 1, run.strays | window.strays);
+                        centres &= window.centres;
                         self.reads.push(Read::new(window, time, weight, top, is_first));
                     }
                 }
                 Task::Begin => {
-                    self.runs.push(Run { beneath: top, ..Run::default() });
+                    self.runs.push(Run { beneath: top as u32, ..Run::default() });
                     top = self.runs.len() - 1;
                 }
                 Task::Merge { weight } => {
                     let is_delta = run.is_delta || run.ends_as_delta;
-                    (top, run.merged) = (run.beneath, weight);
-                    let run = &mut self.runs[top];
-                    (run.total, run.is_delta) = (run.total + weight, is_delta);
-                    if weight > 0.0 {
-                        // A pose that was itself worked out can be anywhere.
-                        (run.terms, run.merges_left, run.strays) =
-                            (run.terms + 1, run.merges_left + 1, Groups::MAX);
-                    }
+                    (top, run.merged, centres) = (run.beneath as usize, weight, 0);
+                    self.runs[top].total += weight;
+                    self.runs[top].is_delta = is_delta;
                 }
                 Task::Apply { operation, .. } => {
-                    top = run.beneath;
+                    top = run.beneath as usize;
                     self.runs[top].ends_as_delta |= operation == Operation::Difference;
                 }
             }
+        }
+        if recipe.len() > 2 && centres == 0 {
+            consensus::find_disputes(tables, self, first_read);
         }
     }
 }
@@ -144,6 +132,7 @@ impl PoseScratch {
             runs: Vec::with_capacity(poses),
             poses: vec![F32x8::default(); poses * pose_len],
             reads: Vec::with_capacity(BATCH * most_samples),
+            disputes: Vec::with_capacity(poses),
             terms: Vec::with_capacity(most_samples),
         };
         let mut hierarchy = HierarchyScratch::default();

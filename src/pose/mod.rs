@@ -10,12 +10,13 @@ mod hierarchy;
 mod output;
 mod plan;
 mod sample;
+mod spread;
 
-pub(crate) use consensus::stray_groups;
 pub(crate) use cook::{BATCH, PoseScratch};
 pub(crate) use output::Portion;
 pub use output::{Output, PoseBuffer, Space};
 pub(crate) use plan::{Plan, Reduced};
+pub(crate) use spread::Spread;
 
 use crate::clip::Layout;
 use crate::clip::keys::Keys;
@@ -26,6 +27,8 @@ use crate::simd::F32x8;
 pub(crate) struct PoseTables {
     pub layout: Layout,
     pub keys: Vec<Keys>,
+    /// One for each of those.
+    pub spreads: Vec<Spread>,
     /// By [`ClipId`](crate::ClipId).
     pub clips: Vec<Window>,
     /// Pose buffers of weights.
@@ -41,8 +44,8 @@ pub(crate) struct Window {
     pub start: f32,
     pub end: f32,
     pub is_delta: bool,
-    /// Where it may be over a half turn from other clips.
-    pub strays: consensus::Groups,
+    /// Its keys' [`Spread::centres`].
+    pub centres: spread::Centres,
 }
 
 impl PoseTables {

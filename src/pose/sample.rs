@@ -2,6 +2,7 @@
 
 use super::consensus::{self, Term};
 use super::cook::LocalPoses;
+use super::spread::{Centres, Groups};
 use super::{PoseTables, Window};
 use crate::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
@@ -34,6 +35,18 @@ impl Read {
     #[inline(always)]
     pub fn pose(&self) -> usize {
         self.pose as usize
+    }
+
+    #[inline(always)]
+    pub fn centres(&self, tables: &PoseTables) -> Centres {
+        tables.spreads[self.keys as usize].centres
+    }
+
+    /// The groups in which it may be over a half turn from other samples.
+    #[inline(always)]
+    pub fn strays(&self, tables: &PoseTables) -> Groups {
+        let keys = self.keys as usize;
+        tables.spreads[keys].strays[tables.keys[keys].times.bracket(self.time).0]
     }
 
     /// One group of its rotations alone.
@@ -116,9 +129,9 @@ impl Kernel for Sampling<'_> {
                 pose.fill(F32x8::default());
             }
         }
-        for pose in 0..locals.runs.len() {
-            if locals.runs[pose].may_disagree() && locals.runs[pose].merges_left == 0 {
-                consensus::settle::<L>(tables, locals, pose);
+        for index in 0..locals.disputes.len() {
+            if locals.disputes[index].last_merged.is_none() {
+                consensus::settle::<L>(tables, locals, locals.disputes[index]);
             }
         }
     }

@@ -10,7 +10,7 @@ use super::{Parts, Rig};
 use crate::def::{Mask, RigDef};
 use crate::error::{At, Result, ensure};
 use crate::graph::{self, Library, MaskInfo};
-use crate::pose::{self, PoseTables, Reduced, Window};
+use crate::pose::{PoseTables, Reduced, Spread, Window};
 use crate::recipe::Wire;
 use crate::tag::Tag;
 use crate::{ClipId, ClipInfo, Curve, Skeleton, limits, names, time};
@@ -22,13 +22,13 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
         Some(index) => def.clips[index].additive.is_some(),
         None => keys_at == ClipId::NO_CHANGE.index(),
     };
-    let strays = pose::stray_groups(&keys, is_delta, layout.rotation_groups);
+    let spreads = Spread::of_all(&keys, is_delta, layout.rotation_groups);
     let window = |keys_at: usize| Window {
         keys: keys_at,
         start: 0.0,
         end: keys[keys_at].times.length(),
         is_delta: is_delta(keys_at),
-        strays: strays[keys_at],
+        centres: spreads[keys_at].centres,
     };
     let mut windows = vec![window(0), window(1)];
     let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
@@ -61,7 +61,7 @@ pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Resul
 
     let Reduced { model, skinning } =
         Reduced::new(&skeleton, &skins, &layout, vec![true; skeleton.joints().len()]);
-    let tables = PoseTables { layout, keys, clips: windows, masks: packed_masks, model, skinning };
+    let tables = PoseTables { layout, keys, spreads, clips: windows, masks: packed_masks, model, skinning };
     let pose_hash = pose_hash(&tables, &skeleton);
     let pose_tag = Tag::of(pose_hash);
     let library = Library { clips: &clips, masks: &masks, tag: pose_tag, other_clips };

@@ -81,6 +81,17 @@ impl<L: Lanes> Quat<L> {
         [self.x.store(), self.y.store(), self.z.store(), self.w.store()]
     }
 
+    /// `yes` in the lanes where `mask` is all ones, otherwise `no`.
+    #[inline(always)]
+    pub fn select(mask: L, yes: Self, no: Self) -> Self {
+        Self {
+            x: mask.select(yes.x, no.x),
+            y: mask.select(yes.y, no.y),
+            z: mask.select(yes.z, no.z),
+            w: mask.select(yes.w, no.w),
+        }
+    }
+
     #[inline(always)]
     pub fn dot(self, other: Self) -> L {
         (self.x * other.x + self.y * other.y) + (self.z * other.z + self.w * other.w)
