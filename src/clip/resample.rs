@@ -39,6 +39,7 @@ pub(crate) struct Resampled {
     /// Translation, rotation and scale.
     pub tracks: [Track; 3],
     /// The largest error left where the function changes too suddenly to follow, in the units of [`TOLERANCE`].
+    #[cfg_attr(not(feature = "fbx"), expect(dead_code, reason = "only that importer warns of it"))]
     pub error: f64,
 }
 

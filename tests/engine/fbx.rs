@@ -56,9 +56,10 @@ fn steps_keep_their_value_on_each_frame() {
 
 #[test]
 fn rotations_follow_their_angles_through_whole_turns_and_between_frames() {
+    type DegreesAt<'a> = &'a dyn Fn(f64) -> f64;
     let ease = |t: f64| t * t * (3.0 - 2.0 * t);
     let (long, quick) = ([(0.0, 0.0), (10.0, 3_600.0)], [(0.0, 0.0), (1.0 / 24.0, 170.0)]);
-    let cases: [(Curve, f64, &dyn Fn(f64) -> f64); 2] = [
+    let cases: [(Curve, f64, DegreesAt); 2] = [
         (curve(0, "Rotation", 'Z', &long), 10.0, &|share| 3_600.0 * share),
         (Curve { flags: CUBIC, ..curve(0, "Rotation", 'Z', &quick) }, 1.0 / 24.0, &|share| {
             170.0 * ease(share)

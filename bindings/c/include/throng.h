@@ -6,7 +6,8 @@
 // - A call that ends in `out, capacity, count` writes a list. It sets `*count` even when the list is longer than
 //   `capacity`, and then returns THRONG_STATUS_BUFFER_SIZE.
 // - Handles may be freed in any order, once each. Threads may share a rig; any other handle is for one thread at
-//   a time.
+//   a time. In a forked child, a handle from before the fork works on the calling thread alone, and so does the
+//   shared pool if the parent had used it.
 // - A character is a 64-bit handle, whose low 32 bits are its row: its index in every array by row.
 
 #ifndef THRONG_H
@@ -576,7 +577,8 @@ ThrongStatus throng_crowd_seek(ThrongCrowd *crowd,
                                uint32_t node,
                                const double *positions);
 
-// The same, but raises what it passes with the next step's events.
+// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
+// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
 ThrongStatus throng_crowd_sweep(ThrongCrowd *crowd,
                                 const uint64_t *characters,
                                 size_t count,
