@@ -3,13 +3,16 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::error::{At, Result, ensure};
-use crate::pose::{BATCH, Plan, PoseScratch};
-use crate::profile::{Stopwatch, zone};
-use crate::recipe::{self, RecipeList};
+use crate::base::BATCH;
+use crate::base::divisible::Divisible;
+use crate::base::error::{At, Result, ensure};
+use crate::base::profile::{Stopwatch, zone};
+use crate::base::transform::Matrix;
+use crate::pose::{Output, Plan, PoseScratch};
+use crate::recipe::{self, RecipeList, Sample, Task};
+use crate::rig::Rig;
+use crate::schedule::workers::{Execution, Workers};
 use crate::simd::with_standard_floats;
-use crate::workers::{Divisible, Workers};
-use crate::{Execution, Matrix, Output, Rig, Sample, Task};
 
 /// A list of valid recipes for one rig. Clear it and fill it again, and it allocates nothing.
 #[derive(Clone, Debug)]
@@ -100,7 +103,7 @@ impl Rig {
     /// # Errors
     /// If there are none, more than a pose may have, or one is not in the skeleton.
     pub fn select_joints(&self, joints: &[usize]) -> Result<JointSet> {
-        let (count, most) = (self.skeleton().joints().len(), crate::limits::SKINNING_MATRICES);
+        let (count, most) = (self.skeleton().joints().len(), crate::base::limits::SKINNING_MATRICES);
         ensure!((1..=most).contains(&joints.len()), Invalid, "a set has from 1 to {most} joints");
         let stray = joints.iter().find(|&&joint| joint >= count);
         ensure!(
@@ -163,7 +166,7 @@ impl Evaluator {
         per_pose: usize,
         out: impl Into<Output<'a>>,
     ) -> Result<()> {
-        let (count, most) = (samples.len(), crate::limits::TASKS);
+        let (count, most) = (samples.len(), crate::base::limits::TASKS);
         ensure!((1..=most).contains(&per_pose), Limit, "a pose has from 1 to {most} samples, not {per_pose}");
         ensure!(
             count.is_multiple_of(per_pose),

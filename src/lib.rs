@@ -22,60 +22,51 @@
 //! can hand recipes to an [`Evaluator`], and a server can send them to a client that runs no graph.
 
 mod asset;
-mod bytes;
+mod base;
 mod clip;
 mod crowd;
 pub mod def;
-mod error;
 mod evaluator;
-mod exact;
-mod files;
 mod graph;
 mod import;
-pub mod limits;
 pub mod mannequin;
-mod memory;
-mod mesh;
-mod names;
-#[cfg(all(feature = "baked", not(target_os = "unknown")))]
-mod output_file;
-mod parameter;
 mod pose;
-mod profile;
 mod recipe;
 pub mod replication;
 mod retarget;
 mod rig;
+mod schedule;
+mod sim;
 mod simd;
-mod skeleton;
-mod tag;
-mod time;
-mod transform;
-mod workers;
+mod state;
 
-pub use asset::Asset;
-pub use clip::{ClipInfo, Curve, Interpolation, Motion, RawClip, Target, Track};
-pub use crowd::{
-    Bands, Budget, Character, Command, CommandSender, Crowd, Detail, Event, EventKind, FrameStats, Job, Jobs,
-    SlotId, SlotInfo, Snapshot,
-};
-pub use error::{Error, ErrorKind, Result};
+pub use asset::{Asset, Curve, Interpolation, Joint, Mesh, RawClip, Skeleton, Skin, Target, Track, Vertex};
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::ids::{ClipId, MaskId};
+pub use base::limits;
+pub use base::motion::Motion;
+pub use base::operation::Operation;
+pub use base::profile::Phase;
+pub use base::time::{Looping, TimeInfo};
+pub use base::transform::{Matrix, Transform};
+pub use clip::ClipInfo;
+pub use crowd::{Bands, Command, CommandSender, Crowd, Job, Jobs, SlotInfo, Snapshot};
+pub use def::import::{ImportOptions, UpAxis};
 pub use evaluator::{Evaluator, JointSet, Recipes};
+pub use graph::parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use graph::{EventKey, LayerId, NodeId, NodeInfo, StateId};
-pub use import::{ImportOptions, UpAxis};
-pub use mesh::{Mesh, Skin, Vertex};
-pub use parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use pose::{Output, PoseBuffer, Space};
-pub use profile::Phase;
-pub use recipe::{ClipId, MaskId, Operation, Sample, Task};
+pub use recipe::{Sample, Task};
 #[cfg(feature = "rig-file")]
 pub use rig::MarkerFile;
 pub use rig::Rig;
+pub use schedule::posing::Budget;
+pub use schedule::stats::FrameStats;
+pub use schedule::workers::Execution;
 pub use simd::Simd;
-pub use skeleton::{Joint, Skeleton};
-pub use time::{Looping, TimeInfo};
-pub use transform::{Matrix, Transform};
-pub use workers::Execution;
+pub use state::detail::Detail;
+pub use state::event::{Event, EventKind, SlotId};
+pub use state::storage::Character;
 
 /// Compiles and runs the examples in the manual.
 #[cfg(doctest)]

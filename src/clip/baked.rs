@@ -5,9 +5,9 @@ use super::keys::{Keys, Rotations};
 use super::layout::Places;
 use super::root::RootTrack;
 use super::times::Times;
-use crate::bytes::{Reader, Writer};
-use crate::error::{Result, ensure};
-use crate::limits;
+use crate::base::bytes::{Reader, Writer};
+use crate::base::error::{Result, ensure};
+use crate::base::limits;
 use crate::simd::{F32x8, LANES};
 
 impl Layout {

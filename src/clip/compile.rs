@@ -7,8 +7,8 @@ use super::keys::Keys;
 use super::layout::Layout;
 use super::source::{ExactPose, Source};
 use super::survey::{SCALE_NOISE, Survey};
-use crate::Asset;
-use crate::error::Result;
+use crate::asset::Asset;
+use crate::base::error::Result;
 use crate::simd::with_standard_floats;
 
 /// Changes smaller than this share of the tolerance are taken for exporters' noise.

@@ -5,12 +5,12 @@
 
 use super::keys::{self, Keys, Rotations};
 use super::layout::Layout;
-use super::raw::Side;
 use super::source::{self, ExactPose, Source};
 use super::survey::Survey;
 use super::times::Times;
-use crate::error::Result;
-use crate::exact;
+use crate::asset::Side;
+use crate::base::error::Result;
+use crate::base::exact;
 use crate::simd::{F32x8, LANES};
 
 /// Intervals are not halved below this many a second.

@@ -6,9 +6,7 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::Layout;
-use crate::exact::{self, narrow};
-use crate::{Skeleton, Skin};
+use crate::base::exact::narrow;
 
 /// How far an inverse bind matrix may be from a rotation and a uniform scale, and still fold.
 const BIND_NOISE: f64 = 5e-5;
@@ -44,7 +42,7 @@ impl Bind {
 /// A joint's parent's fold, and its own.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(crate) struct Fold([[f32; 4]; 2]);
+pub(crate) struct Fold(pub(super) [[f32; 4]; 2]);
 
 impl Fold {
     pub const NONE: Self = Self([[0.0, 0.0, 0.0, 1.0]; 2]);
@@ -65,47 +63,5 @@ impl Fold {
         let local =
             || self.side(is_delta.into()) * DQuat::from_array(stored.map(f64::from)) * self.own().conjugate();
         if self == Self::NONE { stored } else { narrow(local().to_array()) }
-    }
-}
-
-impl Layout {
-    /// The model-space scale of each *rigid* joint: one whose scale is constant and uniform, as are all its
-    /// ancestors'.
-    pub fn rigid_scales(&self, skeleton: &Skeleton) -> Vec<Option<f64>> {
-        let mut scales: Vec<Option<f64>> = Vec::new();
-        for ((joint, places), base) in skeleton.joints().iter().zip(&self.places).zip(&self.base) {
-            let [x, y, z] = base.scale;
-            let above = joint.parent.map_or(Some(1.0), |parent| scales[parent]);
-            scales.push(
-                above
-                    .filter(|_| places.scale.is_none() && x == y && y == z)
-                    .map(|above| above * f64::from(x)),
-            );
-        }
-        scales
-    }
-
-    /// Folds each rigid joint whose children are rigid, by its first skin.
-    pub fn fold(&mut self, skeleton: &Skeleton, skins: &[Skin]) {
-        let (joints, scales) = (skeleton.joints(), self.rigid_scales(skeleton));
-        let mut folds = vec![None; joints.len()];
-        for (index, joint) in joints.iter().enumerate().filter(|(index, _)| scales[*index].is_none()) {
-            [Some(index), joint.parent]
-                .into_iter()
-                .flatten()
-                .for_each(|unfolded| folds[unfolded] = Some(DQuat::IDENTITY));
-        }
-        for (joint, bind) in Skin::binds(skins) {
-            folds[joint]
-                .get_or_insert_with(|| Bind::new(&exact::affine(&bind)).unwrap_or(Bind::NONE).rotation);
-        }
-        let of = |joint: Option<usize>| {
-            narrow(joint.and_then(|joint| folds[joint]).unwrap_or(DQuat::IDENTITY).to_array())
-        };
-        self.folds = joints
-            .iter()
-            .enumerate()
-            .map(|(index, joint)| Fold([of(joint.parent), of(Some(index))]))
-            .collect();
     }
 }

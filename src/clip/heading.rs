@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, DVec3};
 
-use crate::exact::{axis_pairs, tilt_cosine};
+use crate::base::exact::{axis_pairs, tilt_cosine};
 
 /// The cosine of the largest tilt that counts as upright: 50 degrees.
 const UPRIGHT: f64 = 0.64;

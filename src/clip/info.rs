@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::root::{Motion, RootTrack};
+use super::root::RootTrack;
+use crate::base::error::{At, Result, ensure};
+use crate::base::limits;
+use crate::base::motion::Motion;
+use crate::base::time::{self, Looping, Ticks};
 use crate::def::{Marker, MarkerTrack, Region};
-use crate::error::{At, Result, ensure};
-use crate::time::{self, Ticks};
-use crate::{Looping, limits};
 
 /// A marker this far past its clip's end was meant for the end, and rounded when it was written down.
 const ROUNDING_SECONDS: f64 = 1e-3;

@@ -4,13 +4,14 @@
 //! numbers that deltas add to (translations and curves); then those that deltas multiply (scales). What
 //! no clip changes has no place in it.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
-use super::fold::Fold;
+use super::fold::{Bind, Fold};
 use super::source::ExactPose;
 use super::survey::Survey;
-use crate::Transform;
-use crate::exact::{Exact, narrow};
+use crate::asset::{Skeleton, Skin};
+use crate::base::exact::{self, Exact, narrow};
+use crate::base::transform::Transform;
 use crate::simd::{F32x8, LANES};
 
 /// The places of one joint's numbers, as indices of floats in a pose buffer.
@@ -151,4 +152,46 @@ fn without_scale_noise(joint: &Exact, noise: f64) -> Exact {
     let mean = joint.scale.element_sum() / 3.0;
     let is_uniform = joint.scale.abs_diff_eq(DVec3::splat(mean), noise * mean.abs());
     Exact { scale: if is_uniform { DVec3::splat(mean) } else { joint.scale }, ..*joint }
+}
+
+impl Layout {
+    /// The model-space scale of each *rigid* joint: one whose scale is constant and uniform, as are all its
+    /// ancestors'.
+    pub fn rigid_scales(&self, skeleton: &Skeleton) -> Vec<Option<f64>> {
+        let mut scales: Vec<Option<f64>> = Vec::new();
+        for ((joint, places), base) in skeleton.joints().iter().zip(&self.places).zip(&self.base) {
+            let [x, y, z] = base.scale;
+            let above = joint.parent.map_or(Some(1.0), |parent| scales[parent]);
+            scales.push(
+                above
+                    .filter(|_| places.scale.is_none() && x == y && y == z)
+                    .map(|above| above * f64::from(x)),
+            );
+        }
+        scales
+    }
+
+    /// Folds each rigid joint whose children are rigid, by its first skin.
+    pub fn fold(&mut self, skeleton: &Skeleton, skins: &[Skin]) {
+        let (joints, scales) = (skeleton.joints(), self.rigid_scales(skeleton));
+        let mut folds = vec![None; joints.len()];
+        for (index, joint) in joints.iter().enumerate().filter(|(index, _)| scales[*index].is_none()) {
+            [Some(index), joint.parent]
+                .into_iter()
+                .flatten()
+                .for_each(|unfolded| folds[unfolded] = Some(DQuat::IDENTITY));
+        }
+        for (joint, bind) in Skin::binds(skins) {
+            folds[joint]
+                .get_or_insert_with(|| Bind::new(&exact::affine(&bind)).unwrap_or(Bind::NONE).rotation);
+        }
+        let of = |joint: Option<usize>| {
+            narrow(joint.and_then(|joint| folds[joint]).unwrap_or(DQuat::IDENTITY).to_array())
+        };
+        self.folds = joints
+            .iter()
+            .enumerate()
+            .map(|(index, joint)| Fold([of(joint.parent), of(Some(index))]))
+            .collect();
+    }
 }

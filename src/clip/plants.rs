@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::raw::Side;
 use super::source::Source;
+use crate::asset::Side;
 
 const RATE: f64 = 120.0;
 /// A foot that rises less than this share of the skeleton's size is standing.

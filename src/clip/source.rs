@@ -2,11 +2,11 @@
 
 use glam::{DAffine3, DQuat, DVec3, DVec4};
 
-use super::raw::{RawClip, Side, Target, Track};
 use super::root::Extraction;
-use crate::error::{Result, ensure};
-use crate::exact::{self, Exact};
-use crate::{Curve, Skeleton, limits};
+use crate::asset::{Curve, RawClip, Side, Skeleton, Target, Track};
+use crate::base::error::{Result, ensure};
+use crate::base::exact::{self, Exact};
+use crate::base::limits;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ExactPose {
@@ -96,7 +96,7 @@ impl<'a> Source<'a> {
         for track in clip.tracks.iter().rev().filter(|track| seen.insert(track.target())) {
             let index = match track.target() {
                 Target::Curve(name) => {
-                    crate::names::find("curve", name, curves.iter().map(|curve| &*curve.name))?
+                    crate::base::names::find("curve", name, curves.iter().map(|curve| &*curve.name))?
                 }
                 &(Target::Translation(joint) | Target::Rotation(joint) | Target::Scale(joint)) => {
                     ensure!(

@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::raw::Side;
 use super::source::{ExactPose, Source};
-use crate::error::{Result, ensure};
-use crate::exact::{self, Exact};
+use crate::asset::Side;
+use crate::base::error::{Result, ensure};
+use crate::base::exact::{self, Exact};
 
 /// A joint this far out, or scaled this much, would overflow when poses combine.
 const LARGEST_NUMBER: f64 = 1e18;

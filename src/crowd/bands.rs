@@ -1,7 +1,8 @@
 //! Levels of detail by distance.
 
-use super::{Crowd, Detail};
-use crate::error::{Result, ensure};
+use super::Crowd;
+use crate::base::error::{Result, ensure};
+use crate::state::detail::Detail;
 
 const DEFAULT_HYSTERESIS: f32 = 0.1;
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crossbeam::queue::ArrayQueue;
 
-use super::detail::Posing;
-use super::{Character, Crowd, Detail};
+use super::Crowd;
+use crate::base::error::{Result, ensure, error};
+use crate::base::ids::ClipId;
 use crate::def::FadeCurve;
-use crate::error::{Result, ensure, error};
-use crate::parameter::ParameterId;
-use crate::{ClipId, LayerId, NodeId, Parameter, ParameterValue, StateId};
+use crate::graph::parameter::{Parameter, ParameterId, ParameterValue};
+use crate::graph::{LayerId, NodeId, StateId};
+use crate::state::detail::{Detail, Posing};
+use crate::state::storage::Character;
 
 pub(super) type Queue = ArrayQueue<Command>;
 

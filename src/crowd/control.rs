@@ -1,14 +1,19 @@
 //! What the host can do to a character directly: play, seek, release, and put it somewhere.
 
-use super::batch::World;
-use super::play::{Actor, Span, Voice};
-use super::{Character, Crowd, Detail};
+use super::Crowd;
+use crate::base::error::{Result, ensure, error};
+use crate::base::ids::ClipId;
+use crate::base::limits;
+use crate::base::motion::Motion;
+use crate::base::operation::Operation;
+use crate::base::time::{self, Ticks};
 use crate::def::FadeCurve;
-use crate::error::{Result, ensure, error};
-use crate::graph::View;
+use crate::graph::{LayerId, NodeId, StateId, View};
+use crate::sim::{Actor, Span, Voice};
 use crate::simd::with_standard_floats;
-use crate::time::{self, Ticks};
-use crate::{ClipId, LayerId, Motion, NodeId, Operation, StateId, limits};
+use crate::state::batch::World;
+use crate::state::detail::Detail;
+use crate::state::storage::Character;
 
 impl Crowd {
     /// Fades to a state at the start of the next step, whatever its edges say. The state that is playing

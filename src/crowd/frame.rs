@@ -1,44 +1,23 @@
 //! A frame: what comes before its batches, sharing them out, and what comes after.
 
-use std::time::Duration;
-
 use rayon::prelude::*;
 
-use super::storage::Storage;
-use super::work::{Frame, Scratch, Work};
-use super::{Crowd, control};
-use crate::error::Result;
-use crate::pose::BATCH;
-use crate::profile::{self, Phase, plot, zone};
+use super::Crowd;
+use super::control;
+use crate::base::BATCH;
+use crate::base::divisible::Divisible;
+use crate::base::error::Result;
+use crate::base::profile::{self, Phase, plot, zone};
+use crate::base::time::{self, TICKS_A_SECOND, Ticks};
+use crate::pose::Output;
+use crate::schedule::stats::FrameStats;
+use crate::schedule::work::{Frame, Scratch, Work};
+use crate::schedule::workers::{Execution, Workers};
 use crate::simd::with_standard_floats;
-use crate::time::{self, TICKS_A_SECOND, Ticks};
-use crate::workers::{Divisible, Workers};
-use crate::{Execution, Output};
+use crate::state::storage::Storage;
 
 /// Most batches with no pose are stepped seldom, so one is too little for a job.
 const UNPOSED_BATCHES_A_JOB: usize = 32;
-
-/// What the last [`Crowd::update`], [`Crowd::step`] or [`Crowd::pose`] did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct FrameStats {
-    times: [Duration; Phase::ALL.len()],
-    /// Characters stepped.
-    pub stepped: usize,
-    /// Poses written.
-    pub posed: usize,
-    /// Clips sampled.
-    pub samples: usize,
-    /// Queued commands that failed, such as those for a character that is gone.
-    pub refused_commands: usize,
-}
-
-impl FrameStats {
-    /// The time in a phase, added up over all threads.
-    pub fn time(&self, phase: Phase) -> Duration {
-        self.times[phase as usize]
-    }
-}
 
 impl Crowd {
     /// Steps by `dt` seconds and writes the poses, in one pass. Time may run backwards; fades and smoothing

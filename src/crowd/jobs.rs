@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::Crowd;
-use super::work::{Frame, Scratch, Work};
-use crate::error::{Result, ensure};
-use crate::workers::Workers;
-use crate::{Output, limits};
+use crate::base::error::{Result, ensure};
+use crate::base::limits;
+use crate::pose::Output;
+use crate::schedule::work::{Frame, Scratch, Work};
+use crate::schedule::workers::Workers;
 
 /// A share of a frame, for a host with its own job system: see [`Crowd::update_with`]. It is `Send`, and
 /// depends on no other. One that is dropped runs then.

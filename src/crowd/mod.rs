@@ -1,27 +1,16 @@
 //! Many characters of one rig: their storage, their frame, and the host's access to them.
 
 mod bands;
-mod batch;
 mod command;
 mod control;
-mod detail;
-mod event;
 mod frame;
 mod jobs;
-mod lanes;
 mod parameters;
-mod play;
 mod posing;
 mod query;
-mod recipe;
 mod save;
-mod sharing;
-mod smoothing;
 mod snapshot;
-mod storage;
-mod weights;
 mod wire;
-mod work;
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,26 +18,27 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use bands::Bands;
 pub use command::{Command, CommandSender};
-pub use detail::Detail;
-pub use event::{Event, EventKind, SlotId};
-pub use frame::FrameStats;
 pub use jobs::{Job, Jobs};
-pub use posing::Budget;
 pub use query::SlotInfo;
 pub use snapshot::Snapshot;
-pub use storage::Character;
 
-use crate::error::{Result, ensure};
-use crate::graph::Names;
-use crate::parameter::Schema;
-use crate::simd::with_standard_floats;
-use crate::time::Ticks;
-use crate::workers::Workers;
-use crate::{EventKey, Execution, Rig, Simd, names};
-use batch::{Batch, World};
-use play::Actor;
-use storage::Storage;
-use weights::Weighing;
+use crate::base::error::{Result, ensure};
+use crate::base::names;
+use crate::base::time::Ticks;
+use crate::graph::parameter::Schema;
+use crate::graph::{EventKey, Names};
+use crate::rig::Rig;
+use crate::schedule::posing::Ledger;
+use crate::schedule::stats::FrameStats;
+use crate::schedule::work;
+use crate::schedule::workers::{Execution, Workers};
+use crate::sim::Actor;
+use crate::sim::weights::Weighing;
+use crate::simd::{Simd, with_standard_floats};
+use crate::state::batch::{Batch, World};
+use crate::state::detail::Detail;
+use crate::state::event::Event;
+use crate::state::storage::{self, Character, Storage};
 
 /// Characters that share a [`Rig`], each with its own parameters, states and clocks.
 ///
@@ -69,7 +59,7 @@ pub struct Crowd {
     events: Vec<Event>,
     commands: Option<Arc<command::Queue>>,
     workers: Workers<work::Scratch>,
-    output: posing::Ledger,
+    output: Ledger,
     stats: FrameStats,
     quantises: bool,
 }
@@ -125,7 +115,7 @@ impl Crowd {
             names: graph.names.clone(),
             state: State {
                 storage: Storage::new(template.clone()),
-                pending: Vec::with_capacity(crate::pose::BATCH),
+                pending: Vec::with_capacity(crate::base::BATCH),
                 ..State::default()
             },
             schema,
@@ -133,7 +123,7 @@ impl Crowd {
             events: Vec::new(),
             commands: None,
             workers: Workers::new(),
-            output: posing::Ledger::default(),
+            output: Ledger::default(),
             stats: FrameStats::default(),
             quantises: false,
         }
@@ -276,7 +266,7 @@ impl Crowd {
 
     /// From now on, adds each character's root motion to a [world transform](Crowd::world) of its own.
     pub fn keep_world_transforms(&mut self) {
-        self.template.worlds.resize(crate::pose::BATCH, World::ORIGIN);
+        self.template.worlds.resize(crate::base::BATCH, World::ORIGIN);
         self.widen();
     }
 

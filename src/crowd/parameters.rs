@@ -1,11 +1,13 @@
 //! The host's access to parameters.
 
-use super::batch::{Batch, words_mut};
-use super::{Character, Crowd};
+use super::Crowd;
+use crate::base::error::{Error, Result, ensure, error};
+use crate::base::{limits, memory};
 use crate::def::ParameterDef;
-use crate::error::{Error, Result, ensure, error};
-use crate::parameter::{Entry, ParameterId, Schema};
-use crate::{EventKey, Parameter, ParameterValue, limits, memory};
+use crate::graph::EventKey;
+use crate::graph::parameter::{Entry, Parameter, ParameterId, ParameterValue, Schema};
+use crate::state::batch::{Batch, words_mut};
+use crate::state::storage::Character;
 
 impl Crowd {
     /// Resolves a key to an id. A key that no one has used comes into being, also for the characters that

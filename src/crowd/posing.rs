@@ -1,144 +1,12 @@
-//! Which poses a frame writes, and where each character's is.
-//!
-//! The output holds the palette of shared poses, if any character uses it, and then 64 poses for each batch
-//! that has its own.
+//! Where each character's pose is in the output.
 
 use std::ops::Range;
-use std::time::Duration;
 
-use super::batch::Batch;
-use super::detail::Posing;
-use super::sharing::Palette;
-use super::storage::{POSED, Place};
-use super::{Character, Crowd, Detail};
-use crate::error::Result;
-use crate::pose::{BATCH, Reduced};
-use crate::simd::with_standard_floats;
-
-use crate::Space;
-use crate::rig::Parts;
-
-/// A limit on a frame's posing. Batches that are due wait their turn by [priority](Detail::priority) and by
-/// how long they have waited, so none starves. The simulation is never touched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Budget {
-    /// Every pose that is due.
-    #[default]
-    Unlimited,
-    /// About this many poses, to the next batch of 64.
-    Poses(usize),
-    /// As many as recent frames suggest will take this long, added up over all threads.
-    Time(Duration),
-}
-
-/// What a crowd remembers of its output.
-#[derive(Debug, Default)]
-pub(super) struct Ledger {
-    pub palette: Option<Palette>,
-    /// By mask.
-    pub reduced: Vec<Option<Reduced>>,
-    /// The space and addresses of the buffers that hold the earlier poses.
-    holder: Option<(Space, [usize; 3])>,
-    /// Counts the frames that posed, to give batches their turns.
-    pub frames: u64,
-    budget: Budget,
-    /// Seconds a pose, lately.
-    cost: f64,
-    /// Each due batch's claim, and its index.
-    waiting: Vec<(u64, u32)>,
-    written: Vec<Range<usize>>,
-}
-
-impl Ledger {
-    /// Makes what a level of detail needs.
-    pub fn prepare(&mut self, rig: &Parts, detail: Detail) -> Result<()> {
-        if let Some(mask) = detail.joints {
-            mask.check(rig.masks.len(), rig.pose_tag)?;
-            self.reduced.resize_with(rig.masks.len(), || None);
-            let kept = || rig.masks[mask.index()].joints.iter().map(|&weight| weight > 0.0).collect();
-            self.reduced[mask.index()].get_or_insert_with(|| {
-                with_standard_floats(|| Reduced::new(&rig.skeleton, &rig.skins, &rig.tables.layout, kept()))
-            });
-        }
-        if detail.posing == Posing::Shared && self.palette.is_none() {
-            (self.palette, self.holder) = (Some(Palette::new(rig)), None);
-        }
-        Ok(())
-    }
-
-    pub fn forget(&mut self) {
-        self.holder = None;
-    }
-
-    /// The pose index of the first character that has its own.
-    pub fn first_own(&self) -> usize {
-        self.palette.as_ref().map_or(0, |palette| palette.recipes.len().next_multiple_of(BATCH))
-    }
-
-    /// Sets the lanes that each batch poses in this frame. Returns whether the palette must be written.
-    pub fn plan(&mut self, batches: &mut [Batch], holder: (Space, [usize; 3])) -> bool {
-        let is_new = self.holder.replace(holder) != Some(holder);
-        let mut left = match self.budget {
-            Budget::Poses(poses) => poses,
-            Budget::Time(time) if self.cost > 0.0 => (time.as_secs_f64() / self.cost) as usize,
-            _ => usize::MAX,
-        };
-        self.waiting.clear();
-        self.waiting.reserve(batches.len());
-        for (batch, index) in batches.iter_mut().zip(0..) {
-            let schedule = &mut batch.schedule;
-            let every = if let Posing::Every(frames) = schedule.detail.posing { frames.into() } else { 1 };
-            let is_turn = (self.frames + u64::from(schedule.turn)).is_multiple_of(every);
-            schedule.overdue = schedule.overdue.saturating_add((is_turn || schedule.overdue > 0).into());
-            let stale = if is_new { u64::MAX } else { std::mem::take(&mut schedule.stale) };
-            let end = (u64::BITS - stale.leading_zeros()).min(batch.len as u32);
-            schedule.posing = [stale.trailing_zeros().min(end) as u8, end as u8];
-            if schedule.overdue > 0 {
-                self.waiting.push((u64::from(schedule.overdue) * u64::from(schedule.detail.priority), index));
-            }
-        }
-        if left != usize::MAX {
-            self.waiting.sort_unstable_by_key(|&(claim, index)| (std::cmp::Reverse(claim), index));
-        }
-        for &(_, index) in &self.waiting {
-            let batch = &mut batches[index as usize];
-            (batch.schedule.posing, batch.schedule.overdue) = ([0, batch.len as u8], 0);
-            left = left.saturating_sub(batch.len);
-            if left == 0 {
-                break;
-            }
-        }
-        self.frames += 1;
-        self.list_written(batches, is_new);
-        is_new
-    }
-
-    fn list_written(&mut self, batches: &mut [Batch], has_palette: bool) {
-        let first = self.first_own();
-        self.written.clear();
-        self.written.reserve(batches.len() + 1);
-        self.written
-            .extend(self.palette.as_ref().filter(|_| has_palette).map(|palette| 0..palette.recipes.len()));
-        for (index, batch) in batches.iter_mut().enumerate() {
-            batch.schedule.stale = 0;
-            let [start, end] = batch.schedule.posing.map(|lane| first + index * BATCH + usize::from(lane));
-            match self.written.last_mut() {
-                _ if start == end => {}
-                Some(last) if last.end == start => last.end = end,
-                _ => self.written.push(start..end),
-            }
-        }
-    }
-
-    /// Learns what poses cost.
-    pub fn measure(&mut self, poses: usize, took: Duration) {
-        if poses > 0 {
-            let each = took.as_secs_f64() / poses as f64;
-            self.cost = if self.cost > 0.0 { 0.75 * self.cost + 0.25 * each } else { each };
-        }
-    }
-}
+use super::Crowd;
+use crate::base::error::Result;
+use crate::schedule::posing::Budget;
+use crate::state::batch::Batch;
+use crate::state::storage::{Character, POSED, Place};
 
 impl Crowd {
     /// The pose index of a character that has no pose.
@@ -149,7 +17,7 @@ impl Crowd {
         self.output.first_own() + self.state.storage.posed_lanes()
     }
 
-    /// Where a character's pose is in the output; `None` if it is [unseen](Detail::UNSEEN). It is the row
+    /// Where a character's pose is in the output; `None` if it is [unseen](crate::Detail::UNSEEN). It is the row
     /// until a character is despawned or given another level of detail; after that, ask again each frame.
     pub fn pose_index(&self, character: Character) -> Result<Option<usize>> {
         let place = self.state.storage.place(character)?;

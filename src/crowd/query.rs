@@ -1,12 +1,17 @@
 //! What the host can read of a character. Reading changes nothing.
 
-use super::play::{self, Reader};
-use super::{Character, Crowd, Detail, SlotId, recipe};
-use crate::error::Result;
-use crate::graph::{State, View};
-use crate::recipe::RecipeList;
+use super::Crowd;
+use crate::base::error::Result;
+use crate::base::motion::Motion;
+use crate::base::time::TimeInfo;
+use crate::evaluator::Recipes;
+use crate::graph::{LayerId, NodeId, NodeInfo, State, StateId, View};
+use crate::recipe::{RecipeList, Task};
+use crate::sim::{self, Reader, recipe};
 use crate::simd::with_standard_floats;
-use crate::{LayerId, Motion, NodeId, NodeInfo, Recipes, StateId, Task, TimeInfo};
+use crate::state::detail::Detail;
+use crate::state::event::SlotId;
+use crate::state::storage::Character;
 
 /// One slot of a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +36,7 @@ impl Crowd {
     ) -> Result<impl DoubleEndedIterator<Item = SlotInfo> + ExactSizeIterator + '_> {
         let (rig, (batch, lane)) = (&*self.rig.0, self.find(character)?);
         let (table, header) = (rig.graph.layer(layer)?, batch.layers[layer.index()][lane]);
-        let weights = play::weights(batch, lane, table, header, 0);
+        let weights = sim::weights(batch, lane, table, header, 0);
         Ok((0..usize::from(header.count)).map(move |index| {
             let slot = batch.slots[table.slots.start + index][lane];
             let time = Reader::new(rig, batch, lane, table, index)

@@ -1,11 +1,12 @@
 //! Copies of a crowd in memory, for rollback.
 
-use super::batch::Batch;
-use super::{Character, Crowd, State};
-use crate::error::{Result, ensure};
-use crate::memory;
-use crate::pose::BATCH;
-use crate::time::Ticks;
+use super::Crowd;
+use super::State;
+use crate::base::error::{Result, ensure};
+use crate::base::time::Ticks;
+use crate::base::{BATCH, memory};
+use crate::state::batch::Batch;
+use crate::state::storage::Character;
 
 /// A copy of a crowd's state, or of some of its characters'. Only the crowd that it came from can restore it;
 /// for anything longer-lived, see [`Crowd::save`]. Taken again, it reuses its memory.

@@ -1,11 +1,13 @@
 //! What replication needs of a crowd.
 
-use super::{Character, Crowd, recipe};
-use crate::Motion;
-use crate::error::Result;
-use crate::parameter::{Entry, Schema};
+use super::Crowd;
+use crate::base::error::Result;
+use crate::base::motion::Motion;
+use crate::graph::parameter::{Entry, Schema};
 use crate::recipe::RecipeList;
+use crate::sim::recipe;
 use crate::simd::with_standard_floats;
+use crate::state::storage::Character;
 
 impl Crowd {
     pub(crate) fn quantise_recipes(&mut self) {

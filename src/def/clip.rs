@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ImportOptions, Looping};
+use crate::base::time::Looping;
+use crate::def::import::ImportOptions;
 
 definition! {
     /// A clip of the rig. One that the graph names and that needs none of this may be left out.

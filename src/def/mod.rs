@@ -84,14 +84,17 @@ macro_rules! definition {
 }
 
 mod clip;
-mod machine;
+mod edge;
+pub(crate) mod import;
+
 mod node;
 mod rig;
 
 pub use clip::{ClipDef, Marker, MarkerTrack, Reference, Region, RootMotion};
-pub use machine::{Condition, Edge, Enter, FadeCurve, Interrupt, Machine, Moment, OneShot, Selector, State};
+pub use edge::{Condition, Edge, Enter, FadeCurve, Interrupt, Moment};
 pub use node::{
-    Add, Blend, Clip, Direct, Estimate, Mixer1d, Mixer2d, Node, Subtract, SyncMode, Timeline, Value,
+    Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Selector, State, Subtract,
+    SyncMode, Timeline, Value,
 };
 pub use rig::{Layer, Mask, ParameterDef, ParameterType, RigDef};
 

@@ -1,9 +1,9 @@
-//! The nodes of a tree: clips and mixers.
+//! The nodes of a graph: clips, mixers and machines.
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::{Machine, OneShot, Selector};
-use crate::Looping;
+use super::{Edge, FadeCurve};
+use crate::base::time::Looping;
 
 /// A number, or the key of the parameter that gives it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -315,5 +315,73 @@ impl Node {
             Self::Selector(selector) => listed(("children", ""), selector.children.iter()),
             Self::OneShot(shot) => vec![("node".into(), &shot.node)],
         }
+    }
+}
+
+definition! {
+    /// States and the edges between them. It is a layer's node, or a state's in another machine.
+    Machine
+    lists {
+        /// It starts in the first, unless an edge from `entry` says otherwise.
+        states by state: State,
+        /// Earlier edges win over later ones, and an outer machine's over an inner's.
+        edges by edge: Edge,
+    }
+}
+
+definition! {
+    /// A state of a [`Machine`].
+    State
+    needs {
+        /// Unique in its machine. The host knows a nested state as `outer/inner`.
+        name: String,
+        /// A tree, or another machine.
+        node: Node,
+    }
+}
+
+definition! {
+    /// A machine that plays the child that an int picks. Its states are named `0`, `1` and so on.
+    Selector
+    needs {
+        /// The int's key; a value out of range picks the nearest child.
+        parameter: String,
+    }
+    optional {
+        /// The cross-fade's length; by default 0.
+        fade: f64,
+    }
+    plain {
+        /// The cross-fade's shape.
+        curve: FadeCurve,
+    }
+    lists {
+        /// Counted from 0.
+        children by child: Node,
+    }
+}
+
+definition! {
+    /// A machine that is empty until a trigger plays its node once. Its states are `idle` and `playing`.
+    OneShot
+    needs {
+        /// The trigger's key. It also restarts a shot that is playing.
+        trigger: String,
+        /// What it plays.
+        node: Box<Node>,
+    }
+    optional {
+        /// The key of a trigger that fades it out early.
+        abort: String,
+        /// By default 0.
+        fade_in: f64,
+        /// It is over when the node ends; by default 0.
+        fade_out: f64,
+    }
+    plain {
+        /// The shape of both fades.
+        curve: FadeCurve,
+        /// Ends a looping node with its first cycle, in place of playing it until aborted.
+        break_loop: bool,
     }
 }

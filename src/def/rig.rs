@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{ClipDef, Node, Value};
-use crate::ImportOptions;
+use crate::def::import::ImportOptions;
 
 definition! {
     /// Everything that makes a [`Rig`](crate::Rig) of an asset.

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use crate::error::{Result, ensure};
-use crate::limits;
+use crate::base::error::{Result, ensure};
+use crate::base::limits;
 
 /// Points nearer than this share of the mixer's extent are the same point.
 const SAME_POINT: f64 = 1e-6;

@@ -8,11 +8,15 @@ use super::{
     Coast, Cost, Graph, Input, Layer, Library, NodeId, NodeInfo, Pose, Score, State, Timed, Timer, View,
     sugar,
 };
+use crate::base::error::{At, Result, ensure};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::operation::Operation;
+use crate::base::tag::Tag;
+use crate::base::time::Looping;
+use crate::base::{limits, names};
 use crate::def::{self, Node, ParameterType, RigDef, Value};
-use crate::error::{At, Result, ensure};
-use crate::parameter::Schema;
-use crate::tag::Tag;
-use crate::{ClipId, LayerId, Looping, MaskId, Operation, limits, names};
+use crate::graph::LayerId;
+use crate::graph::parameter::Schema;
 
 const MACHINE_SLOTS: usize = 4;
 const TREE_SLOTS: usize = 2;

@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use super::layers::Compiler;
 use super::{Edge, Goal, Machine, NodeId, Start, Target, Test, Timer, sugar};
+use crate::base::error::{At, Error, Result, ensure, error};
+use crate::base::time::{self, Looping};
+use crate::base::{limits, names};
+use crate::clip::ClipInfo;
 use crate::def::{self, Condition, Enter, FadeCurve, Interrupt, Moment, Node, ParameterType};
-use crate::error::{At, Error, Result, ensure, error};
-use crate::{ClipInfo, LayerId, Looping, limits, names, time};
+use crate::graph::LayerId;
 
 /// Where in the definition a state is.
 #[derive(Clone, Copy)]

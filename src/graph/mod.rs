@@ -8,6 +8,7 @@ mod geometry;
 mod layers;
 mod machine;
 mod outline;
+pub(crate) mod parameter;
 mod score;
 mod shortcuts;
 mod sugar;
@@ -29,8 +30,8 @@ pub(crate) use tables::*;
 pub(crate) use tree::CLOCK_BITS;
 pub(crate) use weights::{Input, WeightStep};
 
-use crate::ClipInfo;
-use crate::tag::Tag;
+use crate::base::tag::Tag;
+use crate::clip::ClipInfo;
 
 /// A layer of one rig, from [`Rig::find_layer`](crate::Rig::find_layer).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

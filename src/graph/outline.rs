@@ -6,8 +6,9 @@ use std::ops::Range;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Input, Timed};
-use crate::tag::Tag;
-use crate::{ClipId, LayerId};
+use crate::base::ids::ClipId;
+use crate::base::tag::Tag;
+use crate::graph::LayerId;
 
 /// A layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node). A rig with other clips or
 /// another graph refuses it.

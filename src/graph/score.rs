@@ -1,7 +1,8 @@
 //! What lies along a course and raises events.
 
 use super::{EventKey, Input, Name, Names};
-use crate::{ClipInfo, time};
+use crate::base::time;
+use crate::clip::ClipInfo;
 
 /// The markers and regions of one clip, in ticks, or of synchronised clips, in their shared phase. Each
 /// clip is a *voice*, which is heard only while it has weight.

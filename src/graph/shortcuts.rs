@@ -1,7 +1,9 @@
 //! Finds the parts of a compiled graph that have a quicker way through the frame.
 
 use super::{Chorus, Coast, Goal, Graph, INTERVAL, Input, Pose, Role, SyncNode, Timer};
-use crate::{ClipInfo, Motion, time};
+use crate::base::motion::Motion;
+use crate::base::time;
+use crate::clip::ClipInfo;
 
 /// With more intervals than this, working them all out for a batch costs more than it saves.
 const MOST_TABLED_INTERVALS: usize = 6;

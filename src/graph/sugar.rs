@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::base::error::{At, Result};
+use crate::base::time;
 use crate::def::{Condition, Edge, Machine, Moment, Node, OneShot, Selector, State};
-use crate::error::{At, Result};
-use crate::time;
 
 /// The machine that a node is or stands for, if any.
 pub(super) fn machine(node: &Node) -> Result<Option<Cow<'_, Machine>>> {

@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::score::{Part, Score, ScoredMarker, Span};
 use super::{Course, Input, Name, Names, Stretch};
-use crate::error::{Result, ensure, error};
-use crate::time::{self, Ticks};
-use crate::{ClipId, ClipInfo, Looping, limits};
+use crate::base::error::{Result, ensure, error};
+use crate::base::ids::ClipId;
+use crate::base::limits;
+use crate::base::time::{self, Looping, Ticks};
+use crate::clip::ClipInfo;
 
 /// One interval, in the units of a synchronised clock.
 pub(crate) const INTERVAL: i64 = 1 << 44;
@@ -193,7 +195,7 @@ impl<'a> Pattern<'a> {
             || kin.iter().flat_map(|draft| &draft.members).filter_map(|m| Some((m, m.clip(clips)?)));
         let all = || members().flat_map(|(_, clip)| clip.markers()).map(|marker| marker.name.as_str());
         for name in kin.iter().flat_map(|draft| &draft.markers) {
-            crate::names::find("marker", name, all()).map_err(|error| error.at("sync_markers"))?;
+            crate::base::names::find("marker", name, all()).map_err(|error| error.at("sync_markers"))?;
             pattern.chosen.extend(names.get(name));
         }
         if pattern.chosen.is_empty() {

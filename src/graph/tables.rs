@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::{EventKey, Input, LayerId, Name, Names, NodeInfo, Score, StateId, SyncNode, WeightStep};
+use crate::base::error::{Result, error};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::operation::Operation;
+use crate::base::tag::Tag;
+use crate::base::time::{Looping, Ticks};
 use crate::def::FadeCurve;
-use crate::error::{Result, error};
-use crate::tag::Tag;
-use crate::time::Ticks;
-use crate::{ClipId, Looping, MaskId, Operation};
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Compass, Triangles};
+use crate::base::error::{Result, ensure};
+use crate::base::limits;
 use crate::def::{ParameterDef, ParameterType};
-use crate::error::{Result, ensure};
-use crate::limits;
-use crate::parameter::Schema;
+use crate::graph::parameter::Schema;
 
 /// A float of each character.
 #[derive(Clone, Copy, Debug, PartialEq)]

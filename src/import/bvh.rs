@@ -2,9 +2,11 @@
 
 use glam::{DQuat, DVec3};
 
-use crate::error::{Error, Result, ensure, error};
-use crate::exact::narrow;
-use crate::{Asset, Interpolation, Joint, RawClip, Skeleton, Target, Track, Transform, limits};
+use crate::asset::{Asset, Interpolation, Joint, RawClip, Skeleton, Target, Track};
+use crate::base::error::{Error, Result, ensure, error};
+use crate::base::exact::narrow;
+use crate::base::limits;
+use crate::base::transform::Transform;
 
 const MOST_CHANNELS_A_JOINT: usize = 9;
 

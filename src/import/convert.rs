@@ -4,10 +4,10 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use glam::DQuat;
 
-use super::{ImportOptions, UpAxis};
-use crate::error::{Result, ensure};
-use crate::exact::{self, narrow};
-use crate::{Asset, Skeleton, Target};
+use crate::asset::{Asset, Skeleton, Target};
+use crate::base::error::{Result, ensure};
+use crate::base::exact::{self, narrow};
+use crate::def::import::{ImportOptions, UpAxis};
 
 pub(super) fn convert(asset: &mut Asset, options: &ImportOptions) -> Result<()> {
     let scale = options.scale.unwrap_or(1.0);

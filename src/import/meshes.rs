@@ -2,8 +2,9 @@
 
 use glam::DAffine3;
 
-use crate::exact::{self, Exact, narrow};
-use crate::{Asset, Matrix, Mesh, Skin, Vertex};
+use crate::asset::{Asset, Mesh, Skin, Vertex};
+use crate::base::exact::{self, Exact, narrow};
+use crate::base::transform::Matrix;
 
 /// Keeps the four heaviest of (joint, weight) pairs and scales them to sum to 1. A vertex with no weight
 /// follows its first joint.

@@ -12,38 +12,11 @@ mod meshes;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Result, ensure, error};
+use crate::asset::Asset;
+use crate::base::error::{Result, ensure, error};
+use crate::base::files;
+use crate::def::import::ImportOptions;
 use crate::simd::with_standard_floats;
-use crate::{Asset, files};
-
-/// How to read an asset.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// Multiplies every distance, such as 0.01 for centimetres to metres.
-    pub scale: Option<f64>,
-    /// The file's up axis, which is turned to +Y.
-    pub up: UpAxis,
-    /// Lets a glTF buffer's path leave the folder of the file that names it. Off by default, as a
-    /// stranger's file could otherwise read any other.
-    pub allow_outside_folder: bool,
-}
-
-/// The direction that is up in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum UpAxis {
-    /// +X.
-    X,
-    /// +Y, so nothing is turned.
-    #[default]
-    Y,
-    /// +Z.
-    Z,
-}
 
 impl Asset {
     /// Reads a glTF, GLB, FBX or BVH file, which it tells apart by content. A BVH's clip takes the file's name,

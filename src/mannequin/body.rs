@@ -3,8 +3,8 @@
 use glam::{DVec3, dvec3};
 
 use super::figure::{CHEST, HEAD, HIPS, Limb, NECK, SPINE, Side, UPPER_CHEST, place, wave};
-use crate::exact::narrow;
-use crate::{Mesh, Vertex};
+use crate::asset::{Mesh, Vertex};
+use crate::base::exact::narrow;
 
 /// A cross-section: its centre, its two radii, and the two joints that share it evenly.
 type Ring = (DVec3, [f64; 2], [usize; 2]);

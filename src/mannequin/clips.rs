@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3, dvec3};
 
 use super::figure::{Arm, Figure, Side, ease, record, turn, wave};
-use crate::RawClip;
+use crate::asset::RawClip;
 
 /// Where the jab, the cross and the kick start in `combo`, and where the kick ends.
 pub(super) const BLOWS: [f64; 4] = [0.0, 0.7, 1.5, 2.5];

@@ -2,8 +2,9 @@
 
 use glam::{DMat3, DQuat, DVec3, dvec3};
 
-use crate::exact::narrow;
-use crate::{Interpolation, Joint, Matrix, RawClip, Skeleton, Skin, Target, Track, Transform};
+use crate::asset::{Interpolation, Joint, RawClip, Skeleton, Skin, Target, Track};
+use crate::base::exact::narrow;
+use crate::base::transform::{Matrix, Transform};
 
 pub(super) const HIPS: usize = 1;
 pub(super) const SPINE: usize = 2;
@@ -155,7 +156,7 @@ impl Figure {
         let third = turn(bend / 3.0, twist / 3.0, lean / 3.0);
         rotations[SPINE..=UPPER_CHEST].fill(third);
         let ahead = (pelvis * third * third * third).conjugate() * gaze;
-        rotations[NECK..=HEAD].fill(crate::exact::slerp(DQuat::IDENTITY, ahead, 0.42));
+        rotations[NECK..=HEAD].fill(crate::base::exact::slerp(DQuat::IDENTITY, ahead, 0.42));
         Self { hips, rotations }
     }
 

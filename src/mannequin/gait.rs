@@ -3,7 +3,7 @@
 use glam::{DVec3, dvec3};
 
 use super::figure::{Arm, Figure, Side, ease, record, turn, wave};
-use crate::RawClip;
+use crate::asset::RawClip;
 
 /// One cycle starts as the left foot lands.
 pub(super) struct Gait {

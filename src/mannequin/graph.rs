@@ -2,7 +2,7 @@
 
 use super::clips::{BLOWS, WIND_UP};
 use super::gait::GAITS;
-use crate::Looping;
+use crate::base::time::Looping;
 use crate::def::{
     ClipDef, Condition, Edge, Enter, FadeCurve, Layer, Machine, Marker, MarkerTrack, Mask, Mixer1d, Mixer2d,
     Moment, OneShot, ParameterDef, ParameterType, Region, RigDef, State, SyncMode,

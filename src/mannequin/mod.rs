@@ -16,8 +16,10 @@ mod graph;
 
 pub use graph::{clips_def, def};
 
+use crate::asset::Asset;
+use crate::base::error::Result;
+use crate::rig::Rig;
 use crate::simd::with_standard_floats;
-use crate::{Asset, Result, Rig};
 
 /// Its skeleton of 53 joints, its skinned meshes and its clips, which are all in place.
 pub fn asset() -> Asset {

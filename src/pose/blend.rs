@@ -1,11 +1,11 @@
 //! The blending phase: combines each recipe's sampled poses into its first.
 
-use super::cook::LocalPoses;
+use super::locals::LocalPoses;
 use super::{PoseTables, consensus};
+use crate::base::operation::Operation;
 use crate::clip::Layout;
-use crate::recipe::RecipeList;
+use crate::recipe::{RecipeList, Task};
 use crate::simd::{F32x8, Kernel, Lanes, Quat};
-use crate::{Operation, Task};
 
 pub(super) struct Blending<'a> {
     pub tables: &'a PoseTables,
@@ -19,6 +19,11 @@ impl Kernel for Blending<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let Self { tables, recipes, locals, normalises } = self;
+        for index in 0..locals.disputes.len() {
+            if locals.disputes[index].last_merged.is_none() {
+                consensus::settle::<L>(tables, locals, locals.disputes[index]);
+            }
+        }
         let layout = &tables.layout;
         if !normalises && locals.runs.len() == locals.recipes.len() {
             return;

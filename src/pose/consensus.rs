@@ -7,9 +7,9 @@
 //! Only the sums that [`Spread`](super::Spread) cannot vouch for are looked at again.
 
 use super::PoseTables;
-use super::cook::LocalPoses;
+use super::locals::{Dispute, LocalPoses, Term};
 use super::spread::{Centres, Groups, bit, nearness};
-use crate::simd::{F32x8, Lanes, Quat};
+use crate::simd::{Lanes, Quat};
 
 /// Raises a matrix to the power of 256, which leaves its principal axis.
 const SQUARINGS: usize = 8;
@@ -18,17 +18,6 @@ const TIE_BREAK: [f32; 4] = [0.031, 0.017, 0.047, 0.0];
 const TIE_WEIGHT: f32 = 1e-3;
 /// Two sums of the same terms with the same signs are nearer than this.
 const ROUNDING: f32 = 1e-5;
-
-/// A pose of three or more terms, one of which may stray.
-#[derive(Clone, Copy)]
-pub(super) struct Dispute {
-    pub pose: usize,
-    /// The pose's recipe, among those that are laid out, and that recipe's first read.
-    pub recipe: usize,
-    pub first_read: usize,
-    /// The last pose that is merged into it, if any is. It can be settled only after that.
-    pub last_merged: Option<usize>,
-}
 
 /// Notes the disputes of the recipe that was laid out last, whose first read is `first_read`.
 pub(super) fn find_disputes(tables: &PoseTables, locals: &mut LocalPoses, first_read: usize) {
@@ -49,9 +38,6 @@ pub(super) fn find_disputes(tables: &PoseTables, locals: &mut LocalPoses, first_
         }
     }
 }
-
-/// One term of a sum: eight unit quaternions, and their weight.
-pub(super) type Term = ([F32x8; 4], f32);
 
 /// Sums a pose's rotations again where its terms disagree. All its samples and merges must be in it.
 #[inline(always)]

@@ -3,55 +3,20 @@
 use std::ops::Range;
 
 use super::blend::Blending;
-use super::consensus::{self, Dispute, Term};
+use super::consensus;
 use super::hierarchy::{Hierarchy, HierarchyScratch};
-use super::sample::{Read, Sampling};
+use super::locals::{LocalPoses, Read, Run};
+use super::sample::Sampling;
 use super::spread::Centres;
 use super::{Plan, Portion, PoseTables, Space};
-use crate::profile::{Phase, Stopwatch, phase};
-use crate::recipe::RecipeList;
-use crate::simd::{F32x8, LANES};
-use crate::{Operation, Simd, Task, Transform};
-
-/// Characters in one job.
-pub(crate) const BATCH: usize = 64;
-
-/// What is known of one pose of a recipe before it is sampled.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Run {
-    /// The sum of its samples' and merges' weights.
-    pub total: f32,
-    pub is_delta: bool,
-    /// Whether an `Apply` later makes it one.
-    pub ends_as_delta: bool,
-    pub is_started: bool,
-    /// The pose that it combines into.
-    pub beneath: u32,
-    /// Its weight in that pose, if it is merged.
-    pub merged: f32,
-}
-
-/// The pose buffers of some recipes: one for each pose that they begin.
-pub(super) struct LocalPoses {
-    pub recipes: Range<usize>,
-    pub pose_len: usize,
-    /// Each recipe's first pose, where its result ends up; then the count of all poses.
-    pub firsts: Vec<usize>,
-    pub runs: Vec<Run>,
-    pub poses: Vec<F32x8>,
-    /// The samples that have weight.
-    pub reads: Vec<Read>,
-    /// The sums whose terms may disagree, by pose, and working memory for one.
-    pub disputes: Vec<Dispute>,
-    pub terms: Vec<Term>,
-}
+use crate::base::BATCH;
+use crate::base::operation::Operation;
+use crate::base::profile::{Phase, Stopwatch, phase};
+use crate::base::transform::Transform;
+use crate::recipe::{RecipeList, Task};
+use crate::simd::{F32x8, LANES, Simd};
 
 impl LocalPoses {
-    #[inline(always)]
-    pub fn pose(&self, recipe: usize) -> &[F32x8] {
-        &self.poses[self.firsts[recipe] * self.pose_len..][..self.pose_len]
-    }
-
     /// Takes blocks from the front of `wanted` for as long as the longest recipes would fit.
     fn lay_out(
         &mut self,

@@ -1,8 +1,8 @@
 //! The hierarchy phase: local poses to matrices, eight characters at a time.
 
-use super::cook::LocalPoses;
+use super::locals::LocalPoses;
 use super::plan::{Form, Origin, Plan, Step};
-use crate::Matrix;
+use crate::base::transform::Matrix;
 use crate::simd::{Affine, F32x8, Kernel, LANES, Lanes, Line, Quat, Vec3};
 
 /// Cache lines in one matrix of eight characters.

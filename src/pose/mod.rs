@@ -7,12 +7,13 @@ mod blend;
 mod consensus;
 mod cook;
 mod hierarchy;
+mod locals;
 mod output;
 mod plan;
 mod sample;
 mod spread;
 
-pub(crate) use cook::{BATCH, PoseScratch};
+pub(crate) use cook::PoseScratch;
 pub(crate) use output::Portion;
 pub use output::{Output, PoseBuffer, Space};
 pub(crate) use plan::{Plan, Reduced};

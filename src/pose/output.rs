@@ -3,11 +3,12 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{BATCH, PoseTables};
-use crate::error::{Result, ensure};
+use super::PoseTables;
+use crate::base::BATCH;
+use crate::base::divisible::Divisible;
+use crate::base::error::{Result, ensure};
+use crate::base::transform::{Matrix, Transform};
 use crate::simd::Line;
-use crate::workers::Divisible;
-use crate::{Matrix, Transform};
 
 /// Outputs of more floats than this would only push everything else out of the cache.
 const STREAMED_FLOATS: usize = 1 << 19;
@@ -196,7 +197,9 @@ impl PoseBuffer {
             (Ok(lines), Ok(curves)) => {
                 Ok(Self { space, lines, len, stride, curves, curve_stride, serial: Serial::new() })
             }
-            _ => Err(crate::error::error!(Limit, "no memory for {poses} poses of {} bytes", 4 * stride)),
+            _ => {
+                Err(crate::base::error::error!(Limit, "no memory for {poses} poses of {} bytes", 4 * stride))
+            }
         }
     }
 

@@ -7,10 +7,11 @@
 
 use glam::{DAffine3, DQuat};
 
+use crate::asset::{Skeleton, Skin};
+use crate::base::exact::{self, narrow};
+use crate::base::transform::Matrix;
 use crate::clip::{Bind, Layout};
-use crate::exact::{self, narrow};
 use crate::simd::LANES;
-use crate::{Matrix, Skeleton, Skin};
 
 /// Rotations are not normalised on the way down, so long chains could shrink to nothing without this.
 const RENORMALISE_DEPTH: usize = 16;

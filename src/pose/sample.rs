@@ -1,54 +1,12 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
-use super::consensus::{self, Term};
-use super::cook::LocalPoses;
-use super::spread::{Centres, Groups};
-use super::{PoseTables, Window};
-use crate::ClipId;
+use super::PoseTables;
+use super::locals::{LocalPoses, Read, Term};
+use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
 use crate::simd::{F32x8, Kernel, LANES, Lanes, Pairs, Quat};
 
-/// One sample, and the pose that it goes into.
-#[derive(Clone, Copy)]
-pub(super) struct Read {
-    keys: u32,
-    pose: u32,
-    time: f32,
-    weight: f32,
-    /// It overwrites the pose.
-    is_first: bool,
-}
-
 impl Read {
-    #[inline(always)]
-    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, is_first: bool) -> Self {
-        let time = if time > 0.0 { window.start + time } else { window.start };
-        Self {
-            keys: window.keys as u32,
-            pose: pose as u32,
-            time: if time < window.end { time } else { window.end },
-            weight,
-            is_first,
-        }
-    }
-
-    #[inline(always)]
-    pub fn pose(&self) -> usize {
-        self.pose as usize
-    }
-
-    #[inline(always)]
-    pub fn centres(&self, tables: &PoseTables) -> Centres {
-        tables.spreads[self.keys as usize].centres
-    }
-
-    /// The groups in which it may be over a half turn from other samples.
-    #[inline(always)]
-    pub fn strays(&self, tables: &PoseTables) -> Groups {
-        let keys = self.keys as usize;
-        tables.spreads[keys].strays[tables.keys[keys].times.bracket(self.time).0]
-    }
-
     /// One group of its rotations alone.
     #[inline(always)]
     pub fn rotations<L: Lanes>(&self, tables: &PoseTables, group: usize) -> Term {
@@ -127,11 +85,6 @@ impl Kernel for Sampling<'_> {
                 sample::<L, true>(&tables.keys[neutral.index()], &all_factors[0], 0, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
-            }
-        }
-        for index in 0..locals.disputes.len() {
-            if locals.disputes[index].last_merged.is_none() {
-                consensus::settle::<L>(tables, locals, locals.disputes[index]);
             }
         }
     }

@@ -3,70 +3,14 @@
 mod bits;
 mod wire;
 
-use std::num::NonZeroU16;
-
 pub(crate) use bits::{BitReader, BitWriter};
 pub(crate) use wire::{Wire, most_bytes};
 
-use crate::error::{Result, ensure};
-use crate::limits;
-use crate::tag::Tag;
-
-/// A clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip). A rig with another
-/// [pose hash](crate::Rig::pose_hash) refuses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ClipId(u16, Tag);
-
-impl ClipId {
-    /// The rest pose, which every rig has.
-    pub const REST: Self = Self(0, Tag::ANY);
-    /// The additive clip that changes nothing, which every rig has.
-    pub const NO_CHANGE: Self = Self(1, Tag::ANY);
-    pub(crate) const BUILT_IN: usize = 2;
-
-    #[inline(always)]
-    pub(crate) fn new(index: usize, tag: Tag) -> Self {
-        Self(index as u16, if index < Self::BUILT_IN { Tag::ANY } else { tag })
-    }
-
-    /// Whether a rig with that tag gave it out.
-    #[inline(always)]
-    pub(crate) fn is_from(self, tag: Tag) -> bool {
-        self.1 == tag || self.1 == Tag::ANY
-    }
-
-    /// A small number that is the clip's alone within its rig.
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-}
-
-/// A mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask). A rig with another
-/// [pose hash](crate::Rig::pose_hash) refuses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MaskId(NonZeroU16, Tag);
-
-impl MaskId {
-    pub(crate) fn new(index: usize, tag: Tag) -> Self {
-        Self(NonZeroU16::MIN.saturating_add(index as u16), tag)
-    }
-
-    /// Refuses it unless it is among the `count` masks of a rig with that tag.
-    pub(crate) fn check(self, count: usize, tag: Tag) -> Result<()> {
-        ensure!(
-            self.index() < count && self.1 == tag,
-            Stale,
-            "mask {} is not one of this rig's",
-            self.index()
-        );
-        Ok(())
-    }
-
-    /// Its position among the rig's masks.
-    pub fn index(self) -> usize {
-        usize::from(self.0.get() - 1)
-    }
-}
+use crate::base::error::{Result, ensure};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::limits;
+use crate::base::operation::{Operation, same_kind};
+use crate::base::tag::Tag;
 
 /// One clip at one time, with its share of a pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,20 +21,6 @@ pub struct Sample {
     pub time: f32,
     /// Not negative. Weights are relative: those of one pose are scaled to sum to 1.
     pub weight: f32,
-}
-
-/// How [`Task::Apply`] combines a pose with the one beneath it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Operation {
-    /// Moves towards the upper pose. Both are whole poses, or both deltas.
-    Blend,
-    /// Applies a delta: rotations multiply on the right, scales multiply, the rest adds.
-    Add,
-    /// Undoes [`Operation::Add`].
-    Subtract,
-    /// Gives the delta that takes the upper pose to the lower. Both are whole poses.
-    Difference,
 }
 
 /// One step of a recipe: a postfix program over a stack of poses, which starts with one empty pose and
@@ -147,34 +77,6 @@ impl From<Sample> for Task {
     fn from(Sample { clip, time, weight }: Sample) -> Self {
         Self::Sample { clip, time, weight }
     }
-}
-
-impl Operation {
-    /// Whether the result is a delta, or why these two poses cannot combine.
-    pub(crate) fn gives_delta(self, lower_is_delta: bool, upper_is_delta: bool) -> Result<bool> {
-        match self {
-            Self::Blend => same_kind(lower_is_delta, upper_is_delta),
-            Self::Add | Self::Subtract => {
-                ensure!(
-                    upper_is_delta,
-                    Invalid,
-                    "only an additive pose can be added or taken away; {MAKE_ADDITIVE}"
-                );
-                Ok(lower_is_delta)
-            }
-            Self::Difference => {
-                ensure!(!lower_is_delta && !upper_is_delta, Invalid, "a difference needs two whole poses");
-                Ok(true)
-            }
-        }
-    }
-}
-
-const MAKE_ADDITIVE: &str = "give the clip an `additive` reference, or subtract another pose from it";
-
-pub(crate) fn same_kind(is_delta: bool, other_is_delta: bool) -> Result<bool> {
-    ensure!(is_delta == other_is_delta, Invalid, "an additive pose cannot be blended with a whole pose");
-    Ok(is_delta)
 }
 
 /// What validation knows of a pose on the stack.
@@ -241,7 +143,7 @@ pub(crate) fn validate(
         Ok(())
     };
     for (index, &task) in recipe.iter().enumerate() {
-        step(task).map_err(|error: crate::Error| error.at(format_args!("tasks[{index}]")))?;
+        step(task).map_err(|error: crate::base::error::Error| error.at(format_args!("tasks[{index}]")))?;
     }
     ensure!(top == 0, Invalid, "the recipe ends with {} poses, not one", top + 1);
     ensure!(

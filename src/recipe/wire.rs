@@ -1,9 +1,11 @@
 //! Recipes in a few bytes. `docs/formats.md` gives the grammar.
 
-use super::{BitReader, BitWriter, ClipId, MaskId, Operation, RecipeList, Task, same_kind};
-use crate::error::{Result, ensure, error};
-use crate::limits;
-use crate::tag::Tag;
+use super::{BitReader, BitWriter, RecipeList, Task};
+use crate::base::error::{Result, ensure, error};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::limits;
+use crate::base::operation::{Operation, same_kind};
+use crate::base::tag::Tag;
 
 const WEIGHT_BITS: u32 = 10;
 const FULL_WEIGHT: u32 = (1 << WEIGHT_BITS) - 1;
@@ -134,7 +136,7 @@ impl Wire {
             out.put(matches!(task, Task::Merge { .. }).into(), nests.into());
             if let Task::Sample { clip, time, .. } = task {
                 let grid = self.grids[clip.index()];
-                out.put(clip.0.into(), self.clip_bits);
+                out.put(clip.index() as _, self.clip_bits);
                 out.put(((time * grid.rate + 0.5) as u32).min((1 << grid.bits) - 1), grid.bits);
             } else {
                 self.put_pose(inner, out);

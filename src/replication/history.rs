@@ -1,7 +1,8 @@
 //! The last few recipes of each row, still encoded.
 
-use crate::error::{Result, error};
-use crate::{Character, Motion};
+use crate::base::error::{Result, error};
+use crate::base::motion::Motion;
+use crate::state::storage::Character;
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
 pub(super) struct Moment {

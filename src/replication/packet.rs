@@ -1,8 +1,8 @@
 //! What pose packets and parameter packets share: a header, and records that each start with a character.
 
-use crate::Character;
-use crate::bytes::{Format, Reader, Writer};
-use crate::error::{Result, ensure, error};
+use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::error::{Result, ensure, error};
+use crate::state::storage::Character;
 
 /// Fits any path on the internet without being cut up.
 pub(super) const DEFAULT_BYTES: usize = 1_200;

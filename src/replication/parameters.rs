@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 
 use super::packet::{self, Kind, PARAMETERS, Packer, Records, Stamp};
-use crate::bytes::{Reader, Writer};
+use crate::base::bytes::{Reader, Writer};
+use crate::base::error::{Result, ensure, error};
+use crate::base::limits;
+use crate::crowd::Crowd;
 use crate::def::ParameterType;
-use crate::error::{Result, ensure, error};
-use crate::parameter::{MOST_WORDS, Schema};
-use crate::{Character, Crowd, limits};
+use crate::graph::parameter::{MOST_WORDS, Schema};
+use crate::state::storage::Character;
 
 /// An acknowledgement counts while its packet's records are among this many times the crowd's rows.
 const REMEMBERED_WRITES: usize = 16;

@@ -6,14 +6,21 @@ use std::fmt;
 use super::history::History;
 use super::packet::{self, Kind, POSES, Records};
 use super::sender::{EVENT_KINDS, key_hash};
-use crate::bytes::Reader;
-use crate::error::{Result, ensure, error};
-use crate::profile::zone;
-use crate::recipe::{self, RecipeList};
-use crate::{
-    Character, Crowd, Evaluator, Event, EventKey, Execution, LayerId, Motion, Operation, Output, Recipes,
-    Rig, SlotId, Task, limits,
-};
+use crate::base::bytes::Reader;
+use crate::base::error::{Result, ensure, error};
+use crate::base::limits;
+use crate::base::motion::Motion;
+use crate::base::operation::Operation;
+use crate::base::profile::zone;
+use crate::crowd::Crowd;
+use crate::evaluator::{Evaluator, Recipes};
+use crate::graph::{EventKey, LayerId};
+use crate::pose::Output;
+use crate::recipe::{self, RecipeList, Task};
+use crate::rig::Rig;
+use crate::schedule::workers::Execution;
+use crate::state::event::{Event, SlotId};
+use crate::state::storage::Character;
 
 const DEFAULT_DEPTH: usize = 4;
 const MOST_DEPTH: usize = 1_024;
@@ -106,7 +113,7 @@ impl Receiver {
     pub fn receive(&mut self, packet: &[u8]) -> Result<()> {
         zone!("decode");
         let (header, mut records) = packet::open(&POSES, packet, (self.rig.pose_hash(), "pose hash"))?;
-        self.check(&mut records, packet.len() - crate::bytes::Format::TRAILER)
+        self.check(&mut records, packet.len() - crate::base::bytes::Format::TRAILER)
             .map_err(|error| records.input.locate(error).about("in the packet"))?;
 
         let mark = header.sequence.wrapping_add(1);

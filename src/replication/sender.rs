@@ -1,11 +1,14 @@
 //! Writes recipes, root transforms, events and despawns into packets.
 
 use super::packet::{Kind, POSES, Packer, Stamp};
-use crate::bytes::Writer;
-use crate::error::{Result, ensure};
-use crate::profile::zone;
+use crate::base::bytes::Writer;
+use crate::base::error::{Result, ensure};
+use crate::base::profile::zone;
+use crate::crowd::Crowd;
 use crate::recipe::RecipeList;
-use crate::{Character, Crowd, Event, EventKind, Rig};
+use crate::rig::Rig;
+use crate::state::event::{Event, EventKind};
+use crate::state::storage::Character;
 
 /// A despawn is sent in this many writes, so that it gets through a lossy link.
 const FAREWELLS: u8 = 8;

@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 
 use glam::{DAffine3, DVec3};
 
+use super::joint_tracks::JointTracks;
 use super::matching::{Matches, scale_helpers};
-use super::transfer::JointTracks;
-use crate::Asset;
-use crate::exact;
+use crate::asset::Asset;
+use crate::base::exact;
 
 /// The units that files come in, in metres.
 const UNITS: [f64; 6] = [1.0, 0.1, 0.01, 0.001, 0.0254, 0.3048];

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use crate::error::Result;
-use crate::{Asset, Joint};
+use crate::asset::{Asset, Joint};
+use crate::base::error::Result;
 
 /// Past this many possible pairs of one name, they are paired in their order.
 const MOST_COMPARED: usize = 4_096;

@@ -5,10 +5,10 @@
 
 use glam::{DQuat, DVec3};
 
-use super::transfer::JointTracks;
-use crate::error::Result;
-use crate::exact::{self, Exact, narrow};
-use crate::{Interpolation, RawClip, Skeleton, Target, Track};
+use super::joint_tracks::JointTracks;
+use crate::asset::{Interpolation, RawClip, Skeleton, Target, Track};
+use crate::base::error::Result;
+use crate::base::exact::{self, Exact, narrow};
 
 /// The clip, with the same matrices, and the signs of the rest pose in each scale that can have them throughout.
 pub(crate) fn match_mirrors(clip: RawClip, skeleton: &Skeleton) -> Result<RawClip> {

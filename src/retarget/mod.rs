@@ -3,6 +3,7 @@
 //! The *source* is the clip's own asset, and the *target* the one that is to play it.
 
 mod alignment;
+mod joint_tracks;
 mod matching;
 mod mirrors;
 mod scale_helpers;
@@ -13,12 +14,13 @@ use std::collections::BTreeMap;
 pub(crate) use mirrors::match_mirrors;
 pub(crate) use scale_helpers::with_scale_helpers;
 
-use crate::error::{At, Result, ensure};
+use crate::asset::{Asset, RawClip};
+use crate::base::error::{At, Result, ensure};
 use crate::simd::with_standard_floats;
-use crate::{Asset, RawClip};
 use alignment::Alignment;
+use joint_tracks::JointTracks;
 use matching::Matches;
-use transfer::{JointTracks, Transfer};
+use transfer::Transfer;
 
 const MOST_LISTED: usize = 12;
 

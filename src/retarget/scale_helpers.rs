@@ -6,8 +6,9 @@
 use std::collections::BTreeMap;
 
 use super::matching::{Matches, scale_helpers};
-use crate::error::{At, Result};
-use crate::{Asset, Joint, Skeleton, Transform};
+use crate::asset::{Asset, Joint, Skeleton};
+use crate::base::error::{At, Result};
+use crate::base::transform::Transform;
 
 /// `target` with a helper wherever `source` has one, or `None` if it lacks none. Its own clips look as they did.
 pub(crate) fn with_scale_helpers(

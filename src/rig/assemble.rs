@@ -7,13 +7,16 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::stock::Stock;
 use super::{Parts, Rig};
+use crate::asset::{Curve, Skeleton};
+use crate::base::error::{At, Result, ensure};
+use crate::base::ids::ClipId;
+use crate::base::tag::Tag;
+use crate::base::{limits, names, time};
+use crate::clip::ClipInfo;
 use crate::def::{Mask, RigDef};
-use crate::error::{At, Result, ensure};
 use crate::graph::{self, Library, MaskInfo};
 use crate::pose::{PoseTables, Reduced, Spread, Window};
 use crate::recipe::Wire;
-use crate::tag::Tag;
-use crate::{ClipId, ClipInfo, Curve, Skeleton, limits, names, time};
 
 /// `other_clips` are names that an unknown clip may be a slip for.
 pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Result<Rig> {

@@ -7,13 +7,16 @@ use std::path::Path;
 
 use super::stock::Stock;
 use super::{Rig, assemble};
-use crate::bytes::{Format, Reader, Writer};
+use crate::asset::{Asset, Curve, Joint, Mesh, Skeleton, Skin, Vertex};
+use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::error::{Result, ensure, error};
+use crate::base::ids::ClipId;
+use crate::base::{files, limits};
 use crate::clip::keys::Keys;
 use crate::clip::{Layout, RootTrack};
+use crate::def::import::ImportOptions;
 use crate::def::{ClipDef, RigDef};
-use crate::error::{Result, ensure, error};
 use crate::simd::with_standard_floats;
-use crate::{Asset, ClipId, Curve, ImportOptions, Joint, Mesh, Skeleton, Skin, Vertex, files, limits};
 
 const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 1 };
 

@@ -3,8 +3,11 @@
 use glam::{Vec3, Vec3A};
 
 use super::Rig;
-use crate::error::{Result, ensure};
-use crate::{Matrix, Mesh, Skin, Space, exact};
+use crate::asset::{Mesh, Skin};
+use crate::base::error::{Result, ensure};
+use crate::base::exact;
+use crate::base::transform::Matrix;
+use crate::pose::Space;
 
 /// For each skinning matrix that has any: the centre and half the size of a box round the vertices that it
 /// moves, in the bind pose. With no meshes, each joint's own position.

@@ -8,10 +8,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::locate;
+use crate::asset::Asset;
+use crate::base::error::{Error, Result, ensure, error};
+use crate::base::{files, limits, names};
 use crate::def::{ClipDef, MarkerTrack, ParameterDef, ParameterType, RigDef, Selector};
-use crate::error::{Error, Result, ensure, error};
+use crate::rig::Rig;
 use crate::simd::with_standard_floats;
-use crate::{Asset, Rig, files, limits, names};
 
 const VERSION: u32 = 1;
 

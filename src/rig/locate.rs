@@ -1,6 +1,6 @@
 //! Finds a field's line in RON or JSON text, from the brackets, commas and colons that the two share.
 
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
 
 /// Above what the deepest graph needs, and below what would exhaust a parser's stack.
 const MOST_BRACKETS: usize = 120;
@@ -76,7 +76,7 @@ pub(super) fn check_depth(text: &str) -> Result<()> {
             (depth + usize::from(token == Token::Open)).saturating_sub(usize::from(token == Token::Close));
         if depth > MOST_BRACKETS {
             let (line, column) = line_and_column(text, offset);
-            let most = crate::limits::DEPTH;
+            let most = crate::base::limits::DEPTH;
             return Err(error!(
                 Limit,
                 "brackets are nested over {MOST_BRACKETS} deep; nodes may nest {most} deep"

@@ -16,16 +16,18 @@ use std::sync::Arc;
 #[cfg(feature = "rig-file")]
 pub use file::MarkerFile;
 
+use crate::asset::{Asset, Curve, Mesh, Skeleton, Skin};
+use crate::base::error::{Result, error};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::names;
+use crate::base::tag::Tag;
+use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
-use crate::error::{Result, error};
-use crate::graph::{Graph, MaskInfo};
-use crate::parameter::Schema;
-use crate::pose::PoseTables;
+use crate::graph::parameter::Schema;
+use crate::graph::{Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
+use crate::pose::{PoseBuffer, PoseTables, Space};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
-use crate::tag::Tag;
-use crate::{Asset, ClipId, ClipInfo, Curve, MaskId, Mesh, PoseBuffer, Skeleton, Skin, Space, names};
-use crate::{LayerId, NodeId, NodeInfo, StateId};
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
 #[derive(Clone)]
@@ -79,7 +81,7 @@ impl RigDef {
         #[cfg(feature = "rig-file")]
         let marker_file = file::MarkerFile::merge_into(&mut def)?;
         #[cfg(not(feature = "rig-file"))]
-        crate::error::ensure!(
+        crate::base::error::ensure!(
             def.marker_file.is_none(),
             Unsupported,
             "marker files need the `rig-file` feature"

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use crate::asset::{Asset, Curve, Mesh, RawClip, Side, Skeleton, Skin, Target};
+use crate::base::error::{At, Result, ensure, error};
+use crate::base::time::{self, Looping};
+use crate::base::{exact, limits, names};
 use crate::clip::keys::Keys;
-use crate::clip::{self, ExactPose, Extraction, Layout, RootTrack, Side, Source};
+use crate::clip::{self, ExactPose, Layout, RootTrack, Source};
 use crate::def::{ClipDef, Marker, MarkerTrack, Node, Reference, RigDef};
-use crate::error::{At, Result, ensure, error};
-use crate::{
-    Asset, Curve, Looping, Mesh, RawClip, Skeleton, Skin, Target, exact, limits, names, retarget, time,
-};
+use crate::retarget;
 
 const DEFAULT_TOLERANCE: f64 = 5e-4;
 
@@ -207,7 +208,7 @@ fn source<'a>(
         ensure!(are_axes, Invalid, at "root_motion.axes", "{axes:?} has letters other than x, y and z");
         ensure!(root.facing.is_none_or(|degrees| degrees.abs() <= 360.0), Invalid, at "root_motion.facing", "it must be from -360 to 360");
         source.extraction =
-            Some(Extraction::new(&source, joint, ['x', 'y', 'z'].map(|axis| axes.contains(axis)), root));
+            Some(clip::extract(&source, joint, ['x', 'y', 'z'].map(|axis| axes.contains(axis)), root));
     }
     if let Some(seconds) = clip.close_loop {
         time::duration(seconds).at("close_loop")?;

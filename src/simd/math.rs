@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Sub};
 
 use super::{F32x8, Lanes};
-use crate::Matrix;
+use crate::base::transform::Matrix;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Vec3<L>(pub [L; 3]);

@@ -3,7 +3,7 @@
 mod camera;
 mod gpu;
 mod offscreen;
-#[path = "../../../src/output_file.rs"]
+#[path = "../../../src/base/output_file.rs"]
 mod output_file;
 mod scenes;
 mod show;

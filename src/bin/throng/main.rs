@@ -6,7 +6,7 @@ mod demo;
 mod input;
 mod inspect;
 mod output;
-#[path = "../../output_file.rs"]
+#[path = "../../base/output_file.rs"]
 mod output_file;
 mod pose;
 mod render;

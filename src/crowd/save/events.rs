@@ -1,10 +1,11 @@
 //! The events that the host has caused since the last step, in a save.
 
 use super::layer;
-use crate::bytes::{Reader, Writer};
-use crate::error::Result;
-use crate::graph::Names;
-use crate::{Character, Event, EventKind, LayerId, SlotId};
+use crate::base::bytes::{Reader, Writer};
+use crate::base::error::Result;
+use crate::graph::{LayerId, Names};
+use crate::state::event::{Event, EventKind, SlotId};
+use crate::state::storage::Character;
 
 /// In the order of their numbers in a save.
 const KINDS: [EventKind; 6] = [

@@ -1,14 +1,16 @@
 //! A layer's slots and clocks in a save.
 
-use crate::bytes::{Reader, Writer};
-use crate::crowd::batch::{Batch, Clock, LayerState, Slot};
-use crate::crowd::play::{self, Actor, LEAVING_TICKS};
+use crate::base::bytes::{Reader, Writer};
+use crate::base::error::{Result, ensure, error};
+use crate::base::operation::Operation;
+use crate::base::time::{self, Looping, TICKS_A_SECOND};
+use crate::base::{limits, names};
 use crate::def::FadeCurve;
-use crate::error::{Result, ensure, error};
-use crate::graph::{self, CLOCK_BITS, Course, Graph, Role, Score, Start, State, Timer};
+use crate::graph::{self, CLOCK_BITS, Course, EventKey, Graph, Role, Score, Start, State, Timer};
 use crate::rig::Parts;
-use crate::time::{self, TICKS_A_SECOND};
-use crate::{EventKey, EventKind, Looping, Operation, limits, names};
+use crate::sim::{self, Actor, LEAVING_TICKS};
+use crate::state::batch::{Batch, Clock, LayerState, Slot};
+use crate::state::event::EventKind;
 
 const LONGEST_FADE: f64 = limits::SECONDS * TICKS_A_SECOND;
 const FARTHEST_SEEK: f64 = limits::STEP_SECONDS * TICKS_A_SECOND;
@@ -110,7 +112,7 @@ fn list_clocks<'a>(graph: &'a Graph, timer: usize, list: &mut Vec<Listed<'a>>) {
 fn open_regions(rig: &Parts, batch: &Batch, lane: usize, index: usize) -> Vec<EventKey> {
     let (layer, newest) = (&rig.graph.layers[index], usize::from(batch.layers[index][lane].count) - 1);
     let state = &rig.graph.states[usize::from(batch.slots[layer.slots.start + newest][lane].state)];
-    let (reader, mut clocks) = (play::Reader::new(rig, batch, lane, layer, newest), Vec::new());
+    let (reader, mut clocks) = (sim::Reader::new(rig, batch, lane, layer, newest), Vec::new());
     list_clocks(&rig.graph, state.timer.outer, &mut clocks);
     let scores = clocks.iter().filter_map(|listed| Some((listed.index, listed.score?)));
     let spans = scores.flat_map(|(clock, score)| score.spans.iter().map(move |span| (clock, span)));
@@ -131,7 +133,7 @@ pub(super) fn write(rig: &Parts, batch: &Batch, lane: usize, index: usize, out: 
     out.number(header.count);
     for place in 0..usize::from(header.count) {
         let (slot, reader) =
-            (batch.slots[layer.slots.start + place][lane], play::Reader::new(rig, batch, lane, layer, place));
+            (batch.slots[layer.slots.start + place][lane], sim::Reader::new(rig, batch, lane, layer, place));
         let (timer, mut clocks) = (graph.states[usize::from(slot.state)].timer, Vec::new());
         out.count(number(slot.state));
         out.number(slot.remaining.cast_unsigned());

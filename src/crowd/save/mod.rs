@@ -4,19 +4,21 @@
 mod events;
 mod layer;
 
-use super::batch::{Batch, World, words_mut};
-use super::detail::Posing;
-use super::storage::{Place, Row, Storage};
-use super::weights::Weighing;
-use super::{Character, Crowd, Detail, Event, State, parameters};
-use crate::bytes::{Format, Reader, Writer};
+use super::Crowd;
+use super::State;
+use super::parameters;
+use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::error::{Result, ensure, error};
+use crate::base::{BATCH, limits, memory};
 use crate::def::ParameterType;
-use crate::error::{Result, ensure, error};
 use crate::graph::Names;
-use crate::parameter::{Entry, Schema};
-use crate::pose::BATCH;
-use crate::simd::with_standard_floats;
-use crate::{Simd, limits, memory};
+use crate::graph::parameter::{Entry, Schema};
+use crate::sim::weights::Weighing;
+use crate::simd::{Simd, with_standard_floats};
+use crate::state::batch::{Batch, World, words_mut};
+use crate::state::detail::{Detail, Posing};
+use crate::state::event::Event;
+use crate::state::storage::{Character, Place, Row, Storage};
 
 const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 2 };
 /// A smoother's velocity can be this large, and a step still be finite.
@@ -362,7 +364,7 @@ fn read_value(
     input: &mut Reader,
 ) -> Result<()> {
     let (value, width) = (entry.def.value, entry.written.len());
-    let mut words = [0; crate::parameter::MOST_WORDS];
+    let mut words = [0; crate::graph::parameter::MOST_WORDS];
     for word in &mut words[..width] {
         *word = input.word()?;
         ensure!(value.accepts(*word), Invalid, "the value of {:?} is out of range", entry.def.key);

@@ -1,12 +1,14 @@
 //! Each kind of mixer: where its weights come from, and how its children's poses combine.
 
 use super::{Common, Context, Seat, Tree};
+use crate::base::error::{At, Result, ensure, error};
+use crate::base::ids::{ClipId, MaskId};
+use crate::base::limits;
+use crate::base::operation::Operation;
 use crate::def::{Direct, Mixer1d, Mixer2d, Node, ParameterType, Value};
-use crate::error::{At, Result, ensure, error};
 use crate::graph::geometry::check_points;
 use crate::graph::layers::Compiler;
 use crate::graph::{Child, Compass, Cost, Input, NodeId, Pose, Timed, Triangles, WeightStep};
-use crate::{ClipId, MaskId, Operation, limits};
 
 const FLOAT: ParameterType = ParameterType::Float(0.0);
 const VECTOR: ParameterType = ParameterType::Vec2(0.0, 0.0);

@@ -4,9 +4,13 @@ use super::layers::Compiler;
 use super::machine::Scope;
 use super::sync::{Draft, Member, Role};
 use super::{Child, Cost, Course, Factor, Hold, Input, NodeId, Pick, Pose, Release, Timed, Timer, View};
+use crate::base::error::{At, Result, ensure, error};
+use crate::base::ids::ClipId;
+use crate::base::operation::Operation;
+use crate::base::time::{self, Looping};
+use crate::base::{limits, names};
 use crate::def::{self, Estimate, Node, ParameterType, SyncMode, Timeline, Value};
-use crate::error::{At, Result, ensure, error};
-use crate::{ClipId, LayerId, Looping, Operation, limits, names, time};
+use crate::graph::LayerId;
 
 mod mixers;
 

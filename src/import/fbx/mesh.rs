@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use glam::DAffine3;
 
 use super::vector;
-use crate::error::{Result, ensure, error};
+use crate::asset::{Asset, Mesh, Skin, Vertex};
+use crate::base::error::{Result, ensure, error};
+use crate::base::{exact, limits};
 use crate::import::meshes::{attach_props, face_outwards, set_influences, transform};
-use crate::{Asset, Mesh, Skin, Vertex, exact, limits};
 
 fn affine(m: &ufbx::Matrix) -> DAffine3 {
     DAffine3::from_cols_array(&[
@@ -27,7 +28,8 @@ pub(super) fn read_all(scene: &ufbx::Scene, joints: &[Option<usize>], asset: &mu
             .iter()
             .map(AsRef::<ufbx::SkinDeformer>::as_ref)
             .find(|skin| !skin.clusters.is_empty());
-        let about = |error: crate::Error| error.about(format_args!("mesh {:?}", &*node.element.name));
+        let about =
+            |error: crate::base::error::Error| error.about(format_args!("mesh {:?}", &*node.element.name));
         let mut meshes = parts(node, source, deformer).map_err(about)?;
         let Some(deformer) = deformer else {
             meshes.iter_mut().for_each(|mesh| transform(mesh, &affine(&node.geometry_to_node)));

@@ -3,9 +3,11 @@
 mod mesh;
 mod take;
 
-use crate::error::{Error, Result, error};
-use crate::exact::narrow;
-use crate::{Asset, Joint, Skeleton, Transform, limits};
+use crate::asset::{Asset, Joint, Skeleton};
+use crate::base::error::{Error, Result, error};
+use crate::base::exact::narrow;
+use crate::base::limits;
+use crate::base::transform::Transform;
 
 /// Compressed arrays outgrow their file, but not by this much.
 const MEMORY_A_BYTE: usize = 256;

@@ -6,10 +6,11 @@ use std::collections::HashMap;
 use glam::{DQuat, DVec3};
 use ufbx::{AnimCurve, ExtrapolationMode};
 
-use crate::clip::resample::resample;
-use crate::error::{Result, ensure};
-use crate::exact::Exact;
-use crate::{RawClip, limits};
+use crate::asset::RawClip;
+use crate::asset::resample::resample;
+use crate::base::error::{Result, ensure};
+use crate::base::exact::Exact;
+use crate::base::limits;
 
 /// The properties that bear on a transform: a node's, and then a layer's.
 const PROPERTIES: [&str; 11] = [

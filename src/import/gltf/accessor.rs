@@ -3,8 +3,8 @@
 use super::buffers::Buffers;
 use super::document::{Accessor, Document};
 use super::item;
-use crate::error::{Result, ensure, error};
-use crate::limits;
+use crate::base::error::{Result, ensure, error};
+use crate::base::limits;
 
 /// Shared and sparse accessors decode to more numbers than the file has bytes, but not this many times more.
 const NUMBERS_A_BYTE: usize = 64;

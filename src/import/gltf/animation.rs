@@ -7,8 +7,9 @@ use super::accessor::Reader;
 use super::document::{Channel, Document, Sampler};
 use super::item;
 use super::nodes::Nodes;
-use crate::error::{At, Error, Result, ensure, error};
-use crate::{Asset, Curve, Interpolation, RawClip, Target, Track, limits};
+use crate::asset::{Asset, Curve, Interpolation, RawClip, Target, Track};
+use crate::base::error::{At, Error, Result, ensure, error};
+use crate::base::limits;
 
 pub(super) fn read_all(
     document: &Document,

@@ -8,9 +8,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::document::{Compressed, Document};
 use super::{MOST_PADDING, item};
-use crate::error::{Result, ensure, error};
-use crate::files;
-use crate::import::ImportOptions;
+use crate::base::error::{Result, ensure, error};
+use crate::base::files;
+use crate::def::import::ImportOptions;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -54,7 +54,7 @@ impl<'a> Buffers<'a> {
 
     pub fn view(&mut self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
-        let about = |error: crate::Error| error.about(format_args!("buffer view {index}"));
+        let about = |error: crate::base::error::Error| error.about(format_args!("buffer view {index}"));
         match &view.extensions.meshopt {
             Some(compressed) => self.decompress(index, compressed),
             None => self.range(view.buffer, view.byte_offset, view.byte_length),
@@ -80,7 +80,7 @@ impl<'a> Buffers<'a> {
                 "{} bytes of meshopt data cannot hold {size}",
                 bytes.len()
             );
-            let most = crate::limits::DECODED_NUMBERS;
+            let most = crate::base::limits::DECODED_NUMBERS;
             ensure!(
                 so_far.saturating_add(size) <= most,
                 Limit,
@@ -117,9 +117,9 @@ impl<'a> Buffers<'a> {
                 BASE64.decode(data).map_err(|cause| error!(Invalid, "its base64 is damaged: {cause}"))?.into()
             }
             (Some(uri), _) => {
-                let bytes = files::read(&self.resolve(uri)?).map_err(crate::Error::quoted)?;
+                let bytes = files::read(&self.resolve(uri)?).map_err(crate::base::error::Error::quoted)?;
                 self.outside_bytes += bytes.len();
-                let (read, most) = (self.outside_bytes as u64, crate::limits::FILE_BYTES);
+                let (read, most) = (self.outside_bytes as u64, crate::base::limits::FILE_BYTES);
                 ensure!(read <= most, Limit, "the buffers have {read} bytes; the limit is {most}");
                 bytes.into()
             }

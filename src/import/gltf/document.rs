@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::{Result, ensure, error};
-use crate::files;
+use crate::base::error::{Result, ensure, error};
+use crate::base::files;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

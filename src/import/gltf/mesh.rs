@@ -4,9 +4,9 @@ use super::accessor::Reader;
 use super::document::{Document, Primitive};
 use super::item;
 
-use crate::error::{At, Result, ensure, error};
+use crate::asset::{Mesh, Vertex};
+use crate::base::error::{At, Result, ensure, error};
 use crate::import::meshes::set_influences;
-use crate::{Mesh, Vertex};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;

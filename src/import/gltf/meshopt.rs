@@ -3,7 +3,7 @@
 use meshopt::encoding;
 
 use super::document::Compressed;
-use crate::error::{Result, ensure, error};
+use crate::base::error::{Result, ensure, error};
 
 /// The decoder takes an element's size from its type.
 #[derive(Clone, Copy)]

@@ -12,9 +12,11 @@ mod scene;
 
 use std::path::Path;
 
-use super::ImportOptions;
-use crate::error::{At, Result, ensure, error};
-use crate::{Asset, Matrix, Skin, files, limits};
+use crate::asset::{Asset, Skin};
+use crate::base::error::{At, Result, ensure, error};
+use crate::base::transform::Matrix;
+use crate::base::{files, limits};
+use crate::def::import::ImportOptions;
 use accessor::Reader;
 use document::Document;
 use nodes::Nodes;

@@ -4,9 +4,10 @@ use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
 
 use super::document::{Document, Node};
 use super::item;
-use crate::error::{At, Result, ensure, error};
-use crate::exact::Exact;
-use crate::{Joint, Skeleton, Transform};
+use crate::asset::{Joint, Skeleton};
+use crate::base::error::{At, Result, ensure, error};
+use crate::base::exact::Exact;
+use crate::base::transform::Transform;
 
 /// Where each node is in the skeleton.
 pub(super) struct Nodes {

@@ -6,10 +6,11 @@ use super::accessor::Reader;
 use super::document::{Document, Instancing};
 use super::nodes::Nodes;
 use super::{item, mesh};
-use crate::error::{At, Result, ensure};
-use crate::exact::Exact;
+use crate::asset::{Asset, Joint, Mesh, Skeleton, Vertex};
+use crate::base::error::{At, ErrorKind, Result, ensure};
+use crate::base::exact::Exact;
+use crate::base::transform::Transform;
 use crate::import::meshes::{attach_props, face_outwards, transform};
-use crate::{Asset, ErrorKind, Joint, Mesh, Skeleton, Transform, Vertex};
 
 /// Rigid meshes, each with its joint, if it has one, and in that joint's space.
 type Props = Vec<(Option<usize>, Mesh)>;

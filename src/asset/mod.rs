@@ -1,0 +1,143 @@
+//! What a character file holds, before it is compiled.
+
+mod mesh;
+mod raw_clip;
+pub(crate) mod resample;
+mod skeleton;
+
+pub use mesh::{Mesh, Skin, Vertex};
+pub(crate) use raw_clip::Side;
+pub use raw_clip::{Curve, Interpolation, RawClip, Target, Track};
+pub use skeleton::{Joint, Skeleton};
+
+use crate::base::error::{Result, ensure};
+use crate::base::{limits, names};
+
+/// A skeleton with its skins, meshes and clips: editable data, from a file or made in code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Asset {
+    /// The joints that everything else refers to by index.
+    pub skeleton: Skeleton,
+    /// In the file's order, which is also the order of skinning output.
+    pub skins: Vec<Skin>,
+    /// Geometry for a renderer; posing does not need it.
+    pub meshes: Vec<Mesh>,
+    /// In the file's order.
+    pub clips: Vec<RawClip>,
+    /// Curves with a default other than 0 must be listed; those that clips animate may be.
+    pub curves: Vec<Curve>,
+    /// What the importer left out or mended.
+    pub warnings: Vec<String>,
+}
+
+impl Asset {
+    /// A skeleton with nothing on it yet.
+    pub fn new(skeleton: Skeleton) -> Self {
+        Self { skeleton, skins: vec![], meshes: vec![], clips: vec![], curves: vec![], warnings: vec![] }
+    }
+
+    /// The index of the first clip of that name; `#3` names the clip of that index.
+    ///
+    /// # Errors
+    /// If there is none; the message lists the near names.
+    pub fn find_clip(&self, name: &str) -> Result<usize> {
+        let numbered =
+            name.strip_prefix('#').and_then(|index| index.parse().ok()).filter(|&i| i < self.clips.len());
+        numbered
+            .map_or_else(|| names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str())), Ok)
+    }
+
+    /// The index of the clip that plays when none is named: the only one that moves, or else the first. Some
+    /// exporters write a motionless take before the real one.
+    pub fn default_clip(&self) -> usize {
+        self.only_moving_clip().unwrap_or(0)
+    }
+
+    pub(crate) fn only_moving_clip(&self) -> Option<usize> {
+        let mut moving = (0..self.clips.len()).filter(|&index| self.clips[index].moves());
+        moving.next().filter(|_| moving.next().is_none())
+    }
+
+    /// What a rig calls each clip: its name, or `#3` if that is empty or an earlier clip's.
+    pub fn clip_names(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let names = self.clips.iter().enumerate().map(|(index, clip)| {
+            if !clip.name.is_empty() && seen.insert(&clip.name) {
+                clip.name.clone()
+            } else {
+                format!("#{index}")
+            }
+        });
+        names.collect()
+    }
+
+    /// For each joint, whether a skin or a clip names it. If none does, all count.
+    pub fn used_joints(&self) -> Vec<bool> {
+        let mut used = vec![false; self.skeleton.joints().len()];
+        let skinned = self.skins.iter().flat_map(|skin| skin.joints.iter().copied());
+        let animated =
+            self.clips.iter().flat_map(|clip| &clip.tracks).filter_map(|track| track.target().joint());
+        for joint in skinned.chain(animated) {
+            if let Some(used) = used.get_mut(joint) {
+                *used = true;
+            }
+        }
+        if !used.contains(&true) {
+            used.fill(true);
+        }
+        used
+    }
+
+    /// For each joint, whether it is a bone of one of the file's own skins.
+    pub(crate) fn skinned_joints(&self) -> Vec<bool> {
+        let mut skinned = vec![false; self.skeleton.joints().len()];
+        for &joint in self.skins.iter().filter(|skin| !skin.is_for_props).flat_map(|skin| &skin.joints) {
+            skinned.get_mut(joint).into_iter().for_each(|skinned| *skinned = true);
+        }
+        skinned
+    }
+
+    /// [`Skeleton::find`], but a bone comes before a mesh of the same name.
+    pub(crate) fn find_bone(&self, name: &str) -> Result<usize> {
+        let mut joints = self.skeleton.joints().iter().zip(self.skinned_joints());
+        joints
+            .position(|(joint, is_bone)| is_bone && joint.name == name)
+            .map_or_else(|| self.skeleton.find(name), Ok)
+    }
+
+    pub(crate) fn check_meshes(&self) -> Result<()> {
+        for (index, mesh) in self.meshes.iter().enumerate() {
+            let (place, joints) =
+                (format!("meshes[{index}]"), self.skins.get(mesh.skin).map_or(0, |skin| skin.joints.len()));
+            ensure!(joints > 0, Invalid, at place, "there is no skin {} with joints", mesh.skin);
+            let has_joints = mesh
+                .vertices
+                .iter()
+                .all(|vertex| vertex.joints.iter().all(|&joint| usize::from(joint) < joints));
+            ensure!(has_joints, Invalid, at place, "a vertex has a joint that is not among its skin's {joints}");
+            let has_vertices =
+                mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices.len());
+            ensure!(has_vertices, Invalid, at place, "a triangle has a corner that is not among its {} vertices", mesh.vertices.len());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_skins(&self) -> Result<()> {
+        let joints = self.skeleton.joints().len();
+        let matrices: usize = self.skins.iter().map(|skin| skin.joints.len()).sum();
+        let most = limits::SKINNING_MATRICES;
+        ensure!(matrices <= most, Limit, at "skins", "{matrices} joints in all skins; the limit is {most}");
+        for (index, skin) in self.skins.iter().enumerate() {
+            let place = format!("skins[{index}]");
+            let (count, binds) = (skin.joints.len(), skin.inverse_binds.len());
+            ensure!(count == binds, Invalid, at place, "{count} joints but {binds} inverse bind matrices");
+            for (&joint, bind) in skin.joints.iter().zip(&skin.inverse_binds) {
+                ensure!(joint < joints, Invalid, at place, "joint {joint} is not among the skeleton's {joints}");
+                let finite = bind.rows.as_flattened().iter().all(|number| number.is_finite());
+                ensure!(finite, Invalid, at place, "the inverse bind matrix of joint {joint} is not finite");
+            }
+        }
+        Ok(())
+    }
+}

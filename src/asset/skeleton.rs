@@ -1,0 +1,111 @@
+//! Joints, in parent-first order.
+
+use glam::DAffine3;
+
+use crate::base::error::{Result, ensure};
+use crate::base::exact::Exact;
+use crate::base::transform::Transform;
+use crate::base::{limits, names};
+use crate::simd::with_standard_floats;
+
+const SCALE_HELPER: &str = " (scale)";
+
+/// One joint of a [`Skeleton`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Joint {
+    /// Empty if the file gives none. Names need not be unique; a look-up finds the first.
+    pub name: String,
+    /// The index of an earlier joint, or `None` for a root.
+    pub parent: Option<usize>,
+    /// What the joint holds when no clip moves it.
+    pub rest: Transform,
+    /// The glTF node that it came from.
+    pub node: Option<usize>,
+}
+
+impl Joint {
+    /// A joint made in code.
+    pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Transform) -> Self {
+        Self { name: name.into(), parent, rest, node: None }
+    }
+
+    /// A *scale helper* is a child that holds its parent's scale, where other children must not inherit that.
+    pub(crate) fn scale_helper_name(parent: &str) -> String {
+        format!("{parent}{SCALE_HELPER}")
+    }
+
+    pub(crate) fn is_scale_helper(&self) -> bool {
+        self.parent.is_some() && self.name.ends_with(SCALE_HELPER)
+    }
+}
+
+/// A forest of joints in which every parent comes before its children.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skeleton {
+    joints: Vec<Joint>,
+}
+
+impl Skeleton {
+    /// Checks the joints and normalises their rotations.
+    ///
+    /// # Errors
+    /// If there are no joints or too many, a parent does not come before its child, or a rest
+    /// transform is not finite.
+    pub fn new(joints: Vec<Joint>) -> Result<Self> {
+        let mut skeleton = Self::checked(joints)?;
+        with_standard_floats(|| {
+            skeleton.joints.iter_mut().for_each(|joint| joint.rest = Exact::from(joint.rest).into())
+        });
+        Ok(skeleton)
+    }
+
+    /// Leaves every bit as it is.
+    pub(crate) fn checked(joints: Vec<Joint>) -> Result<Self> {
+        let count = joints.len();
+        ensure!(count > 0, Invalid, "a skeleton needs at least one joint");
+        ensure!(count <= limits::JOINTS, Limit, "{count} joints; the limit is {}", limits::JOINTS);
+        for (index, joint) in joints.iter().enumerate() {
+            let place = || joint.node.map_or(format!("joints[{index}]"), |node| format!("nodes[{node}]"));
+            let name = &joint.name;
+            let ordered = joint.parent.is_none_or(|parent| parent < index);
+            ensure!(ordered, Invalid, at place(), "the parent of {name:?} must come before it");
+            let finite = bytemuck::cast::<_, [f32; 10]>(joint.rest).iter().all(|number| number.is_finite());
+            ensure!(finite, Invalid, at place(), "the rest transform of {name:?} is not finite");
+            let rotates = joint.rest.rotation != [0.0; 4];
+            ensure!(rotates, Invalid, at place(), "the rest rotation of {name:?} is a zero quaternion");
+        }
+        Ok(Self { joints })
+    }
+
+    /// The joints, in the order of local and model outputs.
+    pub fn joints(&self) -> &[Joint] {
+        &self.joints
+    }
+
+    /// The index of the first joint of that name.
+    ///
+    /// # Errors
+    /// If there is none; the message lists the near names.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        names::find("joint", name, self.joints.iter().map(|joint| joint.name.as_str()))
+    }
+
+    /// A joint's parent, that one's parent, and so on.
+    pub(crate) fn ancestors(&self, joint: usize) -> impl Iterator<Item = usize> + Clone {
+        std::iter::successors(self.joints[joint].parent, |&above| self.joints[above].parent)
+    }
+
+    pub(crate) fn rest_pose(&self) -> Vec<Exact> {
+        self.joints.iter().map(|joint| joint.rest.into()).collect()
+    }
+
+    pub(crate) fn to_model(&self, locals: impl Iterator<Item = Exact>) -> Vec<DAffine3> {
+        let mut models: Vec<DAffine3> = Vec::with_capacity(self.joints.len());
+        for (joint, local) in self.joints.iter().zip(locals) {
+            let local = local.affine();
+            models.push(joint.parent.map_or(local, |parent| models[parent] * local));
+        }
+        models
+    }
+}

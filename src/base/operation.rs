@@ -1,0 +1,45 @@
+//! The ways in which two poses combine.
+
+use crate::base::error::{Result, ensure};
+
+/// How [`Task::Apply`](crate::Task::Apply) combines a pose with the one beneath it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Moves towards the upper pose. Both are whole poses, or both deltas.
+    Blend,
+    /// Applies a delta: rotations multiply on the right, scales multiply, the rest adds.
+    Add,
+    /// Undoes [`Operation::Add`].
+    Subtract,
+    /// Gives the delta that takes the upper pose to the lower. Both are whole poses.
+    Difference,
+}
+
+impl Operation {
+    /// Whether the result is a delta, or why these two poses cannot combine.
+    pub(crate) fn gives_delta(self, lower_is_delta: bool, upper_is_delta: bool) -> Result<bool> {
+        match self {
+            Self::Blend => same_kind(lower_is_delta, upper_is_delta),
+            Self::Add | Self::Subtract => {
+                ensure!(
+                    upper_is_delta,
+                    Invalid,
+                    "only an additive pose can be added or taken away; {MAKE_ADDITIVE}"
+                );
+                Ok(lower_is_delta)
+            }
+            Self::Difference => {
+                ensure!(!lower_is_delta && !upper_is_delta, Invalid, "a difference needs two whole poses");
+                Ok(true)
+            }
+        }
+    }
+}
+
+const MAKE_ADDITIVE: &str = "give the clip an `additive` reference, or subtract another pose from it";
+
+pub(crate) fn same_kind(is_delta: bool, other_is_delta: bool) -> Result<bool> {
+    ensure!(is_delta == other_is_delta, Invalid, "an additive pose cannot be blended with a whole pose");
+    Ok(is_delta)
+}

@@ -1,0 +1,30 @@
+//! How an asset is to be read.
+
+use serde::{Deserialize, Serialize};
+
+/// How to read an asset.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Multiplies every distance, such as 0.01 for centimetres to metres.
+    pub scale: Option<f64>,
+    /// The file's up axis, which is turned to +Y.
+    pub up: UpAxis,
+    /// Lets a glTF buffer's path leave the folder of the file that names it. Off by default, as a
+    /// stranger's file could otherwise read any other.
+    pub allow_outside_folder: bool,
+}
+
+/// The direction that is up in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum UpAxis {
+    /// +X.
+    X,
+    /// +Y, so nothing is turned.
+    #[default]
+    Y,
+    /// +Z.
+    Z,
+}
