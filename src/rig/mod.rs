@@ -106,6 +106,11 @@ impl Rig {
         &self.0.skins
     }
 
+    /// The definition that it was compiled from, with every clip listed and every marker in place.
+    pub fn definition(&self) -> &RigDef {
+        &self.0.def
+    }
+
     /// The geometry, for a renderer.
     pub fn meshes(&self) -> &[Mesh] {
         &self.0.meshes

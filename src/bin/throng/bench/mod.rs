@@ -1,6 +1,7 @@
 //! `throng bench`.
 
 pub mod measure;
+mod orders;
 mod sweep;
 mod wire;
 pub mod workload;
@@ -54,7 +55,7 @@ pub struct Arguments {
     /// Frames to time.
     #[arg(long, default_value_t = 120)]
     frames: usize,
-    /// Frames to run first; by default 20, or 120 for game and million.
+    /// Frames to run first; by default 20, or 120 for game, million and rig.
     #[arg(long)]
     warm_up: Option<u16>,
     /// Chooses phases, parameters and orders.
@@ -87,7 +88,7 @@ fn subject(arguments: &Arguments) -> Result<(Asset, Vec<usize>)> {
     let (asset, names) = match arguments.input.file.is_some().then(|| arguments.input.load()).transpose()? {
         Some(Loaded::Asset(asset)) => (*asset, arguments.clips.clone()),
         Some(Loaded::Rig(_)) => bail!(
-            "{}: bench takes an asset, as each workload has its own graph",
+            "{}: this workload has a graph of its own, and takes an asset; to time a rig, give --workload rig",
             arguments.input.name().display()
         ),
         None if is_plain => (mannequin::asset(), ["walk", "run", "run_left"].map(String::from).into()),
@@ -104,6 +105,12 @@ fn subject(arguments: &Arguments) -> Result<(Asset, Vec<usize>)> {
     Ok((asset, clips))
 }
 
+/// The rig whose own graph is timed.
+fn own_rig(arguments: &Arguments) -> Result<Rig> {
+    ensure!(arguments.clips.is_empty(), "--clips is not for --workload rig, whose graph names its clips");
+    arguments.input.rig(|_| bail!("--workload rig takes a rig file or a baked rig, and this is an asset"))
+}
+
 /// One measurement, as JSON and as lines.
 fn run_one(
     arguments: &Arguments,
@@ -118,8 +125,8 @@ fn run_one(
     let execution = Execution::default().pool(pool.clone()).simd(simd);
     let mut workload = Workload::new(kind, rigs, characters, &execution, seed, Space::Skinning)?;
     let mut wire = arguments.wire.then(|| wire::Wire::new(&mut workload, &execution)).transpose()?;
-    // The game's orders take a while to spread its characters over its states.
-    let warm_up = arguments.warm_up.map_or(if kind.is_game() { 120 } else { 20 }, usize::from);
+    // Orders take a while to spread the characters over the states.
+    let warm_up = arguments.warm_up.map_or(if kind.has_orders() { 120 } else { 20 }, usize::from);
     let after_frame = |workload: &Workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload));
     // The host's thread is one of the pool's, so that exactly that many threads work.
     let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, after_frame))?;
@@ -162,11 +169,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "--budget must be above 0, and at most 1,000 ms"
     );
     arguments.csv.iter().chain(&arguments.svg).try_for_each(|path| output::check_writable(path))?;
-    let (asset, clips) = subject(arguments)?;
+    let subject = (kind != Kind::Rig).then(|| subject(arguments)).transpose()?;
 
     let (mut runs, mut lines) = (Vec::new(), Vec::new());
     for depth in or(&arguments.depth, 4) {
-        let rigs = kind.rigs(&asset, &clips, depth).map_err(|error| arguments.input.blame(error))?;
+        let rigs = match &subject {
+            Some((asset, clips)) => {
+                kind.rigs(asset, clips, depth).map_err(|error| arguments.input.blame(error))?
+            }
+            None => vec![own_rig(arguments)?],
+        };
         for &threads in &threads {
             let frame_ms = |count| {
                 Ok(run_one(arguments, &rigs, count, threads, depth)?.0["frame_ms"]["median"]

@@ -8,9 +8,11 @@ use throng::{
     Asset, Character, Crowd, Detail, Execution, NodeId, Output, Parameter, PoseBuffer, Rig, Space, Trigger,
 };
 
+use super::orders::Orders;
+
 pub const DT: f64 = 1.0 / 60.0;
 const MIXED_RIGS: usize = 20;
-/// A `game` character gets an order about once in this many frames.
+/// A `game` or `rig` character gets an order about once in this many frames.
 const FRAMES_AN_ORDER: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -27,11 +29,18 @@ pub enum Kind {
     Million,
     /// A synchronised mixer in which --depth clips all have weight.
     Blend,
+    /// The graph of FILE, a rig file or baked rig, with random values and about one order a second.
+    Rig,
 }
 
 impl Kind {
     pub fn is_game(self) -> bool {
         matches!(self, Self::Game | Self::Million)
+    }
+
+    /// Whether it has world transforms, and characters that follow orders.
+    pub fn has_orders(self) -> bool {
+        self.is_game() || self == Self::Rig
     }
 
     /// The rigs, on the clips of `asset` that have these indices.
@@ -72,12 +81,12 @@ enum Driver {
         speeds: Vec<f32>,
         changes: Vec<f32>,
     },
-    Orders {
+    Game {
         speed: Parameter<f32>,
         direction: Parameter<[f32; 2]>,
         triggers: [Parameter<Trigger>; 3],
-        next: usize,
     },
+    Rig(Orders),
 }
 
 pub struct Troupe {
@@ -85,13 +94,15 @@ pub struct Troupe {
     pub characters: Vec<Character>,
     driver: Driver,
     random: Rng,
+    /// The row that gets the next order.
+    next: usize,
 }
 
 impl Troupe {
     fn new(kind: Kind, rig: &Rig, count: usize, execution: Execution, seed: u64) -> Result<Self> {
         let (mut crowd, mut random) = (Crowd::new(rig), Rng::with_seed(seed));
         crowd.set_execution(execution);
-        if kind.is_game() {
+        if kind.has_orders() {
             crowd.keep_world_transforms();
         }
         let characters = crowd.spawn_many(count)?;
@@ -118,7 +129,12 @@ impl Troupe {
                 }
                 let triggers =
                     [crowd.parameter("jump")?, crowd.parameter("attack")?, crowd.parameter("wave")?];
-                Driver::Orders { speed, direction, triggers, next: 0 }
+                Driver::Game { speed, direction, triggers }
+            }
+            Kind::Rig => {
+                let orders = Orders::new(&mut crowd)?;
+                characters.iter().try_for_each(|&one| orders.scatter(&mut crowd, one, &mut random))?;
+                Driver::Rig(orders)
             }
         };
         for &character in &characters {
@@ -135,11 +151,11 @@ impl Troupe {
             }
             crowd.set_details(&details)?;
         }
-        Ok(Self { crowd, characters, driver, random })
+        Ok(Self { crowd, characters, driver, random, next: 0 })
     }
 
     fn write_parameters(&mut self) -> Result<()> {
-        let Self { crowd, characters, driver, random } = self;
+        let Self { crowd, characters, driver, random, next } = self;
         match driver {
             Driver::Still => {}
             Driver::Speeds { parameter, speeds, changes } => {
@@ -149,27 +165,39 @@ impl Troupe {
                 }
                 crowd.set_all(*parameter, speeds)?;
             }
-            Driver::Orders { speed, direction, triggers, next } => {
-                // In order of rows, as a host's own loop would go, with a random gap from one to the next.
-                let (mut row, gap) = (*next, |random: &mut Rng| random.usize(1..2 * FRAMES_AN_ORDER));
-                while let Some(&character) = characters.get(row) {
-                    row += gap(random);
-                    match random.u8(..20) {
-                        0 => crowd.set(character, triggers[0], Trigger(true))?,
-                        1..=3 => crowd.set(character, triggers[1], Trigger(true))?,
-                        4 | 5 => crowd.set(character, triggers[2], Trigger(true))?,
-                        _ => {
-                            let target = new_target(random);
-                            crowd.set(character, *speed, target.0)?;
-                            crowd.set(character, *direction, target.1)?;
-                        }
+            Driver::Game { speed, direction, triggers } => {
+                give_orders(characters, next, random, |one, random| match random.u8(..20) {
+                    0 => crowd.set(one, triggers[0], Trigger(true)),
+                    1..=3 => crowd.set(one, triggers[1], Trigger(true)),
+                    4 | 5 => crowd.set(one, triggers[2], Trigger(true)),
+                    _ => {
+                        let target = new_target(random);
+                        crowd.set(one, *speed, target.0)?;
+                        crowd.set(one, *direction, target.1)
                     }
-                }
-                *next = row - characters.len();
+                })?
+            }
+            Driver::Rig(orders) => {
+                give_orders(characters, next, random, |one, random| orders.give(crowd, one, random))?
             }
         }
         Ok(())
     }
+}
+
+/// Goes in order of rows, as a host's own loop would, with a random gap from one order to the next.
+fn give_orders(
+    characters: &[Character],
+    next: &mut usize,
+    random: &mut Rng,
+    mut give: impl FnMut(Character, &mut Rng) -> throng::Result<()>,
+) -> throng::Result<()> {
+    while let Some(&character) = characters.get(*next) {
+        *next += random.usize(1..2 * FRAMES_AN_ORDER);
+        give(character, random)?;
+    }
+    *next -= characters.len();
+    Ok(())
 }
 
 /// One of a row's three numbers from 0 to 1. It is a hash, so that the bindings' benchmark can draw the same.
