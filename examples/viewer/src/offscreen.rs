@@ -1,6 +1,5 @@
 //! Frames to PNG files or a GIF, with no window.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
