@@ -64,9 +64,9 @@ pub use schedule::posing::Budget;
 pub use schedule::stats::FrameStats;
 pub use schedule::workers::Execution;
 pub use simd::Simd;
+pub use state::character::Character;
 pub use state::detail::Detail;
 pub use state::event::{Event, EventKind, SlotId};
-pub use state::storage::Character;
 
 /// Compiles and runs the examples in the manual.
 #[cfg(doctest)]

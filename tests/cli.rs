@@ -76,6 +76,22 @@ fn bench_reports_its_keys_and_one_checksum() {
 }
 
 #[test]
+fn bench_times_the_graph_of_a_rig_file_or_a_baked_rig() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |file: &str, more: &str| {
+        let arguments = format!("--workload rig --characters 200 --frames 2 {more}");
+        lines(folder.path(), "bench", Some(file), &arguments).remove(0)
+    };
+    let (report, game) =
+        (run(RIG, "--threads 1"), json("bench", None, "--workload game --characters 9 --frames 1"));
+    assert!(report.as_object().unwrap().keys().eq(game.as_object().unwrap().keys()));
+    assert!(report["joints"] != game["joints"] && report["state_bytes_per_character"].as_f64() > Some(0.0));
+    assert!(throng(folder.path(), "bake", Some(RIG), "-o baked.throng").status.success());
+    assert_eq!(report["checksum"], run("baked.throng", "--threads 2 --simd portable")["checksum"]);
+    assert_ne!(report["checksum"], run(RIG, "--seed 2")["checksum"]);
+}
+
+#[test]
 fn bench_sweeps_to_csv_and_svg() {
     let folder = tempfile::tempdir().unwrap();
     let arguments = "--workload blend --characters 64,128 --threads 1,2 --depth 1,3 --frames 2 --csv runs.csv --svg runs.svg";

@@ -52,6 +52,8 @@ pub const MAGNITUDE: f32 = 1e15;
 pub const CHARACTERS: usize = 1 << 26;
 /// Threads in a pool that throng starts, and jobs in a frame that the host runs.
 pub const THREADS: usize = 1_024;
+/// The [outputs](crate::Crowd::name_output) that a crowd can write in turn.
+pub const OUTPUTS: usize = 8;
 /// The magnitude of one step or seek, in seconds: over 100 days.
 pub const STEP_SECONDS: f64 = 1e7;
 /// Laps of a loop that one step plays singly. The rest raise each event once, with a count.

@@ -1,5 +1,7 @@
 //! A translation and a turn: root motion, or a place in the world.
 
+use wide::f32x4;
+
 use crate::base::transform::Matrix;
 
 /// A movement in the character's own frame: a translation, then a turn about +Y.
@@ -20,25 +22,51 @@ impl Motion {
 
     /// This movement followed by `next`, which starts from where this one ends.
     #[must_use]
-    #[inline]
+    #[inline(always)]
     pub fn then(self, next: Self) -> Self {
-        let [x, y, z] = turned(next.translation, self.yaw);
-        let [a, b, c] = self.translation;
-        Self { translation: [a + x, b + y, c + z], yaw: self.yaw + next.yaw }
+        let next = if self.yaw == 0.0 { next } else { next.turned(self.yaw) };
+        Self::of(self.numbers() + next.numbers())
     }
 
     /// The movement that leads from `self` to `end`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn towards(self, end: Self) -> Self {
-        let step = [0, 1, 2].map(|axis| end.translation[axis] - self.translation[axis]);
-        Self { translation: turned(step, -self.yaw), yaw: end.yaw - self.yaw }
+        end.plus(self, -1.0).turned(-self.yaw)
+    }
+
+    /// Each of its numbers times `factor`.
+    #[inline(always)]
+    pub(crate) fn times(self, factor: f32) -> Self {
+        Self::of(self.numbers() * factor)
     }
 
     /// `self + other * weight`, number by number.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plus(self, other: Self, weight: f32) -> Self {
-        let translation = [0, 1, 2].map(|axis| self.translation[axis] + other.translation[axis] * weight);
-        Self { translation, yaw: self.yaw + other.yaw * weight }
+        Self::of(self.numbers() + other.numbers() * weight)
+    }
+
+    /// The same, with its translation turned about +Y.
+    #[inline(always)]
+    pub(crate) fn turned(self, yaw: f32) -> Self {
+        self.turned_by(sin_cos(yaw))
+    }
+
+    #[inline(always)]
+    pub(crate) fn turned_by(self, (sine, cosine): (f32, f32)) -> Self {
+        let Self { translation: [x, y, z], yaw } = self;
+        let across = f32x4::from_array([z, y, x, yaw]) * f32x4::from_array([sine, 0.0, -sine, 0.0]);
+        Self::of(self.numbers() * f32x4::from_array([cosine, 1.0, cosine, 1.0]) + across)
+    }
+
+    #[inline(always)]
+    fn numbers(self) -> f32x4 {
+        bytemuck::cast(self)
+    }
+
+    #[inline(always)]
+    fn of(numbers: f32x4) -> Self {
+        bytemuck::cast(numbers)
     }
 
     pub(crate) fn repeated(self, mut times: u64) -> Self {
@@ -61,11 +89,55 @@ impl From<Motion> for Matrix {
     }
 }
 
-#[inline]
-fn turned([x, y, z]: [f32; 3], yaw: f32) -> [f32; 3] {
-    if yaw == 0.0 {
-        return [x, y, z];
+/// The sine and cosine of a heading, within 3e-7 while that is within a few turns. A frame needs them for every
+/// clip that turns, and `libm`'s take several times as long.
+#[inline(always)]
+pub(crate) fn sin_cos(angle: f32) -> (f32, f32) {
+    /// Adding this leaves the nearest whole number in the low bits.
+    const WHOLE: f32 = 12_582_912.0;
+    /// The first part has few enough bits that its multiples are exact.
+    const PI_IN_PARTS: [f32; 2] = [3.140_625, 9.676_536e-4];
+    /// The Taylor series of both, in the square of the angle and from the highest term.
+    const SERIES: [[f32; 2]; 7] = [
+        [0.0, 1.0 / 479_001_600.0],
+        [-1.0 / 39_916_800.0, -1.0 / 3_628_800.0],
+        [1.0 / 362_880.0, 1.0 / 40_320.0],
+        [-1.0 / 5_040.0, -1.0 / 720.0],
+        [1.0 / 120.0, 1.0 / 24.0],
+        [-1.0 / 6.0, -0.5],
+        [1.0, 1.0],
+    ];
+
+    if angle.abs() < 0.1 {
+        // A turn within a frame is small, and needs only the first terms.
+        let square = angle * angle;
+        return (angle - angle * square * (1.0 / 6.0), (1.0 - 0.5 * square) + square * square * (1.0 / 24.0));
     }
-    let (sine, cosine) = libm::sincosf(yaw);
-    [cosine * x + sine * z, y, cosine * z - sine * x]
+    if angle.abs() > 1e3 {
+        return libm::sincosf(angle);
+    }
+    let shifted = angle * std::f32::consts::FRAC_1_PI + WHOLE;
+    let half_turns = shifted - WHOLE;
+    let rest = angle - half_turns * PI_IN_PARTS[0] - half_turns * PI_IN_PARTS[1];
+    let terms = |at: usize| f32x4::from_array([SERIES[6 - at][0], SERIES[6 - at][1], 0.0, 0.0]);
+    // Summed as a tree, which has a shorter chain than term by term.
+    let second = f32x4::splat(rest * rest);
+    let fourth = second * second;
+    let low = (terms(0) + terms(1) * second) + (terms(2) + terms(3) * second) * fourth;
+    let sums = low + ((terms(4) + terms(5) * second) + terms(6) * fourth) * (fourth * fourth);
+    // An odd number of half turns flips both signs.
+    let [sine, cosine, ..] = (sums ^ f32x4::splat(f32::from_bits(shifted.to_bits() << 31))).to_array();
+    (rest * sine, cosine)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn sine_and_cosine_are_as_near_as_stated() {
+        for angle in (-200_000..200_000).map(|step| step as f32 * 1e-4).chain([999.0, -1e6, 1e30]) {
+            let ((sine, cosine), exact) = (super::sin_cos(angle), f64::from(angle).sin_cos());
+            let error = (f64::from(sine) - exact.0).abs().max((f64::from(cosine) - exact.1).abs());
+            assert!(error < 3e-7, "{error} at {angle}");
+        }
+    }
 }

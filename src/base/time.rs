@@ -16,6 +16,14 @@ pub(crate) fn nearest(number: f64) -> i64 {
     (number + 0.5_f64.copysign(number)) as i64
 }
 
+/// [`nearest`] for a number within 2^51, with halves going to the even side. It takes a third of the instructions.
+#[inline(always)]
+pub(crate) fn nearest_small(number: f64) -> i64 {
+    /// Adding this leaves the nearest whole number in the low bits.
+    const WHOLE: f64 = (3_u64 << 51) as f64;
+    (number + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()).cast_signed()
+}
+
 pub(crate) fn ticks(seconds: f64) -> Ticks {
     nearest(seconds * TICKS_A_SECOND)
 }

@@ -106,11 +106,10 @@ impl ClipInfo {
     }
 
     /// The root motion from one position to another, both within the clip.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn motion(&self, from: Ticks, to: Ticks) -> Motion {
-        self.root.as_ref().map_or(Motion::NONE, |root| {
-            root.between(time::seconds(self.start + from), time::seconds(self.start + to))
-        })
+        let Some(root) = &self.root else { return Motion::NONE };
+        root.between(time::seconds(self.start + from), time::seconds(self.start + to))
     }
 
     /// Checks the tracks and adds what is on them.

@@ -1,11 +1,15 @@
 //! Root motion: a clip's travel, taken out of its pose and kept as a track of its own.
 
 use glam::{DAffine3, DQuat};
+use wide::f32x4;
 
 use super::times::Times;
 use crate::asset::{Side, Skeleton};
 use crate::base::exact::{self, Exact};
 use crate::base::motion::Motion;
+
+/// Keys that are fewer seconds apart than this make a jump.
+const SHORTEST_GAP: f32 = 1e-6;
 
 /// Where the character stands over a clip, linear between keys. Yaw is not wrapped.
 #[derive(Clone, Debug)]
@@ -15,6 +19,44 @@ pub(crate) struct RootTrack {
 
     /// The travel in a second, if the track is one straight line with no turn.
     pub velocity: Option<Motion>,
+    /// One for each of as many even slices of time as there are gaps between keys.
+    windows: Vec<Window>,
+    windows_a_second: f32,
+}
+
+/// The few keys from the start of a slice of time on. They are all that a frame's travel needs, in one cache line.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+struct Window {
+    times: [f32; 4],
+    /// The travel in a second from each of those times to the next, as the character faces at the first.
+    velocities: [Motion; 3],
+}
+
+impl Window {
+    /// It ends early at the last key, or at a jump.
+    fn new(times: &[f32], places: &[Motion]) -> Self {
+        let mut window = Self { times: [times[0]; 4], velocities: [Motion::NONE; 3] };
+        for key in (1..times.len().min(4)).take_while(|&key| times[key] - times[key - 1] > SHORTEST_GAP) {
+            let step = places[key].plus(places[key - 1], -1.0).turned(-places[0].yaw);
+            window.velocities[key - 1] = step.times(1.0 / (times[key] - times[key - 1]));
+            window.times[key..].fill(times[key]);
+        }
+        window
+    }
+
+    #[inline(always)]
+    fn between(&self, from: f32, to: f32) -> Motion {
+        let ([first, second, third, last], [a, b, c]) = (self.times, self.velocities);
+        let (starts, ends) = (f32x4::from_array(self.times), f32x4::from_array([second, third, last, first]));
+        let [from, to] = [
+            f32x4::splat(from).fast_max(starts).fast_min(ends),
+            f32x4::splat(to).fast_max(starts).fast_min(ends),
+        ];
+        let (before, during) = ((from - starts).to_array(), (to - from).to_array());
+        let heading = a.yaw * before[0] + b.yaw * before[1] + c.yaw * before[2];
+        a.times(during[0]).plus(b, during[1]).plus(c, during[2]).turned(-heading)
+    }
 }
 
 impl RootTrack {
@@ -27,7 +69,14 @@ impl RootTrack {
             }
             _ => None,
         };
-        Self { times, places, velocity }
+        let windows_a_second = (places.len() - 1) as f32 / times.length().max(1e-9);
+        let window = |slice: usize| {
+            // A little way in, so that a key which rounding puts after the slice's start still counts as at it.
+            let key = times.locate((slice as f32 + 1e-3) / windows_a_second).0;
+            Window::new(&times.all()[key..], &places[key..])
+        };
+        let windows = (0..places.len() - 1).map(window).collect();
+        Self { times, places, velocity, windows, windows_a_second }
     }
 
     /// Steady travel, for a clip that was authored in place.
@@ -36,15 +85,29 @@ impl RootTrack {
         Self::new(vec![0.0, length], vec![Motion::NONE, end])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn between(&self, from: f64, to: f64) -> Motion {
         match self.velocity {
             Some(velocity) => Motion::NONE.plus(velocity, (to - from) as f32),
-            None => self.at(from as f32).towards(self.at(to as f32)),
+            None => self.between_keys(from as f32, to as f32),
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn between_keys(&self, from: f32, to: f32) -> Motion {
+        let (early, late) = if from < to { (from, to) } else { (to, from) };
+        match self.windows.get((early * self.windows_a_second) as i32 as usize) {
+            Some(window) if window.times[0] <= early && late < window.times[3] => window.between(from, to),
+            _ => self.between_far_keys(from, to),
+        }
+    }
+
+    #[inline(never)]
+    fn between_far_keys(&self, from: f32, to: f32) -> Motion {
+        self.at(from.max(0.0)).towards(self.at(to.max(0.0)))
+    }
+
+    #[inline(always)]
     fn at(&self, time: f32) -> Motion {
         let (key, fraction) = self.times.locate(time);
         let from = self.places[key];

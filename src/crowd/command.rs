@@ -10,8 +10,8 @@ use crate::base::ids::ClipId;
 use crate::def::FadeCurve;
 use crate::graph::parameter::{Parameter, ParameterId, ParameterValue};
 use crate::graph::{LayerId, NodeId, StateId};
+use crate::state::character::Character;
 use crate::state::detail::{Detail, Posing};
-use crate::state::storage::Character;
 
 pub(super) type Queue = ArrayQueue<Command>;
 

@@ -9,11 +9,11 @@ use crate::base::operation::Operation;
 use crate::base::time::{self, Ticks};
 use crate::def::FadeCurve;
 use crate::graph::{LayerId, NodeId, StateId, View};
-use crate::sim::{Actor, Span, Voice};
+use crate::sim::{EventContext, MachineMut, Span};
 use crate::simd::with_standard_floats;
-use crate::state::batch::World;
+use crate::state::character::Character;
 use crate::state::detail::Detail;
-use crate::state::storage::Character;
+use crate::state::world::World;
 
 impl Crowd {
     /// Fades to a state at the start of the next step, whatever its edges say. The state that is playing
@@ -23,7 +23,8 @@ impl Crowd {
     /// If the fade is negative or not finite.
     pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
         let name = &self.rig.0.graph.state(state)?.name;
-        let layer = self.rig.0.graph.layers.iter().position(|layer| layer.states.contains(&state.0.into()));
+        let layer =
+            self.rig.0.graph.instances.iter().position(|instance| instance.states.contains(&state.0.into()));
         let layer = layer.ok_or_else(|| {
             error!(Stale, "{name:?} is not a state of any layer; for a clip, use `play_clip`")
         })?;
@@ -64,7 +65,7 @@ impl Crowd {
         curve: FadeCurve,
     ) -> Result<()> {
         time::duration(fade).map_err(|error| error.about("the fade"))?;
-        self.act(character, layer, |actor| actor.request(state, fade as f32, curve))
+        self.change_machine(character, layer, |machine| machine.request(state.0, fade as f32, curve))
     }
 
     /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer
@@ -74,9 +75,9 @@ impl Crowd {
     /// # Errors
     /// If the position is not finite, the node is not playing, or it follows a synchronised mixer.
     pub fn seek(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        self.move_node(character, node, position, |actor, slot, timer, position| {
-            let voice = actor.voice();
-            actor.player(slot, 1.0).seek(timer, position, voice);
+        self.move_node(character, node, position, |machine, slot, timer, position| {
+            let context = machine.event_context();
+            machine.slot_mut(slot, 1.0).seek(timer, position, context);
         })
     }
 
@@ -110,15 +111,16 @@ impl Crowd {
     /// # Errors
     /// As [`Crowd::seek`].
     pub fn sweep(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        self.move_node(character, node, position, |actor, slot, timer, position| {
-            let voice = Voice { has_regions: slot + 1 == actor.count(), ..actor.voice() };
-            let mut player = actor.player(slot, 1.0);
-            let info = player.reader().info(timer);
+        self.move_node(character, node, position, |machine, slot, timer, position| {
+            let context =
+                EventContext { has_regions: slot == machine.as_ref().newest(), ..machine.event_context() };
+            let mut slot = machine.slot_mut(slot, 1.0);
+            let info = slot.as_ref().info(timer);
             let gap = time::nearest(
                 (position - time::ticks(info.position)) as f64
                     / if info.speed == 0.0 { 1.0 } else { info.speed },
             );
-            player.advance(timer, Span::new(gap), voice);
+            slot.advance(timer, Span::new(gap), context, 0.0);
         })
     }
 
@@ -128,14 +130,14 @@ impl Crowd {
         character: Character,
         node: NodeId,
         position: f64,
-        how: impl FnOnce(&mut Actor, usize, usize, Ticks),
+        how: impl FnOnce(&mut MachineMut, usize, usize, Ticks),
     ) -> Result<()> {
         let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
-        let (info, states) = (self.rig.node(node)?, &self.rig.0.graph.layers[layer].states);
+        let (info, states) = (self.rig.node(node)?, &self.rig.0.graph.instances[layer].states);
         let is_whole_layer = matches!(info.view, View::States) && info.states == *states;
-        self.act(character, layer, |actor| {
-            how(actor, slot, timer, position);
-            actor.remember_seek(is_whole_layer.then_some(position));
+        self.change_machine(character, layer, |machine| {
+            how(machine, slot, timer, position);
+            machine.remember_seek(is_whole_layer.then_some(position));
         })
     }
 
@@ -145,7 +147,7 @@ impl Crowd {
         let name = info.name();
         let (slot, state) = slot.ok_or_else(|| error!(Invalid, "node {name:?} is not playing"))?;
         let timer = match info.view {
-            View::States => state.timer,
+            View::States => state.timers,
             View::Timer(timer) => timer,
             View::Member { .. } => {
                 return Err(error!(Invalid, "node {name:?} follows a synchronised mixer; move that"));
@@ -158,10 +160,10 @@ impl Crowd {
     /// has got there.
     pub fn release(&mut self, character: Character) -> Result<()> {
         (0..self.rig.0.graph.layers.len()).try_for_each(|layer| {
-            self.act(character, layer, |actor| {
-                let newest = actor.count() - 1;
-                let timer = actor.state(newest).timer.outer;
-                actor.player(newest, 1.0).release(timer);
+            self.change_machine(character, layer, |machine| {
+                let newest = machine.as_ref().newest();
+                let timer = machine.state(newest).timers.outer;
+                machine.slot_mut(newest, 1.0).release(timer);
             })
         })
     }
@@ -195,8 +197,8 @@ impl Crowd {
         let place = self.state.storage.place(character)?;
         if self.state.storage.batch(place).schedule.detail != detail {
             self.output.prepare(&self.rig.0, detail)?;
-            self.state.storage.pick_up(place);
-            self.state.storage.put_down(detail, self.state.now);
+            self.state.storage.take_out(place);
+            self.state.storage.insert(detail, self.state.now);
         }
         Ok(())
     }

@@ -77,13 +77,15 @@ impl Crowd {
     }
 
     fn frame_on(&mut self, execution: &Execution, dt: Option<f64>, out: Option<Output>) -> Result<()> {
-        self.frame(dt, out, |frame, workers, work| on_pool(execution, frame, workers, work))
+        self.frame(dt, out, Some(execution), |frame, workers, work| on_pool(execution, frame, workers, work))
     }
 
+    /// `execute` runs the batches. What comes after them runs on `execution`, or with none on this thread.
     pub(super) fn frame(
         &mut self,
         dt: Option<f64>,
         out: Option<Output>,
+        execution: Option<&Execution>,
         execute: impl FnOnce(&Frame, &mut Workers<Scratch>, Work),
     ) -> Result<()> {
         zone!("frame");
@@ -92,7 +94,7 @@ impl Crowd {
         let room = out.as_ref().map_or(usize::MAX, |out| out.room(&self.rig.0.tables));
         let step = dt.map(|dt| with_standard_floats(|| self.begin_step(dt, room)));
         let (palette, poses) = (self.output.first_own() / BATCH, self.pose_count());
-        let Storage { rows, shelves: [posed, others], .. } = &mut self.state.storage;
+        let Storage { rows, lists: [posed, others], .. } = &mut self.state.storage;
         let writes_palette = out.as_ref().is_some_and(|out| self.output.plan(posed, out.identity()));
         let (shared, own) = out.map(|out| out.portion(&self.rig.0.tables, poses)).divide(palette);
         let work = Work {
@@ -100,13 +102,23 @@ impl Crowd {
             posed: (posed, own),
             others,
         };
-        let (schema, ledger, simd) = (&self.schema, &self.output, self.workers.execution.simd);
+        let (schema, outputs, Execution { simd, walks_all, .. }) =
+            (&self.schema, &self.output, self.workers.execution.clone());
         execute(
-            &Frame { rig: &self.rig.0, schema, ledger, rows, simd, quantises: self.quantises, step },
+            &Frame {
+                rig: &self.rig.0,
+                schema,
+                outputs,
+                rows,
+                simd,
+                walks_all,
+                quantises: self.quantises,
+                step,
+            },
             &mut self.workers,
             work,
         );
-        self.end_frame(step.is_some());
+        self.end_frame(step.is_some(), execution);
         Ok(())
     }
 
@@ -121,9 +133,10 @@ impl Crowd {
         (state.now, state.steps)
     }
 
-    fn end_frame(&mut self, has_stepped: bool) {
+    fn end_frame(&mut self, has_stepped: bool, execution: Option<&Execution>) {
         let stats = &mut self.stats;
-        self.workers.for_each_scratch(|scratch| {
+        self.workers.for_each_scratch(|thread, scratch| {
+            self.events.swap_log(thread, &mut scratch.log);
             let (own, times) =
                 (std::mem::take(&mut scratch.stats), std::mem::take(&mut scratch.stopwatch).times);
             (stats.stepped, stats.posed, stats.samples) =
@@ -132,24 +145,15 @@ impl Crowd {
         });
         self.output.measure(stats.posed, stats.times[Phase::Sampling as usize..].iter().sum());
         if has_stepped {
-            self.gather_events();
+            zone!("events");
+            self.events.gather(&self.state.pending, execution);
+            self.state.pending.clear();
             plot!("characters", self.len());
-            plot!("events", self.events.len());
+            plot!("events", self.events().len());
             profile::mark_frame();
         }
         plot!("poses", self.stats.posed);
         plot!("samples", self.stats.samples);
-    }
-
-    /// In the order of storage, which no thread can change.
-    fn gather_events(&mut self) {
-        zone!("events");
-        self.events.clear();
-        self.events.append(&mut self.state.pending);
-        for batch in self.state.storage.batches_mut().filter(|batch| batch.schedule.was_stepped) {
-            self.events.extend_from_slice(&batch.events);
-            batch.events.clear();
-        }
     }
 }
 

@@ -87,7 +87,7 @@ impl Crowd {
     ) -> Result<()> {
         let most = limits::THREADS;
         ensure!((1..=most).contains(&jobs), Limit, "a frame is cut into from 1 to {most} jobs, not {jobs}");
-        self.frame(Some(dt), Some(out.into()), |frame, workers, work| {
+        self.frame(Some(dt), Some(out.into()), None, |frame, workers, work| {
             workers.provide(jobs, || Scratch::new(frame.rig));
             let mut jobs = Jobs { frame, workers, left: jobs, work };
             dispatch(&mut jobs);

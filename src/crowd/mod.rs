@@ -25,20 +25,23 @@ pub use snapshot::Snapshot;
 use crate::base::error::{Result, ensure};
 use crate::base::names;
 use crate::base::time::Ticks;
-use crate::graph::parameter::Schema;
+use crate::graph::schema::Schema;
 use crate::graph::{EventKey, Names};
 use crate::rig::Rig;
-use crate::schedule::posing::Ledger;
+use crate::schedule::events::StepEvents;
+use crate::schedule::posing::OutputSchedule;
 use crate::schedule::stats::FrameStats;
 use crate::schedule::work;
 use crate::schedule::workers::{Execution, Workers};
-use crate::sim::Actor;
-use crate::sim::weights::Weighing;
-use crate::simd::{Simd, with_standard_floats};
-use crate::state::batch::{Batch, World};
+use crate::sim::{self, MachineMut, MachineRef};
+use crate::simd::with_standard_floats;
+use crate::state::batch::Batch;
+use crate::state::character::Character;
 use crate::state::detail::Detail;
 use crate::state::event::Event;
-use crate::state::storage::{self, Character, Storage};
+
+use crate::state::storage::{Place, Storage};
+use crate::state::world::World;
 
 /// Characters that share a [`Rig`], each with its own parameters, states and clocks.
 ///
@@ -55,11 +58,12 @@ pub struct Crowd {
     /// Lane 0 is a new character.
     template: Batch,
     state: State,
-    /// Of the last step.
-    events: Vec<Event>,
+    events: StepEvents,
+    /// Working memory for a sparse write.
+    places: Vec<Place>,
     commands: Option<Arc<command::Queue>>,
     workers: Workers<work::Scratch>,
-    output: Ledger,
+    output: OutputSchedule,
     stats: FrameStats,
     quantises: bool,
 }
@@ -97,18 +101,7 @@ impl Crowd {
     pub fn new(rig: &Rig) -> Self {
         static CROWDS: AtomicU64 = AtomicU64::new(0);
         let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
-        let mut template = Batch::new(graph, &schema.defaults);
-        with_standard_floats(|| {
-            Simd::Portable.run(Weighing {
-                graph,
-                columns: &mut template.columns,
-                len: usize::MAX,
-                passing: &mut [],
-            });
-            for layer in 0..graph.layers.len() {
-                Actor::new(&rig.0, &mut template, 0, layer).start();
-            }
-        });
+        let template = with_standard_floats(|| sim::new_batch(&rig.0, &schema));
         Self {
             rig: rig.clone(),
             identity: CROWDS.fetch_add(1, Ordering::Relaxed),
@@ -120,10 +113,11 @@ impl Crowd {
             },
             schema,
             template,
-            events: Vec::new(),
+            events: StepEvents::default(),
+            places: Vec::new(),
             commands: None,
             workers: Workers::new(),
-            output: Ledger::default(),
+            output: OutputSchedule::default(),
             stats: FrameStats::default(),
             quantises: false,
         }
@@ -175,10 +169,10 @@ impl Crowd {
     fn spawn_reserved(&mut self) -> Character {
         let State { storage, now, .. } = &mut self.state;
         let character = storage.take_row();
-        storage.carrier.copy_lane(0, &self.template, 0);
-        storage.carrier.set_own_time(0, *now);
-        storage.carrier.rows[0] = character.row;
-        storage.put_down(Detail::FULL, *now);
+        storage.transit.copy_lane(0, &self.template, 0);
+        storage.transit.set_own_time(0, *now);
+        storage.transit.rows[0] = character.row;
+        storage.insert(Detail::FULL, *now);
         character
     }
 
@@ -186,31 +180,32 @@ impl Crowd {
     /// Another character may take over its [pose index](Crowd::pose_index).
     pub fn despawn(&mut self, character: Character) -> Result<()> {
         for layer in 0..self.rig.0.graph.layers.len() {
-            self.act(character, layer, |actor| actor.abandon())?;
+            self.change_machine(character, layer, |machine| machine.abandon())?;
         }
         let storage = &mut self.state.storage;
-        storage.pick_up(storage.place(character)?);
+        storage.take_out(storage.place(character)?);
         storage.free_row(character.row);
         Ok(())
     }
 
-    /// Works on a layer between steps, and keeps the events for the next one.
-    fn act<T>(
+    fn machine(&self, character: Character, instance: usize) -> Result<MachineRef<'_>> {
+        self.find(character).map(|(batch, lane)| MachineRef::new(&self.rig.0, batch, instance, lane))
+    }
+
+    /// Works on a machine between steps, and keeps the events for the next one.
+    fn change_machine(
         &mut self,
         character: Character,
-        layer: usize,
-        work: impl FnOnce(&mut Actor) -> T,
-    ) -> Result<T> {
-        let place = self.state.storage.place(character)?;
-        let batch = self.state.storage.batch_mut(place);
-        let result = with_standard_floats(|| work(&mut Actor::new(&self.rig.0, batch, place.lane(), layer)));
+        instance: usize,
+        change: impl FnOnce(&mut MachineMut),
+    ) -> Result<()> {
+        let State { storage, pending, .. } = &mut self.state;
+        let (place, known) = (storage.place(character)?, pending.len());
+        let (batch, at) = (storage.batch_mut(place), [instance, place.lane()]);
+        with_standard_floats(|| change(&mut MachineMut::between_steps(&self.rig.0, batch, at, pending)));
         batch.schedule.stale |= 1 << place.lane();
-        self.state.pending.extend(batch.events.drain(..).map(|event| Event {
-            character,
-            time: 0.0,
-            ..event
-        }));
-        Ok(result)
+        pending[known..].iter_mut().for_each(|event| (event.character, event.time) = (character, 0.0));
+        Ok(())
     }
 
     /// Whether the handle's character is alive.
@@ -232,12 +227,12 @@ impl Crowd {
     /// The events of the last step: first those that the host caused before it, then each character's
     /// in order of time. The order does not depend on threads.
     pub fn events(&self) -> &[Event] {
-        &self.events
+        self.events.as_slice()
     }
 
     /// Those of [`Crowd::events`] with one key.
     pub fn events_of(&self, key: EventKey) -> impl Iterator<Item = &Event> {
-        self.events.iter().filter(move |event| event.key == key)
+        self.events().iter().filter(move |event| event.key == key)
     }
 
     /// Resolves the key of a marker, region or state. As with parameters, one that the rig does not have
@@ -272,11 +267,11 @@ impl Crowd {
 
     /// Gives every batch the columns that were added.
     fn widen(&mut self) {
-        self.template.add_columns(&self.schema.defaults);
-        self.state.storage.widen(&self.schema.defaults, !self.template.worlds.is_empty());
+        self.template.parameters.add_columns(&self.schema);
+        self.state.storage.widen(&self.schema, !self.template.worlds.is_empty());
     }
 
-    /// The bytes held for characters: their columns, their rows, and their batches' event buffers.
+    /// The bytes held for characters: their columns, their rows, and their batches' pools.
     pub fn state_bytes(&self) -> usize {
         self.state.storage.bytes()
     }
@@ -288,12 +283,7 @@ impl Crowd {
     }
 
     /// Fills a slice by row; vacant rows get `vacant`.
-    fn gather<T: Copy>(
-        &self,
-        out: &mut [T],
-        vacant: T,
-        read: impl Fn(&Batch, storage::Place) -> T,
-    ) -> Result<()> {
+    fn gather<T: Copy>(&self, out: &mut [T], vacant: T, read: impl Fn(&Batch, Place) -> T) -> Result<()> {
         self.check_rows(out.len())?;
         let storage = &self.state.storage;
         for (item, row) in out.iter_mut().zip(&storage.rows) {

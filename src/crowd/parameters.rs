@@ -5,9 +5,11 @@ use crate::base::error::{Error, Result, ensure, error};
 use crate::base::{limits, memory};
 use crate::def::ParameterDef;
 use crate::graph::EventKey;
-use crate::graph::parameter::{Entry, Parameter, ParameterId, ParameterValue, Schema};
-use crate::state::batch::{Batch, words_mut};
-use crate::state::storage::Character;
+use crate::graph::parameter::{Parameter, ParameterId, ParameterValue};
+use crate::graph::schema::{Entry, Field};
+use crate::schedule::writes::write_places;
+use crate::state::batch::Batch;
+use crate::state::character::Character;
 
 impl Crowd {
     /// Resolves a key to an id. A key that no one has used comes into being, also for the characters that
@@ -66,10 +68,10 @@ impl Crowd {
         word: impl Fn(usize) -> u32,
     ) -> Result<()> {
         let (entry, place) = (self.schema.entry(id)?, self.state.storage.place(character)?);
-        if !(0..entry.written.len()).all(|index| entry.def.value.accepts(word(index))) {
+        if !(0..entry.words).all(|index| entry.def.value.accepts(word(index))) {
             return Err(out_of_range(entry, character.row()));
         }
-        write(entry, self.state.storage.batch_mut(place), place.lane(), word);
+        self.state.storage.batch_mut(place).parameters.write(entry, place.lane(), word);
         Ok(())
     }
 
@@ -85,7 +87,7 @@ impl Crowd {
     ) -> Result<()> {
         self.set(character, parameter, value)?;
         let place = self.state.storage.place(character)?;
-        snap(self.schema.entry(parameter.id)?, self.state.storage.batch_mut(place), place.lane());
+        self.state.storage.batch_mut(place).parameters.snap(self.schema.entry(parameter.id)?, place.lane());
         Ok(())
     }
 
@@ -95,9 +97,8 @@ impl Crowd {
     /// As those two.
     pub fn set_by_key<T: ParameterValue>(&mut self, character: Character, key: &str, value: T) -> Result<()> {
         self.find(character)?;
-        let is_sound = (0..T::WORDS).all(|index| T::TYPE.accepts(value.word(index)));
         ensure!(
-            is_sound,
+            is_sound(&value),
             Invalid,
             "the value for {key:?} is not finite, or is beyond {:e}",
             limits::MAGNITUDE
@@ -113,8 +114,6 @@ impl Crowd {
     pub fn set_all<T: ParameterValue>(&mut self, parameter: Parameter<T>, values: &[T]) -> Result<()> {
         self.check_rows(values.len())?;
         let entry = self.schema.entry(parameter.id)?;
-        let is_sound =
-            |value: &T| (0..T::WORDS).fold(true, |sound, index| sound & T::TYPE.accepts(value.word(index)));
         if !values.iter().fold(true, |sound, value| sound & is_sound(value))
             && let Some(row) =
                 (0..values.len()).find(|&row| !is_sound(&values[row]) && self.character(row).is_some())
@@ -122,24 +121,59 @@ impl Crowd {
             return Err(out_of_range(entry, row));
         }
         for batch in self.state.storage.batches_mut() {
-            if entry.def.buffer.is_some() {
-                for lane in 0..batch.len {
-                    let value = &values[batch.rows[lane] as usize];
-                    write(entry, batch, lane, |index| value.word(index));
-                }
-                continue;
-            }
-            for (index, column) in entry.written.clone().enumerate() {
-                let lanes = words_mut(&mut batch.columns[column]).iter_mut().zip(&batch.rows[..batch.len]);
-                lanes.for_each(|(word, &row)| *word = values[row as usize].word(index));
+            batch
+                .parameters
+                .write_rows(entry, &batch.rows[..batch.len], |row, index| values[row as usize].word(index));
+        }
+        Ok(())
+    }
+
+    /// Writes one parameter of some characters: `values[i]` for the one in `rows[i]`. It is [`Crowd::set`] for each in
+    /// turn, but a long write is shared among the crowd's threads.
+    ///
+    /// ```
+    /// # use throng::{Crowd, Trigger};
+    /// # let mut crowd = Crowd::new(&throng::mannequin::rig()?);
+    /// # crowd.spawn_many(100)?;
+    /// let (speed, jump) = (crowd.parameter("speed")?, crowd.parameter("jump")?);
+    /// crowd.set_rows(speed, &[3, 41], &[1.4, 4.0])?;
+    /// crowd.set_rows(jump, &[41], &[Trigger(true)])?;
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the slices differ in length, a row has no character, or [`Crowd::set`] would refuse a value.
+    pub fn set_rows<T: ParameterValue + Sync>(
+        &mut self,
+        parameter: Parameter<T>,
+        rows: &[u32],
+        values: &[T],
+    ) -> Result<()> {
+        ensure!(
+            rows.len() == values.len(),
+            BufferSize,
+            "there are {} rows, but {} values",
+            rows.len(),
+            values.len()
+        );
+        let (entry, storage) = (self.schema.entry(parameter.id)?, &mut self.state.storage);
+        self.places.clear();
+        for (item, &row) in rows.iter().enumerate() {
+            let place = storage.rows.get(row as usize).and_then(|row| row.place());
+            self.places
+                .push(place.ok_or_else(|| error!(Stale, "row {row}, at index {item}, has no character"))?);
+            if !is_sound(&values[item]) {
+                return Err(out_of_range(entry, row as usize));
             }
         }
+        let word = |item: usize, index| values[item].word(index);
+        write_places(storage, entry, &self.places, word, &self.workers.execution);
         Ok(())
     }
 
     /// What was last written.
     pub fn get<T: ParameterValue>(&self, character: Character, parameter: Parameter<T>) -> Result<T> {
-        self.read(character, self.schema.entry(parameter.id)?.written.start)
+        self.read(character, self.schema.entry(parameter.id)?.written)
     }
 
     /// What the graph sees: for a smoothed parameter, how far it has got.
@@ -151,9 +185,8 @@ impl Crowd {
         self.read(character, self.schema.entry(parameter.id)?.seen())
     }
 
-    fn read<T: ParameterValue>(&self, character: Character, column: usize) -> Result<T> {
-        let (batch, lane) = self.find(character)?;
-        Ok(T::from_words(|index| batch.values(lane).word(column + index)))
+    fn read<T: ParameterValue>(&self, character: Character, first: Field) -> Result<T> {
+        self.find(character).map(|(batch, lane)| read(batch, lane, first))
     }
 
     /// [`Crowd::get`] for every row; vacant ones get the default.
@@ -161,9 +194,8 @@ impl Crowd {
     /// # Errors
     /// If the slice's length is not [`Crowd::rows`].
     pub fn get_all<T: ParameterValue>(&self, parameter: Parameter<T>, out: &mut [T]) -> Result<()> {
-        let column = self.schema.entry(parameter.id)?.written.start;
-        let read = |batch: &Batch, lane| T::from_words(|index| batch.values(lane).word(column + index));
-        self.gather(out, read(&self.template, 0), |batch, place| read(batch, place.lane()))
+        let first = self.schema.entry(parameter.id)?.written;
+        self.gather(out, read(&self.template, 0, first), |batch, place| read(batch, place.lane(), first))
     }
 
     /// From now on, a step that finds a character's value changed raises one
@@ -174,42 +206,25 @@ impl Crowd {
             return Ok(key);
         }
         let key = self.names.intern(&entry.def.key);
-        let defaults = self.schema.defaults[entry.written.clone()].to_vec();
-        let reported = self.schema.add_columns(defaults).start;
-        self.schema.entries[parameter.id.index as usize].watch = Some((reported, key));
+        let reported = self.schema.watch(parameter.id.index as usize, key);
         self.widen();
-        self.state.storage.batches_mut().for_each(|batch| settle_watches(&self.schema, batch, reported));
+        self.state
+            .storage
+            .batches_mut()
+            .for_each(|batch| batch.parameters.settle_watches(&self.schema, reported));
         Ok(key)
     }
 }
 
 #[inline]
-pub(super) fn write(entry: &Entry, batch: &mut Batch, lane: usize, word: impl Fn(usize) -> u32) {
-    for (index, column) in entry.written.clone().enumerate() {
-        words_mut(&mut batch.columns[column])[lane] = word(index);
-    }
-    if let Some(buffer) = entry.def.buffer {
-        words_mut(&mut batch.columns[entry.extra.start])[lane] = (buffer as f32).to_bits();
-    }
+fn read<T: ParameterValue>(batch: &Batch, lane: usize, first: Field) -> T {
+    T::from_words(|index| batch.values(lane).field(Field { column: first.column + index, ..first }))
 }
 
-/// Puts a smoothed parameter at what was written, at rest.
-pub(super) fn snap(entry: &Entry, batch: &mut Batch, lane: usize) {
-    let (written, smoothed) =
-        (entry.written.clone(), entry.extra.clone().filter(|_| entry.def.smoothing.is_some()));
-    for (index, column) in smoothed.enumerate() {
-        let word = written.clone().nth(index).map_or(0, |from| batch.values(lane).word(from));
-        words_mut(&mut batch.columns[column])[lane] = word;
-    }
-}
-
-/// Makes the watches whose columns start at `first` or later take the present values as reported.
-pub(super) fn settle_watches(schema: &Schema, batch: &mut Batch, first: usize) {
-    for entry in &schema.entries {
-        if let Some((reported, _)) = entry.watch.filter(|watch| watch.0 >= first) {
-            batch.columns.copy_within(entry.written.clone(), reported);
-        }
-    }
+/// It has no branch, so that a long slice is checked with SIMD.
+#[inline]
+fn is_sound<T: ParameterValue>(value: &T) -> bool {
+    (0..T::WORDS).fold(true, |sound, index| sound & T::TYPE.accepts(value.word(index)))
 }
 
 #[cold]

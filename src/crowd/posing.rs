@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::Crowd;
-use crate::base::error::Result;
+use crate::base::error::{Result, ensure};
+use crate::base::limits;
 use crate::schedule::posing::Budget;
 use crate::state::batch::Batch;
-use crate::state::storage::{Character, POSED, Place};
+use crate::state::character::Character;
+use crate::state::storage::{POSED, Place};
 
 impl Crowd {
     /// The pose index of a character that has no pose.
@@ -35,7 +37,7 @@ impl Crowd {
 
     #[inline]
     fn index_at(&self, batch: &Batch, place: Place) -> u32 {
-        match place.shelf() {
+        match place.list() {
             POSED => (self.output.first_own() + place.index()) as u32,
             _ => batch.shared.get(place.lane()).copied().unwrap_or(Self::NO_POSE),
         }
@@ -51,6 +53,38 @@ impl Crowd {
     /// not one that was overwritten or allocated again.
     pub fn rewrite_poses(&mut self) {
         self.output.forget();
+    }
+
+    /// Names the output that frames write from now on, for a host that uses several buffers in turn; at first it is 0.
+    ///
+    /// The crowd remembers what each holds. A buffer gets the palette once, and after that only the poses that have
+    /// changed since it was last written, so it shows what a single buffer would. Without names, every change of
+    /// buffer writes every pose.
+    ///
+    /// ```
+    /// # use throng::{Crowd, Space};
+    /// # let rig = throng::mannequin::rig()?;
+    /// # let mut crowd = Crowd::new(&rig);
+    /// # crowd.spawn_many(100)?;
+    /// let mut buffers = [rig.pose_buffer(Space::Skinning, 100)?, rig.pose_buffer(Space::Skinning, 100)?];
+    /// for frame in 0..10 {
+    ///     crowd.name_output(frame % 2)?;
+    ///     crowd.update(1.0 / 60.0, &mut buffers[frame % 2])?;
+    /// }
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless the name is below [`limits::OUTPUTS`].
+    pub fn name_output(&mut self, name: usize) -> Result<()> {
+        ensure!(
+            name < limits::OUTPUTS,
+            Limit,
+            "an output's name is from 0 to {}, not {name}",
+            limits::OUTPUTS - 1
+        );
+        self.output.name_output(name);
+        Ok(())
     }
 
     /// Limits the posing in each frame. A character whose pose index changed is posed even so.

@@ -5,13 +5,14 @@ use crate::base::error::Result;
 use crate::base::motion::Motion;
 use crate::base::time::TimeInfo;
 use crate::evaluator::Recipes;
-use crate::graph::{LayerId, NodeId, NodeInfo, State, StateId, View};
+use crate::graph::{LayerId, NodeId, NodeInfo, NodeWeight, State, StateId, View};
 use crate::recipe::{RecipeList, Task};
-use crate::sim::{self, Reader, recipe};
-use crate::simd::with_standard_floats;
+use crate::sim::{recipe, weigh, weight_of};
+use crate::simd::{Simd, with_standard_floats};
+use crate::state::character::Character;
+use crate::state::clock::ChildWeight;
 use crate::state::detail::Detail;
 use crate::state::event::SlotId;
-use crate::state::storage::Character;
 
 /// One slot of a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,46 +35,61 @@ impl Crowd {
         character: Character,
         layer: LayerId,
     ) -> Result<impl DoubleEndedIterator<Item = SlotInfo> + ExactSizeIterator + '_> {
-        let (rig, (batch, lane)) = (&*self.rig.0, self.find(character)?);
-        let (table, header) = (rig.graph.layer(layer)?, batch.layers[layer.index()][lane]);
-        let weights = sim::weights(batch, lane, table, header, 0);
-        Ok((0..usize::from(header.count)).map(move |index| {
-            let slot = batch.slots[table.slots.start + index][lane];
-            let time = Reader::new(rig, batch, lane, table, index)
-                .info(rig.graph.states[usize::from(slot.state)].timer.outer);
-            SlotInfo {
-                id: SlotId { layer, serial: slot.serial },
-                state: rig.graph.state_id(slot.state.into()),
-                weight: weights[index],
-                time,
-            }
+        self.check(character).and(self.rig.0.graph.layer(layer))?;
+        let machine = self.machine(character, layer.index())?;
+        let weights = machine.weights(0);
+        Ok((0..machine.slot_count()).map(move |index| SlotInfo {
+            id: SlotId { layer, serial: machine.slot(index).serial },
+            state: machine.rig.graph.state_id(machine.slot(index).state.into()),
+            weight: weights[index],
+            time: machine.slot_ref(index).info(machine.state(index).timers.outer),
         }))
     }
 
     /// A node's time in the newest slot that plays it, or `None` if none does. A layer or a machine reports
     /// its current state's.
     pub fn time_info(&self, character: Character, node: NodeId) -> Result<Option<TimeInfo>> {
-        let (rig, (batch, lane), (info, slot)) =
-            (&*self.rig.0, self.find(character)?, self.slot_of(character, node)?);
-        Ok(slot.map(|(slot, state)| {
-            let reader = Reader::new(rig, batch, lane, &rig.graph.layers[info.layer().index()], slot);
-            match info.view {
-                View::States => reader.info(state.timer.outer),
-                View::Timer(timer) => reader.info(timer.outer),
-                View::Member { sync, member } => reader.member_info(sync, member),
-            }
+        let (info, slot) = self.slot_of(character, node)?;
+        let machine = self.machine(character, info.layer().index())?;
+        Ok(slot.map(|(slot, state)| match info.view {
+            View::States => machine.slot_ref(slot).info(state.timers.outer),
+            View::Timer(timers) => machine.slot_ref(slot).info(timers.outer),
+            View::Member { sync, member } => machine.slot_ref(slot).member_info(sync, member),
         }))
     }
 
     /// As of the last step: a node's weight within its mixer, a layer's weight, or the weight of a state's slots.
+    /// A mixer that is not playing has the weights that the parameters would give it now.
     pub fn weight(&self, character: Character, node: NodeId) -> Result<f32> {
-        let ((batch, lane), (info, _)) = (self.find(character)?, self.slot_of(character, node)?);
-        if info.kind() != "State" {
-            return Ok(batch.values(lane).get(info.weight));
-        }
-        let slots =
-            self.slots(character, info.layer())?.filter(|slot| info.states.contains(&slot.state.0.into()));
-        Ok(slots.fold(0.0, |sum, slot| sum + slot.weight))
+        let (graph, (info, slot)) = (&self.rig.0.graph, self.slot_of(character, node)?);
+        let machine = self.machine(character, info.layer().index())?;
+        Ok(match (info.weight, slot) {
+            (NodeWeight::One, _) => 1.0,
+            (NodeWeight::Layer, _) => machine.values().input(graph.layers[info.layer().index()].weight),
+            (NodeWeight::Slots, _) => {
+                let slots = self
+                    .slots(character, info.layer())?
+                    .filter(|slot| info.states.contains(&slot.state.0.into()));
+                slots.fold(0.0, |sum, slot| sum + slot.weight)
+            }
+            (NodeWeight::Child(list, child), Some((slot, _))) => {
+                weight_of(machine.slot_ref(slot).list(list), child)
+            }
+            (NodeWeight::Child(list, child), None) => {
+                let state = &graph.states[info.states.start];
+                let mut weights = vec![ChildWeight::default(); state.weights];
+                with_standard_floats(|| {
+                    weigh(
+                        Simd::Portable,
+                        state,
+                        &machine.batch.parameters,
+                        &[(machine.lane as u32, 0)],
+                        &mut weights,
+                    )
+                });
+                weight_of(&weights[list.range()], child)
+            }
+        })
     }
 
     /// A node, with the newest slot that plays it and that slot's state.
@@ -82,14 +98,12 @@ impl Crowd {
         character: Character,
         node: NodeId,
     ) -> Result<(&NodeInfo, Option<(usize, &State)>)> {
-        let (graph, (batch, lane)) = (&self.rig.0.graph, self.find(character)?);
+        self.check(character)?;
         let info = self.rig.node(node)?;
-        let (layer, count) =
-            (&graph.layers[info.layer().index()], batch.layers[info.layer().index()][lane].count);
-        let states = (0..usize::from(count))
-            .map(|slot| (slot, usize::from(batch.slots[layer.slots.start + slot][lane].state)));
-        let newest = { states }.rfind(|(_, state)| info.parent().is_none() || info.states.contains(state));
-        Ok((info, newest.map(|(slot, state)| (slot, &graph.states[state]))))
+        let machine = self.machine(character, info.layer().index())?;
+        let plays_it =
+            |&slot: &usize| info.parent().is_none() || info.states.contains(&machine.slot(slot).state.into());
+        Ok((info, (0..machine.slot_count()).rfind(plays_it).map(|slot| (slot, machine.state(slot)))))
     }
 
     /// The tasks that make its pose as it stands.

@@ -6,7 +6,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::time::Ticks;
 use crate::base::{BATCH, memory};
 use crate::state::batch::Batch;
-use crate::state::storage::Character;
+use crate::state::character::Character;
 
 /// A copy of a crowd's state, or of some of its characters'. Only the crowd that it came from can restore it;
 /// for anything longer-lived, see [`Crowd::save`]. Taken again, it reuses its memory.
@@ -75,13 +75,13 @@ impl Crowd {
         ensure!(snapshot.crowd == Some(self.identity), Stale, "the snapshot was not taken of this crowd");
         if let Some(state) = &snapshot.whole {
             state.storage.check_copy(Some(&self.state.storage), "a crowd")?;
-            let known = state.storage.carrier.columns.len();
+            let known = state.storage.transit.parameters.columns.len();
             self.state.clone_from(state);
             self.widen();
             self.state
                 .storage
                 .batches_mut()
-                .for_each(|batch| super::parameters::settle_watches(&self.schema, batch, known));
+                .for_each(|batch| batch.parameters.settle_watches(&self.schema, known));
             self.events.clear();
             self.output.forget();
             self.output.frames = snapshot.frames;

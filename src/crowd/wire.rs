@@ -3,11 +3,12 @@
 use super::Crowd;
 use crate::base::error::Result;
 use crate::base::motion::Motion;
-use crate::graph::parameter::{Entry, Schema};
+use crate::graph::schema::Schema;
 use crate::recipe::RecipeList;
 use crate::sim::recipe;
 use crate::simd::with_standard_floats;
-use crate::state::storage::Character;
+use crate::state::character::Character;
+use crate::state::parameters::Values;
 
 impl Crowd {
     pub(crate) fn quantise_recipes(&mut self) {
@@ -46,15 +47,7 @@ impl Crowd {
         &self.schema
     }
 
-    /// A character's word in any column.
-    pub(crate) fn words(&self, character: Character) -> Result<impl Fn(usize) -> u32 + '_> {
-        self.find(character).map(|(batch, lane)| move |column| batch.values(lane).word(column))
-    }
-
-    /// Whether a trigger is set, and no step has yet run its buffer down.
-    pub(crate) fn is_newly_set(&self, trigger: &Entry, word: &impl Fn(usize) -> u32) -> bool {
-        let is_full =
-            trigger.def.buffer.is_none_or(|seconds| word(trigger.extra.start) == (seconds as f32).to_bits());
-        word(trigger.written.start) == u32::MAX && is_full
+    pub(crate) fn values(&self, character: Character) -> Result<Values<'_>> {
+        self.find(character).map(|(batch, lane)| batch.values(lane))
     }
 }

@@ -1,9 +1,12 @@
 //! The shapes of 1D and 2D mixers.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+
+use wide::f32x8;
 
 use crate::base::error::{Result, ensure};
 use crate::base::limits;
+use crate::simd::Lanes;
 
 /// Points nearer than this share of the mixer's extent are the same point.
 const SAME_POINT: f64 = 1e-6;
@@ -27,14 +30,13 @@ pub(super) fn check_points(points: &[[f64; 2]], label: impl Fn(usize) -> String)
 }
 
 /// A Delaunay triangulation and its outline. Points on one line have an outline alone.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Triangles {
-    pub children: usize,
     pub faces: Vec<Face>,
     pub sides: Vec<Side>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Face {
     pub corners: [usize; 3],
     pub origin: [f32; 2],
@@ -42,7 +44,7 @@ pub(crate) struct Face {
     pub gradients: [[f32; 2]; 2],
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Side {
     pub ends: [usize; 2],
     pub origin: [f32; 2],
@@ -94,33 +96,57 @@ impl Triangles {
                 [origin, along, along / along.length_squared()].map(|v| v.as_vec2().into());
             Side { ends, origin, along, gradient }
         });
-        Self { children: points.len(), faces, sides: sides.collect() }
+        Self { faces, sides: sides.collect() }
     }
 }
 
 /// Children on spokes round the origin.
-#[derive(Clone, Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Compass {
-    pub centre: Option<usize>,
+    pub centre: Option<u16>,
     /// By angle.
     pub spokes: Vec<Spoke>,
+    pub angles: Vec<f32>,
+    /// By the number of spokes that an angle is at or past.
+    pub sectors: Vec<Sector>,
+    /// Some spoke has more than one child.
+    pub has_rings: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Spoke {
     /// From -pi to pi.
     pub angle: f32,
     /// Each child's distance and index, from the inside out.
-    pub children: Vec<(f32, usize)>,
+    pub children: Vec<(f32, u16)>,
+}
+
+/// The angles between two neighbouring spokes.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Sector {
+    pub spokes: [usize; 2],
+    pub angles: [f32; 2],
+    /// The distance of each one's first child.
+    pub radii: [f32; 2],
+    /// If only the centre and those two can have weight: the three in order of children, each with its place in that
+    /// list.
+    pub corners: Option<[(u16, u8); 3]>,
 }
 
 impl Compass {
     /// There are at least two points.
     pub(super) fn new(points: &[[f64; 2]]) -> Result<Self> {
-        let mut compass = Self { centre: None, spokes: Vec::new() };
-        for (index, point) in points.iter().enumerate() {
+        let mut compass = Self {
+            centre: None,
+            spokes: Vec::new(),
+            angles: Vec::new(),
+            sectors: Vec::new(),
+            has_rings: false,
+        };
+        for (index, point) in (0..).zip(points) {
             let [x, y] = point.map(|number| number as f32);
-            let (angle, distance) = (angle(x, y), libm::sqrtf(x * x + y * y));
+            let (angle, distance) =
+                (angle(f32x8::splat(x), f32x8::splat(y)).to_array()[0], libm::sqrtf(x * x + y * y));
             let is_same = |spoke: &&mut Spoke| {
                 let gap = (spoke.angle - angle).abs();
                 gap.min(2.0 * PI - gap) < SAME_DIRECTION
@@ -131,25 +157,54 @@ impl Compass {
                     let is_new = spoke.children.iter().all(|child| child.0 != distance);
                     ensure!(is_new, Invalid, at format!("children[{index}]"), "another child has its direction and magnitude");
                     spoke.children.push((distance, index));
+                    compass.has_rings = true;
                 }
                 None => compass.spokes.push(Spoke { angle, children: vec![(distance, index)] }),
             }
         }
         compass.spokes.sort_by(|a, b| a.angle.total_cmp(&b.angle));
         compass.spokes.iter_mut().for_each(|spoke| spoke.children.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let (spokes, count) = (&compass.spokes, compass.spokes.len());
+        let sector = |past: usize| {
+            let [before, after] = [past + count - 1, past].map(|spoke| spoke % count);
+            let turns = [if past == 0 { -TAU } else { 0.0 }, if past == count { TAU } else { 0.0 }];
+            let angles = [spokes[before].angle + turns[0], spokes[after].angle + turns[1]];
+            let [first, second] = [before, after].map(|spoke| spokes[spoke].children[0]);
+            let mut corners = compass
+                .centre
+                .filter(|_| !compass.has_rings)
+                .map(|centre| [(centre, 0), (first.1, 1), (second.1, 2)]);
+            corners.iter_mut().for_each(|corners| corners.sort_unstable());
+            Sector { spokes: [before, after], angles, radii: [first.0, second.0], corners }
+        };
+        compass.sectors = (0..=count).map(sector).collect();
+        compass.angles = spokes.iter().map(|spoke| spoke.angle).collect();
         Ok(compass)
+    }
+
+    /// The most children that have weight at once.
+    pub(super) fn most_weighted(&self) -> usize {
+        let beside = if self.has_rings { 4 } else { 2 };
+        if self.centre.is_some() {
+            beside.max(3)
+        } else {
+            beside + self.spokes.len() - 2.min(self.spokes.len())
+        }
     }
 }
 
 /// The coefficients of `atan(t) / t` in `t * t`, highest first; within 1.2e-5 for `t` up to 1.
-pub(crate) const fn angle_series() -> [f32; 5] {
-    [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866]
-}
+const ANGLE_SERIES: [f32; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
 
-/// The angle as the kernel computes it, so that a point on a spoke gives that spoke all the weight.
-fn angle(x: f32, y: f32) -> f32 {
-    let t = x.abs().min(y.abs()) / x.abs().max(y.abs()).max(f32::MIN_POSITIVE);
-    let octant = t * angle_series().into_iter().fold(0.0, |sum, term| sum * (t * t) + term);
-    let quadrant = if x.abs() < y.abs() { FRAC_PI_2 - octant } else { octant };
-    (if x < 0.0 { PI - quadrant } else { quadrant }).copysign(y)
+/// About `atan2(y, x)`. Spokes and inputs both use it, so that a point on a spoke gives that spoke all the weight.
+#[inline(always)]
+pub(crate) fn angle<L: Lanes>(x: L, y: L) -> L {
+    let (across, along) = (x.magnitude(), y.magnitude());
+    let t = across.min(along) / across.max(along).max(L::splat(f32::MIN_POSITIVE));
+    let mut sum = L::splat(0.0);
+    for term in ANGLE_SERIES {
+        sum = sum * (t * t) + L::splat(term);
+    }
+    let quadrant = across.less_than(along).select(L::splat(FRAC_PI_2) - t * sum, t * sum);
+    x.less_than(L::splat(0.0)).select(L::splat(PI) - quadrant, quadrant) ^ (y & L::splat(-0.0))
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Input, Timed};
+use super::ids::LayerId;
+use super::mixers::WeightList;
+use super::timers::NodeTimers;
 use crate::base::ids::ClipId;
 use crate::base::tag::Tag;
-use crate::graph::LayerId;
 
 /// A layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node). A rig with other clips or
 /// another graph refuses it.
@@ -40,8 +41,7 @@ pub struct NodeInfo {
     pub(crate) layer: LayerId,
     /// It runs while one of these states has a slot.
     pub(crate) states: Range<usize>,
-    /// Within its parent.
-    pub(crate) weight: Input,
+    pub(crate) weight: NodeWeight,
     pub(crate) view: View,
 }
 
@@ -59,12 +59,22 @@ pub(super) fn tag_nodes(outline: &mut [NodeInfo], clips: Tag) -> Tag {
     tag
 }
 
+/// Where a node's weight within its parent is found.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum NodeWeight {
+    One,
+    Layer,
+    /// It is that of its state's slots.
+    Slots,
+    Child(WeightList, usize),
+}
+
 /// Where a node's time is found.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum View {
     /// That of the newest of its states.
     States,
-    Timer(Timed),
+    Timer(NodeTimers),
     Member {
         sync: usize,
         member: usize,

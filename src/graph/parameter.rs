@@ -1,16 +1,14 @@
-//! Parameters: their types, their ids, and the table of where each lives in a batch's columns.
+//! Parameters: their types and their ids.
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::base::error::{At, Result, ensure, error};
-use crate::base::{limits, names, time};
-use crate::def::{ParameterDef, ParameterType};
+use crate::base::limits;
+use crate::def::ParameterType;
 
-/// A parameter's value as the words of its columns.
+/// The most 32-bit words that a parameter's value has.
 pub(crate) const MOST_WORDS: usize = limits::CUSTOM_BYTES / 4;
 
 /// The value of a trigger parameter: `Trigger(true)` sets it, and `Trigger(false)` takes it back.
@@ -156,113 +154,15 @@ pub struct Parameter<T> {
     of: PhantomData<fn() -> T>,
 }
 
+impl<T> Parameter<T> {
+    pub(super) fn new(id: ParameterId) -> Self {
+        Self { id, of: PhantomData }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ParameterId {
     pub index: u32,
     /// A hash of the key and type, which tells an id from another crowd.
-    tag: u32,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub def: ParameterDef,
-    tag: u32,
-    /// What the host wrote.
-    pub written: Range<usize>,
-    /// If smoothed, the values that the graph sees and then their velocities; if buffered, the time left.
-    pub extra: Range<usize>,
-    /// If watched, the first column of its last reported value, and its events' key.
-    pub watch: Option<(usize, crate::graph::EventKey)>,
-}
-
-impl Entry {
-    /// The first column of what the graph sees.
-    pub fn seen(&self) -> usize {
-        if self.def.smoothing.is_some() { self.extra.start } else { self.written.start }
-    }
-}
-
-/// The parameters of a rig or a crowd, and every column's default.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Schema {
-    pub entries: Vec<Entry>,
-    pub defaults: Vec<u32>,
-    pub frozen: bool,
-}
-
-impl Schema {
-    pub fn add_columns(&mut self, defaults: impl IntoIterator<Item = u32>) -> Range<usize> {
-        let start = self.defaults.len();
-        self.defaults.extend(defaults);
-        start..self.defaults.len()
-    }
-
-    pub fn position(&self, key: &str) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.def.key == key)
-    }
-
-    pub fn declare(&mut self, def: &ParameterDef) -> Result<usize> {
-        let ParameterDef { key, value, .. } = def;
-        ensure!(!key.is_empty(), Invalid, "a parameter needs a key");
-        ensure!(self.position(key).is_none(), Invalid, "parameter {key:?} is declared twice");
-        ensure!(
-            self.entries.len() < limits::PARAMETERS,
-            Limit,
-            "the limit is {} parameters",
-            limits::PARAMETERS
-        );
-        let most = limits::CUSTOM_BYTES;
-        ensure!(
-            (1..=MOST_WORDS).contains(&value.words()),
-            Limit,
-            "a custom parameter has from 1 to {most} bytes"
-        );
-        let defaults = (0..value.words()).map(|index| value.default_word(index));
-        let is_sound = defaults.clone().all(|word| value.accepts(word));
-        ensure!(is_sound, Invalid, at "value", "the default of {key:?} is not finite, or is beyond {:e}", limits::MAGNITUDE);
-        let mut extra = Vec::new();
-        if let Some(seconds) = def.smoothing {
-            let is_number = matches!(value, ParameterType::Float(_) | ParameterType::Vec2(..));
-            ensure!(is_number, WrongType, at "smoothing", "{key:?} is of type {value}, which cannot be smoothed");
-            ensure!(time::duration(seconds).at("smoothing")? > 0, Invalid, at "smoothing", "it must be above 0");
-            extra.extend(defaults.clone().chain(defaults.clone().map(|_| 0)));
-        }
-        if let Some(seconds) = def.buffer {
-            ensure!(*value == ParameterType::Trigger, WrongType, at "buffer", "only a trigger has a buffer time");
-            time::duration(seconds).at("buffer")?;
-            extra.push(0);
-        }
-        let (written, extra) = (self.add_columns(defaults), self.add_columns(extra));
-        let tag = xxhash_rust::xxh3::xxh3_64(format!("{key} {value}").as_bytes()) as u32;
-        self.entries.push(Entry { def: def.clone(), tag, written, extra, watch: None });
-        Ok(self.entries.len() - 1)
-    }
-
-    /// Finds the key as that type, or creates it unless the schema is frozen. Keys with `@` are mixers' own
-    /// inputs, which only the graph creates.
-    pub fn resolve(&mut self, key: &str, wanted: ParameterType) -> Result<usize> {
-        if self.position(key).is_none() && !self.frozen && !key.starts_with('@') {
-            return self.declare(&ParameterDef::new(key, wanted));
-        }
-        self.find(key, wanted)
-    }
-
-    pub fn find(&self, key: &str, wanted: ParameterType) -> Result<usize> {
-        let index = names::find("parameter", key, self.entries.iter().map(|entry| entry.def.key.as_str()))?;
-        let has = self.entries[index].def.value;
-        ensure!(has.is_like(wanted), WrongType, "parameter {key:?} is of type {has}, not {wanted}");
-        Ok(index)
-    }
-
-    pub fn typed<T>(&self, index: usize) -> Parameter<T> {
-        Parameter { id: ParameterId { index: index as u32, tag: self.entries[index].tag }, of: PhantomData }
-    }
-
-    #[inline]
-    pub fn entry(&self, id: ParameterId) -> Result<&Entry> {
-        let entry = self.entries.get(id.index as usize).filter(|entry| entry.tag == id.tag);
-        entry.ok_or_else(|| {
-            error!(Stale, "the parameter's id is from another crowd; ask this one for the key")
-        })
-    }
+    pub tag: u32,
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, error};
 use crate::base::motion::Motion;
-use crate::state::storage::Character;
+use crate::state::character::Character;
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
 pub(super) struct Moment {

@@ -2,7 +2,7 @@
 
 use crate::base::bytes::{Format, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
-use crate::state::storage::Character;
+use crate::state::character::Character;
 
 /// Fits any path on the internet without being cut up.
 pub(super) const DEFAULT_BYTES: usize = 1_200;

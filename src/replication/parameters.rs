@@ -8,8 +8,9 @@ use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
 use crate::crowd::Crowd;
 use crate::def::ParameterType;
-use crate::graph::parameter::{MOST_WORDS, Schema};
-use crate::state::storage::Character;
+use crate::graph::parameter::MOST_WORDS;
+use crate::graph::schema::Schema;
+use crate::state::character::Character;
 
 /// An acknowledgement counts while its packet's records are among this many times the crowd's rows.
 const REMEMBERED_WRITES: usize = 16;
@@ -56,7 +57,7 @@ pub struct ParameterSender {
 }
 
 fn shape(schema: &Schema) -> (usize, usize) {
-    (schema.entries.len(), schema.entries.iter().map(|entry| entry.written.len()).sum())
+    (schema.entries.len(), schema.entries.iter().map(|entry| entry.words).sum())
 }
 
 impl ParameterSender {
@@ -125,18 +126,18 @@ impl ParameterSender {
     }
 
     fn notice_changes(&mut self, crowd: &Crowd, character: Character, now: u64) -> Result<()> {
-        let (row, word_of) = (character.row(), crowd.words(character)?);
+        let (row, values) = (character.row(), crowd.values(character)?);
         let is_new = self.baselines[row].generation != Some(character.generation);
         if is_new {
             self.baselines[row] = Baseline { generation: Some(character.generation), tick: 0 };
         }
         let mut seen = self.words[row * self.shape.1..].iter_mut();
         for (entry, changed) in crowd.schema().entries.iter().zip(&mut self.changes[row * self.shape.0..]) {
-            let differs = entry.written.clone().zip(&mut seen).fold(is_new, |differs, (column, seen)| {
-                differs | (std::mem::replace(seen, word_of(column)) != word_of(column))
+            let differs = (0..entry.words).zip(&mut seen).fold(is_new, |differs, (index, seen)| {
+                differs | (std::mem::replace(seen, values.written(entry, index)) != *seen)
             });
             *changed = match entry.def.value {
-                ParameterType::Trigger if crowd.is_newly_set(entry, &word_of) => now,
+                ParameterType::Trigger if values.is_newly_set(entry) => now,
                 ParameterType::Trigger if is_new => 0,
                 ParameterType::Trigger => *changed,
                 _ if differs => now,
@@ -160,7 +161,7 @@ impl ParameterSender {
         let mut words = &self.words[row * self.shape.1..];
         for (entry, &changed) in schema.entries.iter().zip(changes) {
             let own;
-            (own, words) = words.split_at(entry.written.len());
+            (own, words) = words.split_at(entry.words);
             match entry.def.value {
                 _ if changed <= baseline => {}
                 ParameterType::Trigger => out.number(now.saturating_sub(changed)),

@@ -19,8 +19,8 @@ use crate::pose::Output;
 use crate::recipe::{self, RecipeList, Task};
 use crate::rig::Rig;
 use crate::schedule::workers::Execution;
+use crate::state::character::Character;
 use crate::state::event::{Event, SlotId};
-use crate::state::storage::Character;
 
 const DEFAULT_DEPTH: usize = 4;
 const MOST_DEPTH: usize = 1_024;

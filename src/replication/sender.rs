@@ -7,8 +7,8 @@ use crate::base::profile::zone;
 use crate::crowd::Crowd;
 use crate::recipe::RecipeList;
 use crate::rig::Rig;
+use crate::state::character::Character;
 use crate::state::event::{Event, EventKind};
-use crate::state::storage::Character;
 
 /// A despawn is sent in this many writes, so that it gets through a lossy link.
 const FAREWELLS: u8 = 8;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::stock::Stock;
+use super::assets::CompiledAssets;
 use super::{Parts, Rig};
 use crate::asset::{Curve, Skeleton};
 use crate::base::error::{At, Result, ensure};
@@ -19,8 +19,9 @@ use crate::pose::{PoseTables, Reduced, Spread, Window};
 use crate::recipe::Wire;
 
 /// `other_clips` are names that an unknown clip may be a slip for.
-pub(super) fn assemble(def: RigDef, stock: Stock, other_clips: &[&str]) -> Result<Rig> {
-    let Stock { skeleton, skins, meshes, curves, layout, keys, clips: compiled, mut warnings } = stock;
+pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]) -> Result<Rig> {
+    let CompiledAssets { skeleton, skins, meshes, curves, layout, keys, clips: compiled, mut warnings } =
+        assets;
     let is_delta = |keys_at: usize| match keys_at.checked_sub(ClipId::BUILT_IN) {
         Some(index) => def.clips[index].additive.is_some(),
         None => keys_at == ClipId::NO_CHANGE.index(),

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use super::stock::Stock;
+use super::assets::CompiledAssets;
 use super::{Rig, assemble};
 use crate::asset::{Asset, Curve, Joint, Mesh, Skeleton, Skin, Vertex};
 use crate::base::bytes::{Format, Reader, Writer};
@@ -88,14 +88,14 @@ impl Rig {
     pub fn from_baked(bytes: &[u8]) -> Result<Self> {
         let mut input = FORMAT.open(bytes)?;
         with_standard_floats(|| {
-            let (def, stock) =
+            let (def, assets) =
                 read(&mut input).map_err(|error| input.locate(error).about("in the baked rig"))?;
-            assemble::assemble(def, stock, &[])
+            assemble::assemble(def, assets, &[])
         })
     }
 }
 
-fn read(input: &mut Reader) -> Result<(RigDef, Stock)> {
+fn read(input: &mut Reader) -> Result<(RigDef, CompiledAssets)> {
     let def: RigDef = serde_json::from_str(input.text()?)
         .map_err(|cause| error!(Invalid, "its definition is damaged: {cause}"))?;
     let joints = input.list(|input| {
@@ -135,5 +135,5 @@ fn read(input: &mut Reader) -> Result<(RigDef, Stock)> {
     );
     input.finish()?;
     let Asset { skeleton, skins, meshes, warnings, .. } = asset;
-    Ok((def, Stock { skeleton, skins, meshes, curves, layout, keys, clips, warnings }))
+    Ok((def, CompiledAssets { skeleton, skins, meshes, curves, layout, keys, clips, warnings }))
 }

@@ -1,6 +1,7 @@
 //! The compiled, shared whole.
 
 mod assemble;
+mod assets;
 #[cfg(feature = "baked")]
 mod baked;
 mod bounds;
@@ -8,7 +9,6 @@ mod bounds;
 mod file;
 #[cfg(feature = "rig-file")]
 mod locate;
-mod stock;
 
 use std::fmt;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ use crate::base::names;
 use crate::base::tag::Tag;
 use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
-use crate::graph::parameter::Schema;
+use crate::graph::schema::Schema;
 use crate::graph::{Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
 use crate::pose::{PoseBuffer, PoseTables, Space};
 use crate::recipe::Wire;
@@ -88,7 +88,7 @@ impl RigDef {
         );
         let other_clips: Vec<&str> = asset.clips.iter().map(|clip| clip.name.as_str()).collect();
         let rig =
-            stock::compile(&mut def, asset).and_then(|stock| assemble::assemble(def, stock, &other_clips));
+            assets::compile(&mut def, asset).and_then(|assets| assemble::assemble(def, assets, &other_clips));
         #[cfg(feature = "rig-file")]
         let rig = rig.map_err(|error| marker_file.claim(error));
         rig
@@ -235,8 +235,8 @@ impl Rig {
     /// Every layer's states, each with its layer and name.
     pub fn states(&self) -> impl Iterator<Item = (StateId, LayerId, &str)> + Clone {
         let graph = &self.0.graph;
-        self.layers().zip(&graph.layers).flat_map(move |((layer, _), table)| {
-            table
+        self.layers().zip(&graph.instances).flat_map(move |((layer, _), instance)| {
+            instance
                 .states
                 .clone()
                 .map(move |index| (graph.state_id(index), layer, graph.states[index].name.as_str()))
@@ -249,7 +249,7 @@ impl Rig {
     /// If there is none.
     pub fn find_state(&self, layer: LayerId, name: &str) -> Result<StateId> {
         let graph = &self.0.graph;
-        let states = graph.layer(layer)?.states.clone();
+        let states = graph.instance_of(layer)?.states.clone();
         let index =
             names::find("state", name, graph.states[states.clone()].iter().map(|state| state.name.as_str()))?;
         Ok(graph.state_id(states.start + index))

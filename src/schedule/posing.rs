@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::base::BATCH;
 use crate::base::error::Result;
+use crate::base::{BATCH, limits};
 use crate::pose::{Reduced, Space};
 use crate::rig::Parts;
 use crate::schedule::sharing::Palette;
@@ -29,14 +29,21 @@ pub enum Budget {
     Time(Duration),
 }
 
-/// What a crowd remembers of its output.
+/// The space and the addresses of a buffer.
+type Identity = (Space, [usize; 3]);
+
+/// What a crowd remembers of its outputs.
 #[derive(Debug, Default)]
-pub(crate) struct Ledger {
+pub(crate) struct OutputSchedule {
     pub palette: Option<Palette>,
     /// By mask.
     pub reduced: Vec<Option<Reduced>>,
-    /// The space and addresses of the buffers that hold the earlier poses.
-    holder: Option<(Space, [usize; 3])>,
+    /// By name, the buffers that hold earlier poses.
+    holders: [Option<Identity>; limits::OUTPUTS],
+    /// The name of the output that frames write.
+    name: usize,
+    /// The host names its outputs.
+    has_turns: bool,
     /// Counts the frames that posed, to give batches their turns.
     pub frames: u64,
     pub budget: Budget,
@@ -47,7 +54,7 @@ pub(crate) struct Ledger {
     pub written: Vec<Range<usize>>,
 }
 
-impl Ledger {
+impl OutputSchedule {
     /// Makes what a level of detail needs.
     pub fn prepare(&mut self, rig: &Parts, detail: Detail) -> Result<()> {
         if let Some(mask) = detail.joints {
@@ -59,13 +66,23 @@ impl Ledger {
             });
         }
         if detail.posing == Posing::Shared && self.palette.is_none() {
-            (self.palette, self.holder) = (Some(Palette::new(rig)), None);
+            self.palette = Some(Palette::new(rig));
+            self.forget();
         }
         Ok(())
     }
 
     pub fn forget(&mut self) {
-        self.holder = None;
+        self.holders.fill(None);
+    }
+
+    pub fn name_output(&mut self, name: usize) {
+        (self.name, self.has_turns) = (name, true);
+    }
+
+    /// Whether a batch has to keep its recipes, as another output may want its poses before new ones are due.
+    pub fn holds_recipes(&self, detail: Detail) -> bool {
+        self.has_turns && (detail.posing != Posing::Every(1) || self.budget != Budget::Unlimited)
     }
 
     /// The pose index of the first character that has its own.
@@ -74,8 +91,12 @@ impl Ledger {
     }
 
     /// Sets the lanes that each batch poses in this frame. Returns whether the palette must be written.
-    pub fn plan(&mut self, batches: &mut [Batch], holder: (Space, [usize; 3])) -> bool {
-        let is_new = self.holder.replace(holder) != Some(holder);
+    pub fn plan(&mut self, batches: &mut [Batch], holder: Identity) -> bool {
+        let is_all_stale = !self.has_turns || self.holders.iter().all(Option::is_none);
+        // A buffer that comes under another name no longer holds what that of its old name did.
+        let is_new = self.holders[self.name] != Some(holder);
+        self.holders.iter_mut().for_each(|known| _ = known.take_if(|known| *known == holder));
+        self.holders[self.name] = Some(holder);
         let mut left = match self.budget {
             Budget::Poses(poses) => poses,
             Budget::Time(time) if self.cost > 0.0 => (time.as_secs_f64() / self.cost) as usize,
@@ -88,7 +109,12 @@ impl Ledger {
             let every = if let Posing::Every(frames) = schedule.detail.posing { frames.into() } else { 1 };
             let is_turn = (self.frames + u64::from(schedule.turn)).is_multiple_of(every);
             schedule.overdue = schedule.overdue.saturating_add((is_turn || schedule.overdue > 0).into());
-            let stale = if is_new { u64::MAX } else { std::mem::take(&mut schedule.stale) };
+            let is_behind = is_new || schedule.behind >> self.name & 1 != 0;
+            let can_repeat = batch.held.is_some() && !(is_new && is_all_stale);
+            // Recipes are held for a whole batch at once.
+            let is_whole = (is_behind && !can_repeat) || (self.has_turns && schedule.stale != 0);
+            let stale = if is_whole { u64::MAX } else { schedule.stale };
+            schedule.repeats = is_behind;
             let end = (u64::BITS - stale.leading_zeros()).min(batch.len as u32);
             schedule.posing = [stale.trailing_zeros().min(end) as u8, end as u8];
             if schedule.overdue > 0 {
@@ -118,8 +144,14 @@ impl Ledger {
         self.written
             .extend(self.palette.as_ref().filter(|_| has_palette).map(|palette| 0..palette.recipes.len()));
         for (index, batch) in batches.iter_mut().enumerate() {
-            batch.schedule.stale = 0;
-            let [start, end] = batch.schedule.posing.map(|lane| first + index * BATCH + usize::from(lane));
+            let schedule = &mut batch.schedule;
+            if schedule.posing[0] != schedule.posing[1] {
+                (schedule.repeats, schedule.behind) = (false, u8::MAX);
+            } else if schedule.repeats {
+                schedule.posing = [0, batch.len as u8];
+            }
+            (schedule.stale, schedule.behind) = (0, schedule.behind & !(1 << self.name));
+            let [start, end] = schedule.posing.map(|lane| first + index * BATCH + usize::from(lane));
             match self.written.last_mut() {
                 _ if start == end => {}
                 Some(last) if last.end == start => last.end = end,

@@ -3,15 +3,15 @@
 use crate::base::BATCH;
 use crate::base::ids::ClipId;
 use crate::base::operation::Operation;
-use crate::base::time::TICKS_A_SECOND;
-use crate::graph::{Chorus, Input, Layer, Pose};
+use crate::graph::{Input, Layer, Pose, State};
 use crate::recipe::{RecipeList, Task};
 use crate::rig::Parts;
-use crate::sim::recipe::{along, hides_all, pose_of, write_tasks};
-use crate::sim::{self, Reader, interval_of};
-use crate::simd::{Kernel, Lanes, Simd};
-use crate::state::batch::{Batch, Column, floats, rank, ranked};
-use crate::state::lanes::{self, Groups};
+use crate::sim::{MachineRef, SlotRef, recipe, weighted};
+use crate::state::batch::Batch;
+use crate::state::lanes;
+
+/// A clip, a time in it, and its share of a pose.
+type Weighted = (ClipId, f32, f32);
 
 /// Every key of every whole clip, as a pose.
 #[derive(Debug)]
@@ -48,35 +48,43 @@ impl Palette {
     }
 
     /// Gives each character the pose of its heaviest whole clip. Masked and additive steps do not count.
-    pub fn share(&self, rig: &Parts, simd: Simd, batch: &mut Batch, scratch: &mut RecipeList) {
+    #[inline(always)]
+    pub fn share(&self, rig: &Parts, batch: &mut Batch, scratch: &mut RecipeList) {
         let (base, upper) = (&rig.graph.layers[0], &rig.graph.layers[1..]);
         let is_aside = |layer: &Layer| layer.mask.is_some() || layer.operation != Operation::Blend;
-        let (weights, all) = (floats(&batch.columns, base.weight), lanes::first(batch.len));
+        let only_base_counts = upper.iter().all(is_aside);
+        let (machines, mut left, mut poses) = (&batch.machines[0], lanes::first(batch.len), [0; BATCH]);
         // Where the bottom layer is all that counts, no recipe need be written.
-        let plain = if upper.iter().all(is_aside) {
-            all & lanes::mask(|lane| hides_all(base, weights[lane]))
-        } else {
-            0
-        };
-        let (mut poses, mut left) = ([0; BATCH], all);
-        let lone = lanes::mask(|lane| batch.layers[0][lane].count == 1);
-        for (state, group) in Groups::new(plain & lone, |lane| batch.slots[0][lane].state) {
-            let Some(Pose::Chorus(chorus)) = &rig.graph.states[state].pose else { continue };
-            let mut terms = Column::default();
-            simd.run(Heaviest { chorus, columns: &batch.columns, terms: &mut terms });
-            let terms: [f32; BATCH] = bytemuck::cast(terms);
-            for lane in lanes::each(group) {
-                let (clip, time) =
-                    term_of(&Reader::new(rig, batch, lane, base, 0), chorus, (terms[lane] as u8).into());
-                poses[lane] = self.nearest(rig, clip, time);
+        let plain = match base.weight {
+            _ if !only_base_counts || !base.hides_all(1.0) => 0,
+            Input::Constant(weight) => {
+                if weight == 1.0 {
+                    left
+                } else {
+                    0
+                }
             }
-            left &= !group;
+            Input::Column(_) => left & lanes::mask(|lane| batch.values(lane).input(base.weight) == 1.0),
+        };
+        for (state, group) in machines.by_state(plain & !machines.unsettled_lanes()) {
+            let state = &rig.graph.states[state];
+            for lane in lanes::each(group) {
+                let (clocks, weights) = machines.slot_data(&rig.graph, lane, 0);
+                let Some((clip, time, _)) =
+                    heaviest_of_slot(state, SlotRef { rig, values: batch.values(lane), clocks, weights })
+                else {
+                    break;
+                };
+                poses[lane] = self.nearest(rig, clip, time);
+                left &= !(1 << lane);
+            }
         }
         for lane in lanes::each(left) {
-            let quick = if plain >> lane & 1 != 0 { heaviest_of_slots(rig, batch, lane) } else { None };
+            let is_quick = lanes::has(plain & machines.unsettled_lanes(), lane);
+            let quick = if is_quick { heaviest_of_slots(MachineRef::new(rig, batch, 0, lane)) } else { None };
             let (clip, time, _) = quick.unwrap_or_else(|| {
                 scratch.clear();
-                write_tasks(rig, batch, lane, &mut scratch.tasks);
+                recipe::write(rig, batch, lane, false, scratch);
                 heaviest_of(&mut scratch.tasks.iter())
             });
             poses[lane] = self.nearest(rig, clip, time);
@@ -85,66 +93,41 @@ impl Palette {
     }
 }
 
-/// Finds each character's heaviest term; of equal ones, the first.
-struct Heaviest<'a> {
-    chorus: &'a Chorus,
-    columns: &'a [Column],
-    terms: &'a mut Column,
+/// [`heaviest_of`] a machine that is not settled, if each of its slots plays one clip or one synchronised sum.
+#[inline(always)]
+fn heaviest_of_slots(machine: MachineRef) -> Option<Weighted> {
+    machine.slot_refs().zip(machine.weights(0)).try_fold(
+        (ClipId::REST, 0.0, 0.0),
+        |best, ((state, slot), weight)| {
+            let (clip, time, share) = heaviest_of_slot(state, slot)?;
+            Some(if weight * share > best.2 { (clip, time, weight * share) } else { best })
+        },
+    )
 }
 
-impl Kernel for Heaviest<'_> {
-    #[inline(always)]
-    fn run<L: Lanes>(self) {
-        for (group, terms) in self.terms.iter_mut().enumerate() {
-            let (mut best, mut most) = (L::splat(0.0), L::splat(0.0));
-            for (term, &column) in self.chorus.columns.iter().enumerate() {
-                let weight = L::load(&self.columns[column][group]);
-                (best, most) =
-                    (most.less_than(weight).select(L::splat(f32::from(term as u8)), best), most.max(weight));
+#[inline(always)]
+fn heaviest_of_slot(state: &State, slot: SlotRef) -> Option<Weighted> {
+    match *state.pose.as_ref()? {
+        Pose::Clip { clip, clock } => Some((clip, slot.clip_time(clock), 1.0)),
+        Pose::SyncedSum(sync) => {
+            let sync = &slot.rig.graph.syncs[sync];
+            // Weights sort as their bits do. So this finds the first of the heaviest with no branch to mispredict.
+            let ranks = weighted(slot.list(sync.mix.weights))
+                .map(|(member, weight)| u64::from(weight.to_bits()) << 32 | u64::from(!(member as u32)));
+            let rank = ranks.fold(0, u64::max);
+            if rank == 0 {
+                return None;
             }
-            *terms = best.store();
+            let (clip, time) = slot.member_time(sync, !(rank as u32) as usize);
+            Some((clip, time, f32::from_bits((rank >> 32) as u32)))
         }
+        _ => None,
     }
-}
-
-#[inline(always)]
-fn term_of(reader: &Reader, chorus: &Chorus, term: usize) -> (ClipId, f32) {
-    let sync = &reader.graph.syncs[chorus.sync];
-    let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
-    along(&chorus.stretches[interval * chorus.columns.len() + term], share as f32)
-}
-
-/// [`heaviest_of`] the bottom layer, if each of its slots plays a clip or a chorus.
-#[inline(always)]
-fn heaviest_of_slots(rig: &Parts, batch: &Batch, lane: usize) -> Option<(ClipId, f32, f32)> {
-    let (base, state) = (&rig.graph.layers[0], batch.layers[0][lane]);
-    let mut best = (ClipId::REST, 0.0, 0.0);
-    for (slot, &weight) in sim::weights(batch, lane, base, state, 0)[..state.count.into()].iter().enumerate()
-    {
-        let reader = Reader::new(rig, batch, lane, base, slot);
-        let ((clip, time), share) = match *pose_of(rig, batch, lane, base, slot)? {
-            Pose::Clip { clip, clock } => {
-                ((clip, (reader.clock(clock).position as f64 * (1.0 / TICKS_A_SECOND)) as f32), 1.0)
-            }
-            Pose::Chorus(ref chorus) => {
-                let ranks = chorus
-                    .columns
-                    .iter()
-                    .enumerate()
-                    .map(|(term, &column)| rank(reader.values.word(column), term));
-                let term = ranked(ranks.fold(0, u64::max));
-                (term_of(&reader, chorus, term), reader.values.get(Input::Column(chorus.columns[term])))
-            }
-            _ => return None,
-        };
-        best = if weight * share > best.2 { (clip, time, weight * share) } else { best };
-    }
-    Some(best)
 }
 
 /// Reads one pose's tasks. Returns its heaviest sample, with its share of that pose; and leaves the iterator
 /// at the task that takes the pose.
-fn heaviest_of(tasks: &mut std::slice::Iter<Task>) -> (ClipId, f32, f32) {
+fn heaviest_of(tasks: &mut std::slice::Iter<Task>) -> Weighted {
     let (mut best, mut total) = ((ClipId::REST, 0.0, 0.0), 0.0);
     while let Some(&task) =
         tasks.as_slice().first().filter(|task| matches!(task, Task::Sample { .. } | Task::Begin))

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use super::posing::Ledger;
+use super::events::EventLog;
+use super::posing::OutputSchedule;
+use super::stats::FrameStats;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
 use crate::base::motion::Motion;
 use crate::base::profile::{Phase, Stopwatch, phase, zone};
 use crate::base::time::Ticks;
-use crate::graph::parameter::Schema;
+use crate::graph::schema::Schema;
 use crate::pose::{Portion, PoseScratch, Space};
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
-use crate::schedule::stats::FrameStats;
-use crate::sim::weights::Weighing;
-use crate::sim::{Paces, Pacing, Step, Travel, recipe, smoothing};
+use crate::sim::{Stepper, parameters, recipe};
 use crate::simd::Simd;
 use crate::state::batch::{Batch, Schedule};
 use crate::state::detail::Posing;
@@ -24,10 +24,8 @@ use crate::state::storage::Row;
 pub(crate) struct Scratch {
     poses: PoseScratch,
     recipes: RecipeList,
-    passing: Vec<u64>,
-    blocked: Vec<u64>,
-    paces: Vec<Paces>,
-    travels: Vec<Travel>,
+    stepper: Stepper,
+    pub log: EventLog,
     pub stopwatch: Stopwatch,
     pub stats: FrameStats,
 }
@@ -38,10 +36,8 @@ impl Scratch {
         Self {
             poses: PoseScratch::new(&rig.tables, cost.poses, cost.tasks),
             recipes: RecipeList::with_capacity(BATCH, cost.tasks),
-            passing: vec![0; rig.graph.edges.len()],
-            blocked: vec![0; rig.graph.clip_states],
-            paces: vec![Paces::default(); rig.graph.paces],
-            travels: vec![Travel::NONE; rig.graph.layers.len()],
+            stepper: Stepper::new(&rig.graph),
+            log: EventLog::default(),
             stopwatch: Stopwatch::default(),
             stats: FrameStats::default(),
         }
@@ -52,9 +48,10 @@ impl Scratch {
 pub(crate) struct Frame<'a> {
     pub rig: &'a Parts,
     pub schema: &'a Schema,
-    pub ledger: &'a Ledger,
+    pub outputs: &'a OutputSchedule,
     pub rows: &'a [Row],
     pub simd: Simd,
+    pub walks_all: bool,
     pub quantises: bool,
     /// The crowd's time after the step, and the step's number.
     pub step: Option<(Ticks, u64)>,
@@ -69,95 +66,92 @@ impl Frame<'_> {
         let now = self.step.filter(is_due).map(|(now, _)| now);
         if self.step.is_some() && now.is_none() && schedule.has_travel {
             batch.motions.fill(Motion::NONE);
-            (batch.schedule.was_stepped, batch.schedule.has_travel) = (false, false);
+            batch.schedule.has_travel = false;
         }
-        let lanes =
-            out.as_ref().map_or(0..0, |_| usize::from(schedule.posing[0])..usize::from(schedule.posing[1]));
+        let out = out.filter(|_| schedule.posing[0] != schedule.posing[1]);
         let shares = schedule.detail.posing == Posing::Shared && (now.is_some() || schedule.stale != 0);
-        if now.is_none() && lanes.is_empty() && !shares {
+        if now.is_none() && out.is_none() && !shares {
             return;
         }
         zone!("batch");
         scratch.stopwatch.start();
         if let Some(now) = now {
-            if schedule.detail.step_every > 1 {
-                batch.prefetch(&self.rig.graph, self.rows);
-            }
-            phase!(scratch.stopwatch, Parameters, self.update_parameters(batch, &mut scratch.passing, now));
+            self.step(batch, scratch, now);
         }
-        phase!(scratch.stopwatch, Time, {
-            if let Some(now) = now {
-                self.propagate_time(batch, scratch, now);
-                scratch.stats.stepped += batch.len;
-            }
-            if shares {
-                self.share_poses(batch, &mut scratch.recipes);
-            }
-            self.write_recipes(batch, lanes.clone(), &mut scratch.recipes);
-        });
-        if let Some(out) = out.filter(|_| !lanes.is_empty()) {
-            let reduced = schedule.detail.joints.and_then(|mask| self.ledger.reduced[mask.index()].as_ref());
-            let reduced =
-                reduced.map(|plans| if out.space == Space::Model { &plans.model } else { &plans.skinning });
-            let (tables, out) = (&self.rig.tables, out.skip(lanes.start));
-            scratch.stats.posed += lanes.len();
-            scratch.stats.samples += scratch.poses.cook(
-                tables,
-                reduced,
-                self.simd,
-                (&scratch.recipes, 0..lanes.len()),
-                out,
-                &mut scratch.stopwatch,
+        if let Some(palette) = self.outputs.palette.as_ref().filter(|_| shares) {
+            phase!(
+                scratch.stopwatch,
+                Time,
+                self.simd.compiled(
+                    #[inline(always)]
+                    || palette.share(self.rig, batch, &mut scratch.recipes)
+                )
             );
+            batch.schedule.stale = 0;
+        }
+        if let Some(out) = out {
+            self.pose(batch, scratch, out);
         }
     }
 
-    fn update_parameters(&self, batch: &mut Batch, passing: &mut [u64], now: Ticks) {
-        smoothing::report_changes(self.schema, batch);
-        smoothing::smooth(self.schema, batch, now);
-        self.simd.run(Weighing {
-            graph: &self.rig.graph,
-            columns: &mut batch.columns,
-            len: batch.len,
-            passing,
-        });
-    }
-
-    fn propagate_time(
+    fn step(
         &self,
         batch: &mut Batch,
-        Scratch { passing, blocked, paces, travels, .. }: &mut Scratch,
+        Scratch { stepper, log, stopwatch, stats, .. }: &mut Scratch,
         now: Ticks,
     ) {
-        let graph = &self.rig.graph;
-        for (lanes, state) in blocked.iter_mut().zip(&graph.states) {
-            *lanes = state.blockers.iter().fold(0, |lanes, &edge| lanes | passing[usize::from(edge)]);
-        }
-        self.simd.run(Pacing { graph, columns: &batch.columns, paces });
-        Step { rig: self.rig, passing, blocked, paces, now }.run(batch, travels);
-        for event in &mut batch.events {
-            event.character.generation = self.rows[event.character.row()].generation;
-        }
-        smoothing::expire_triggers(self.schema, batch, now);
-        batch.schedule = Schedule { stepped_at: now, was_stepped: true, has_travel: true, ..batch.schedule };
+        batch.prefetch(self.rows);
+        let ticks = batch.ticks_until(now);
+        phase!(
+            stopwatch,
+            Parameters,
+            parameters::update(self.rig, self.schema, self.simd, batch, &ticks, &mut log.events)
+        );
+        phase!(stopwatch, Time, {
+            stepper.step(self.rig, self.simd, batch, &ticks, self.walks_all, &mut log.events);
+            parameters::expire_triggers(self.schema, &mut batch.parameters, &ticks);
+            log.end_batch(self.rows);
+        });
+        batch.schedule = Schedule { stepped_at: now, has_travel: true, ..batch.schedule };
         batch.ahead.clear();
+        stats.stepped += batch.len;
+    }
+
+    fn pose(&self, batch: &mut Batch, scratch: &mut Scratch, out: Portion) {
+        let Schedule { posing: [start, end], repeats, detail, .. } = batch.schedule;
+        let lanes = usize::from(start)..usize::from(end);
+        let mut held = batch.held.take();
+        if !repeats {
+            held = self.outputs.holds_recipes(detail).then(|| held.unwrap_or_default());
+            let recipes = held.as_deref_mut().unwrap_or(&mut scratch.recipes);
+            phase!(scratch.stopwatch, Time, self.write_recipes(batch, lanes.clone(), recipes));
+        }
+        let reduced = detail.joints.and_then(|mask| self.outputs.reduced[mask.index()].as_ref());
+        let reduced =
+            reduced.map(|plans| if out.space == Space::Model { &plans.model } else { &plans.skinning });
+        let recipes = (held.as_deref().unwrap_or(&scratch.recipes), 0..lanes.len());
+        scratch.stats.posed += lanes.len();
+        scratch.stats.samples += scratch.poses.cook(
+            &self.rig.tables,
+            reduced,
+            self.simd,
+            recipes,
+            out.skip(lanes.start),
+            &mut scratch.stopwatch,
+        );
+        batch.held = held;
     }
 
     fn write_recipes(&self, batch: &Batch, lanes: Range<usize>, recipes: &mut RecipeList) {
         recipes.clear();
-        for lane in lanes {
-            recipe::write(self.rig, batch, lane, self.quantises, recipes);
-        }
-    }
-
-    fn share_poses(&self, batch: &mut Batch, recipes: &mut RecipeList) {
-        let Some(palette) = &self.ledger.palette else { return };
-        palette.share(self.rig, self.simd, batch, recipes);
-        batch.schedule.stale = 0;
+        self.simd.compiled(
+            #[inline(always)]
+            || recipe::write_lanes(self.rig, batch, lanes, self.quantises, recipes),
+        );
     }
 
     fn write_palette(&self, batch: usize, scratch: &mut Scratch, out: Portion) {
-        let Some(recipes) = self.ledger.palette.as_ref().map(|palette| &palette.recipes) else { return };
+        let Some(recipes) = self.outputs.palette.as_ref().map(|palette| &palette.recipes) else { return };
         let part = batch * BATCH..recipes.len().min((batch + 1) * BATCH);
         scratch.stopwatch.start();
         scratch.stats.posed += part.len();

@@ -18,6 +18,7 @@ use crate::simd::{Simd, with_standard_floats};
 pub struct Execution {
     threads: Threads,
     pub(crate) simd: Simd,
+    pub(crate) walks_all: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -84,6 +85,13 @@ impl Execution {
     #[must_use]
     pub fn simd(self, simd: Simd) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Sends every character through the general walker, which is slow. Tests hold the fast lanes to its bits.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn walker_only(self) -> Self {
+        Self { walks_all: true, ..self }
     }
 
     fn thread_count(&self) -> usize {
@@ -154,8 +162,8 @@ impl<S: Send> Workers<S> {
     }
 
     /// Visits every scratch between runs.
-    pub fn for_each_scratch(&mut self, mut visit: impl FnMut(&mut S)) {
-        (0..self.scratch.len()).for_each(|index| self.with_scratch(index, &mut visit));
+    pub fn for_each_scratch(&mut self, mut visit: impl FnMut(usize, &mut S)) {
+        (0..self.scratch.len()).for_each(|index| self.with_scratch(index, |scratch| visit(index, scratch)));
     }
 }
 

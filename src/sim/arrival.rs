@@ -1,58 +1,82 @@
-//! A new character. It waits in its layers' default states until its first step shows where it starts.
+//! A new character. It waits in its machines' default states until its first step shows where it starts.
 
-use super::slots::Actor;
+use super::machine::MachineMut;
+use super::parameters::limit_layer_weights;
+use crate::base::BATCH;
 use crate::base::time::Ticks;
-use crate::graph::Start;
-use crate::state::batch::Slot;
+use crate::graph::schema::Schema;
+use crate::graph::{Start, Target};
+use crate::rig::Parts;
+use crate::state::batch::Batch;
 use crate::state::event::EventKind;
+use crate::state::machines::Head;
 
-impl Actor<'_> {
-    /// Puts a new character in the state that the layer starts in by default.
-    pub fn start(&mut self) {
-        let (state, _) = self.route(self.layer.entry, None, &[]);
-        self.push(state, Start::Beginning, Slot::UNANNOUNCED);
+/// A batch with a new character in every lane, none of which is counted yet.
+pub(crate) fn new_batch(rig: &Parts, schema: &Schema) -> Batch {
+    let (graph, mut batch, mut events) = (&rig.graph, Batch::new(&rig.graph, schema), Vec::new());
+    limit_layer_weights(graph, &mut batch);
+    for (index, instance) in graph.instances.iter().enumerate() {
+        let mut target = instance.entry;
+        let state = loop {
+            match target {
+                Target::State(state) => break state,
+                Target::Enter(machine) | Target::Exit(machine) => target = graph.machines[machine].first,
+            }
+        };
+        for lane in 0..BATCH {
+            batch.machines[index].begin(graph, lane, state);
+            let mut machine = MachineMut::between_steps(rig, &mut batch, [index, lane], &mut events);
+            machine.start_newest(Start::Beginning, &machine.phases_for(state, |other| other < index));
+        }
     }
+    batch
+}
 
+impl MachineMut<'_> {
     /// Notes that the host has moved a node. If that was the whole layer, `position` is where to.
     pub fn remember_seek(&mut self, position: Option<Ticks>) {
-        let is_requested = self.header().request_kind != 0;
-        let slot = self.slot(0);
-        if slot.flags & Slot::UNANNOUNCED == 0 {
+        let machine = self.as_ref();
+        if !machine.head().is_new() {
             return;
         }
-        slot.flags |= Slot::SOUGHT;
-        if let Some(position) = position {
-            slot.flags |= Slot::SEEKS_ENTRY | if is_requested { Slot::SEEKS_REQUEST } else { 0 };
-            slot.remaining = position;
+        let seeks_request = position.is_some() && machine.pending().request.is_some();
+        // Otherwise it starts in the state that it is in, and a position would take room for nothing.
+        let may_start_elsewhere = seeks_request || machine.instance.has_entry_edges;
+        self.head_mut().arrival |= Head::SOUGHT | if seeks_request { Head::SEEKS_REQUEST } else { 0 };
+        if position.is_some() && may_start_elsewhere {
+            self.change_pending(|pending| pending.seek = position);
         }
     }
 
     /// Takes the entry that the character's parameters choose, and keeps any seek made since its spawn.
     #[cold]
-    pub(crate) fn arrive(&mut self, passing: &[u64]) {
-        let Slot { state: default, flags, remaining: position, .. } = *self.slot(0);
-        let (state, via) = self.route(self.layer.entry, None, passing);
-        let start = via.map_or(Start::Beginning, |edge| self.edge(edge).start);
-        if state != default || (start != Start::Beginning && flags & Slot::SOUGHT == 0) {
+    pub(super) fn arrive(&mut self) {
+        let (head, pending) = (self.as_ref().head(), self.as_ref().pending());
+        let (state, via) = self.route(self.as_ref().instance.entry, None);
+        let start = via.map_or(Start::Beginning, |edge| self.rig.graph.edges[usize::from(edge)].start);
+        if usize::from(state) != self.as_ref().machines.state(self.lane)
+            || (start != Start::Beginning && head.arrival & Head::SOUGHT == 0)
+        {
             // A sweep may have opened regions.
-            self.hush_newest();
-            self.header().count = 0;
-            self.push(state, start, Slot::UNANNOUNCED);
-            if flags & Slot::SEEKS_ENTRY != 0 {
-                self.seek_newest(position);
-            }
+            self.close_regions();
+            self.push(state, start, &self.phases_for(state, |other| other != self.index));
+            self.drop_oldest(1);
+            self.settle();
+            self.seek_newest(pending.seek);
         }
-        (self.slot(0).flags, self.slot(0).remaining) = (0, 0);
+        self.head_mut().arrival = 0;
+        self.change_pending(|pending| pending.seek = None);
         self.announce(0, EventKind::StateEnter, false);
-        if flags & Slot::SEEKS_REQUEST != 0 && self.header().request_kind != 0 {
-            self.admit_request();
-            self.seek_newest(position);
+        if let Some(request) = pending.request.filter(|_| head.arrival & Head::SEEKS_REQUEST != 0) {
+            self.admit(request);
+            self.seek_newest(pending.seek);
         }
     }
 
-    fn seek_newest(&mut self, position: Ticks) {
-        let (newest, voice) = (self.count() - 1, self.voice());
-        let timer = self.state(newest).timer.inner;
-        self.player(newest, 1.0).seek(timer, position, voice);
+    fn seek_newest(&mut self, position: Option<Ticks>) {
+        let Some(position) = position else { return };
+        let (newest, context) = (self.as_ref().newest(), self.event_context());
+        let timer = self.state(newest).timers.inner;
+        self.slot_mut(newest, 1.0).seek(timer, position, context);
     }
 }

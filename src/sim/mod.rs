@@ -1,25 +1,40 @@
-//! The time phase: through each character's layers and their machines, and down their states' timers.
+//! The parameter and time phases of a batch, and the recipes that come of them.
+//!
+//! There are two ways to step a machine. In most steps nothing happens but that its clocks move on, and `lanes`
+//! moves those for the whole batch. Where a clock would reach a boundary, a fade would end or an edge may fire,
+//! the `walker` steps that one machine instead. It can do everything, and gives the same bits.
 
+mod advance;
+mod advance_sync;
 mod arrival;
-mod coast;
+mod edges;
 mod ending;
+mod events;
+mod fades;
 mod group;
-mod hearing;
+mod lanes;
+mod lookahead;
 mod machine;
-mod paces;
-mod phase;
-mod player;
-mod reader;
+mod mixers;
+pub(crate) mod parameters;
+mod planner;
+mod playheads;
 pub(crate) mod recipe;
-mod slots;
-pub(crate) mod smoothing;
+mod seek;
+mod sleep;
+mod slot;
+mod smoothing;
+mod step;
+mod time_info;
+mod transitions;
+mod travel;
 mod walk;
-pub(crate) mod weights;
+mod walker;
 
-pub(crate) use machine::{Step, Travel};
-pub(crate) use paces::{Paces, Pacing};
-pub(crate) use phase::interval_of;
-pub(crate) use player::Voice;
-pub(crate) use reader::Reader;
-pub(crate) use slots::{Actor, LEAVING_TICKS, weights};
+pub(crate) use arrival::new_batch;
+pub(crate) use fades::LEAVING_TICKS;
+pub(crate) use machine::{MachineMut, MachineRef};
+pub(crate) use mixers::weigh;
+pub(crate) use slot::{EventContext, SlotRef, weight_of, weighted};
+pub(crate) use step::Stepper;
 pub(crate) use walk::Span;

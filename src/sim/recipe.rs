@@ -1,162 +1,193 @@
 //! Writes a character's recipe: a pure function of its clocks and weights.
 
+use std::ops::Range;
+
+use super::machine::MachineRef;
+use super::slot::{SlotRef, weight_of, weighted, weighted_in};
+use crate::base::BATCH;
 use crate::base::ids::ClipId;
 use crate::base::operation::Operation;
 use crate::base::time::TICKS_A_SECOND;
-use crate::graph::{Chorus, Input, Layer, Pose, Stretch};
+use crate::graph::{INTERVAL, Layer, Pose, Segment, SyncNode};
 use crate::recipe::{RecipeList, Task};
 use crate::rig::Parts;
-use crate::sim::{self, Reader, interval_of};
 use crate::state::batch::Batch;
 use crate::state::lanes;
 
-/// A reversed clip that is this share of its length before its start is at its start, not round at its end.
-const ROUNDING: f32 = 1e-6;
-
-/// Appends the recipe, as a receiver would decode it if `quantises`.
+/// Appends the recipes of some lanes, as a receiver would decode them if `quantises`.
 #[inline(always)]
+pub(crate) fn write_lanes(
+    rig: &Parts,
+    batch: &Batch,
+    lanes: Range<usize>,
+    quantises: bool,
+    list: &mut RecipeList,
+) {
+    // Most layers above the bottom one are idle in most lanes.
+    let mut layers = [1_u32; BATCH];
+    for (index, machines) in batch.machines.iter().enumerate().skip(1) {
+        lanes::each(machines.playing_lanes()).for_each(|lane| layers[lane] |= 1 << index);
+    }
+    for lane in lanes {
+        write_layers(rig, batch, lane, layers[lane % BATCH].into(), &mut list.tasks);
+        if quantises {
+            rig.wire.quantise_open_recipe(list);
+        }
+        list.end_recipe();
+    }
+}
+
+/// The same for one lane.
 pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, list: &mut RecipeList) {
-    write_tasks(rig, batch, lane, &mut list.tasks);
+    write_layers(rig, batch, lane, lanes::first(batch.machines.len()), &mut list.tasks);
     if quantises {
         rig.wire.quantise_open_recipe(list);
     }
     list.end_recipe();
 }
 
+/// `layers` has a bit for each that may be playing.
 #[inline(always)]
-pub(crate) fn write_tasks(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
+fn write_layers(rig: &Parts, batch: &Batch, lane: usize, layers: u64, tasks: &mut Vec<Task>) {
     let start = tasks.len();
-    for (index, layer) in rig.graph.layers.iter().enumerate() {
-        let state = batch.layers[index][lane];
-        match (state.count, pose_of(rig, batch, lane, layer, 0)) {
-            (1, None) => {}
-            (1, Some(pose)) if index == 0 && hides_all(layer, batch.values(lane).get(layer.weight)) => {
-                write_pose(&Reader::new(rig, batch, lane, layer, 0), pose, 1.0, true, tasks);
+    for index in lanes::each(layers) {
+        let machines = &batch.machines[index];
+        let layer = &rig.graph.layers[index];
+        if lanes::has(machines.unsettled_lanes(), lane) {
+            write_fading_layer(rig, batch, [index, lane], start, tasks);
+        } else if let Some(pose) = &rig.graph.states[machines.state(lane)].pose {
+            let weight = batch.values(lane).input(layer.weight);
+            if begin_layer(layer, weight, start, tasks) {
+                let (clocks, weights) = machines.slot_data(&rig.graph, lane, 0);
+                SlotRef { rig, values: batch.values(lane), clocks, weights }
+                    .write_pose(pose, 1.0, true, tasks);
+                end_layer(layer, weight, tasks);
             }
-            _ => write_layer(rig, batch, lane, index, start, tasks),
         }
     }
 }
 
-/// The recipe so far begins at `start`.
-fn write_layer(rig: &Parts, batch: &Batch, lane: usize, index: usize, start: usize, tasks: &mut Vec<Task>) {
-    let (layer, state) = (&rig.graph.layers[index], batch.layers[index][lane]);
-    let weights = sim::weights(batch, lane, layer, state, 0);
-    let slots = (0..usize::from(state.count))
-        .filter(|&slot| weights[slot] > 0.0)
-        .filter_map(|slot| Some((slot, pose_of(rig, batch, lane, layer, slot)?)));
-    let (shown, presence) =
-        slots.clone().fold((0, 0.0), |(shown, sum), (slot, _)| (shown + 1, sum + weights[slot]));
-    let is_whole = shown == (0..usize::from(state.count)).filter(|&slot| weights[slot] > 0.0).count();
-    let weight = batch.values(lane).get(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
-    if weight == 0.0 {
-        return;
-    }
-    let hides_all = hides_all(layer, weight);
-    if hides_all {
+/// Makes way for a layer over the recipe so far, which begins at `start`. Returns whether the layer shows.
+#[inline(always)]
+fn begin_layer(layer: &Layer, weight: f32, start: usize, tasks: &mut Vec<Task>) -> bool {
+    if layer.hides_all(weight) {
         tasks.truncate(start);
-    } else {
+    } else if weight != 0.0 {
         tasks.push(Task::Begin);
     }
-    for (slot, pose) in slots {
-        write_pose(&Reader::new(rig, batch, lane, layer, slot), pose, weights[slot], shown == 1, tasks);
-    }
-    if !hides_all {
+    weight != 0.0
+}
+
+#[inline(always)]
+fn end_layer(layer: &Layer, weight: f32, tasks: &mut Vec<Task>) {
+    if !layer.hides_all(weight) {
         tasks.push(Task::Apply { operation: layer.operation, weight, mask: layer.mask });
     }
 }
 
-#[inline(always)]
-pub(crate) fn pose_of<'a>(
-    rig: &'a Parts,
+/// The weight of an empty slot goes to the layers beneath.
+#[inline(never)]
+fn write_fading_layer(
+    rig: &Parts,
     batch: &Batch,
-    lane: usize,
-    layer: &Layer,
-    slot: usize,
-) -> Option<&'a Pose> {
-    rig.graph.states[usize::from(batch.slots[layer.slots.start + slot][lane].state)].pose.as_ref()
-}
-
-#[inline(always)]
-pub(crate) fn hides_all(layer: &Layer, weight: f32) -> bool {
-    weight == 1.0 && layer.mask.is_none() && layer.operation == Operation::Blend
-}
-
-/// `is_alone` says that nothing else goes into the top pose.
-#[inline(always)]
-fn write_pose(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
-    let Pose::Sum(terms) = pose else { return write_term(reader, pose, weight, is_alone, tasks) };
-    for (share, term) in terms {
-        let weight = weight * reader.values.get(*share);
-        if weight > 0.0 {
-            write_term(reader, term, weight, is_alone && *share == Input::ONE, tasks);
+    [index, lane]: [usize; 2],
+    start: usize,
+    tasks: &mut Vec<Task>,
+) {
+    let (machine, layer) = (MachineRef::new(rig, batch, index, lane), &rig.graph.layers[index]);
+    let (weights, mut shown, mut presence, mut is_whole) = (machine.weights(0), 0, 0.0, true);
+    for (slot, &weight) in
+        machine.machines.listed_slots(lane).iter().zip(&weights).filter(|&(_, &weight)| weight > 0.0)
+    {
+        if rig.graph.states[usize::from(slot.state)].pose.is_some() {
+            (shown, presence) = (shown + 1, presence + weight);
+        } else {
+            is_whole = false;
         }
     }
-}
-
-#[inline(always)]
-fn write_term(reader: &Reader, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
-    let (clip, time) = match *pose {
-        Pose::Still(clip) => (clip, 0.0),
-        Pose::Clip { clip, clock } => {
-            (clip, (reader.clock(clock).position as f64 * (1.0 / TICKS_A_SECOND)) as f32)
+    let weight = machine.values().input(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
+    if begin_layer(layer, weight, start, tasks) {
+        for ((state, slot), &weight) in machine.slot_refs().zip(&weights) {
+            if let Some(pose) = state.pose.as_ref().filter(|_| weight > 0.0) {
+                slot.write_pose(pose, weight, shown == 1, tasks);
+            }
         }
-        Pose::Follower { sync, member } => {
-            let sync = &reader.graph.syncs[sync];
-            let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
-            along(&sync.members[member].stretches[interval], share as f32)
+        end_layer(layer, weight, tasks);
+    }
+}
+
+impl SlotRef<'_> {
+    /// The seconds of a clip's own clock. A clip that has weight is awake.
+    #[inline(always)]
+    pub fn clip_time(&self, clock: usize) -> f32 {
+        (self.clocks[clock].position as f64 * (1.0 / TICKS_A_SECOND)) as f32
+    }
+
+    /// A synchronised node's segments of the interval that it is in, and how far through that it is.
+    #[inline(always)]
+    fn segments<'a>(&self, sync: &'a SyncNode) -> (&'a [Segment], f32) {
+        let position = self.clocks[sync.clock].position;
+        let interval = sync.interval(position);
+        (sync.segments(interval), (position - interval as i64 * INTERVAL) as f32 * (1.0 / INTERVAL as f32))
+    }
+
+    /// The clip and the seconds of a member of a synchronised node.
+    #[inline(always)]
+    pub fn member_time(&self, sync: &SyncNode, member: usize) -> (ClipId, f32) {
+        let (segments, share) = self.segments(sync);
+        (segments[member].clip, segments[member].time_at(share))
+    }
+
+    /// `is_alone` says that nothing else goes into the top pose.
+    #[inline(always)]
+    fn write_pose(&self, pose: &Pose, weight: f32, is_alone: bool, tasks: &mut Vec<Task>) {
+        let syncs = &self.rig.graph.syncs;
+        let (clip, time) = match *pose {
+            Pose::Still(clip) => (clip, 0.0),
+            Pose::Clip { clip, clock } => (clip, self.clip_time(clock)),
+            Pose::Member { sync, member } => self.member_time(&syncs[sync], member),
+            Pose::SyncedSum(sync) => return self.write_synced_sum(&syncs[sync], weight, tasks),
+            Pose::Sum { .. } | Pose::Apply { .. } => return self.write_mixer(pose, weight, is_alone, tasks),
+        };
+        tasks.push(Task::Sample { clip, time, weight });
+    }
+
+    #[inline(always)]
+    fn write_synced_sum(&self, sync: &SyncNode, weight: f32, tasks: &mut Vec<Task>) {
+        let (segments, share) = self.segments(sync);
+        for (segment, own) in weighted_in(self.list(sync.mix.weights), segments) {
+            // A sample has some weight, however small the product.
+            let weight = if weight * own > f32::MIN_POSITIVE { weight * own } else { f32::MIN_POSITIVE };
+            tasks.push(Task::Sample { clip: segment.clip, time: segment.time_at(share), weight });
         }
-        Pose::Chorus(ref chorus) => return write_chorus(reader, chorus, weight, tasks),
-        Pose::Sum(_) | Pose::Apply { .. } => return write_nested(reader, pose, weight, is_alone, tasks),
-    };
-    tasks.push(Task::Sample { clip, time, weight });
-}
-
-#[inline(always)]
-pub(crate) fn along(&Stretch { clip, start, length, seam }: &Stretch, share: f32) -> (ClipId, f32) {
-    let time = start + length * share;
-    let time = if time > seam { time - seam } else { time };
-    (clip, if time < -ROUNDING * seam { time + seam } else { time })
-}
-
-/// Finds the terms with weight first, as a branch on each would be mispredicted.
-#[inline(always)]
-fn write_chorus(reader: &Reader, chorus: &Chorus, weight: f32, tasks: &mut Vec<Task>) {
-    let sync = &reader.graph.syncs[chorus.sync];
-    let (interval, share) = interval_of(reader.clock(sync.clock).position, sync);
-    let stretches = &chorus.stretches[interval * chorus.columns.len()..][..chorus.columns.len()];
-    let weight_of = |column: usize| weight * reader.values.get(Input::Column(column));
-    let mut heard = 0;
-    for (term, &column) in chorus.columns.iter().enumerate() {
-        heard |= u64::from(weight_of(column) > 0.0) << term;
     }
-    for term in lanes::each(heard) {
-        let (clip, time) = along(&stretches[term], share as f32);
-        tasks.push(Task::Sample { clip, time, weight: weight_of(chorus.columns[term]) });
-    }
-}
 
-fn write_nested(reader: &Reader, pose: &Pose, share: f32, is_alone: bool, tasks: &mut Vec<Task>) {
-    let &Pose::Apply { operation, weight, mask, ref operands } = pose else {
-        return write_pose(reader, pose, share, is_alone, tasks);
-    };
-    let ([base, over], weight) = (&**operands, reader.values.get(weight));
-    let unmixed = match operation {
-        Operation::Difference => None,
-        _ if weight == 0.0 => Some(base),
-        Operation::Blend if weight == 1.0 && mask.is_none() => Some(over),
-        _ => None,
-    };
-    tasks.extend((!is_alone).then_some(Task::Begin));
-    write_operand(reader, unmixed.unwrap_or(base), tasks);
-    if unmixed.is_none() {
-        tasks.push(Task::Begin);
-        write_operand(reader, over, tasks);
-        tasks.push(Task::Apply { operation, weight, mask });
+    #[inline(never)]
+    fn write_mixer(self, pose: &Pose, share: f32, is_alone: bool, tasks: &mut Vec<Task>) {
+        match *pose {
+            Pose::Sum { weights, ref children } => {
+                for (child, own) in weighted(self.list(weights)).filter(|&(_, own)| share * own > 0.0) {
+                    self.write_pose(&children[child], share * own, false, tasks);
+                }
+            }
+            Pose::Apply { operation, weights, mask, ref operands } => {
+                let ([base, over], weight) = (&**operands, weight_of(self.list(weights), 1));
+                let unmixed = match operation {
+                    Operation::Difference => None,
+                    _ if weight == 0.0 => Some(base),
+                    Operation::Blend if weight == 1.0 && mask.is_none() => Some(over),
+                    _ => None,
+                };
+                tasks.extend((!is_alone).then_some(Task::Begin));
+                self.write_mixer(unmixed.unwrap_or(base), 1.0, true, tasks);
+                if unmixed.is_none() {
+                    tasks.push(Task::Begin);
+                    self.write_mixer(over, 1.0, true, tasks);
+                    tasks.push(Task::Apply { operation, weight, mask });
+                }
+                tasks.extend((!is_alone).then_some(Task::Merge { weight: share }));
+            }
+            _ => self.write_pose(pose, share, is_alone, tasks),
+        }
     }
-    tasks.extend((!is_alone).then_some(Task::Merge { weight: share }));
-}
-
-fn write_operand(reader: &Reader, pose: &Pose, tasks: &mut Vec<Task>) {
-    write_pose(reader, pose, 1.0, true, tasks);
 }

@@ -1,110 +1,111 @@
-//! What happens to parameters in a step: smoothing, change reports, and triggers running out.
+//! Moves smoothed parameters towards what the host wrote.
 
 use crate::base::BATCH;
 use crate::base::time::{self, Ticks};
-use crate::def::ParameterType;
-use crate::graph::LayerId;
-use crate::graph::parameter::Schema;
-use crate::state::batch::{Batch, Column, words, words_mut};
-use crate::state::event::{Event, EventKind, SlotId};
-use crate::state::storage::Character;
+use crate::graph::schema::{Entry, SMOOTHED_SET, Schema};
+use crate::simd::{F32x8, Kernel, LANES, Lanes, Simd};
+use crate::state::lanes;
+use crate::state::parameters::Parameters;
 
-/// Below this a smoother has arrived; left alone it would decay into slow, subnormal numbers.
-const ARRIVED: f32 = 1e-15;
+/// A smoother has arrived once it is within this share of its target, where rounding would hold it short for ever.
+const ARRIVED_SHARE: f32 = 1.0 / (1 << 17) as f32;
+/// Or within this distance, before it decays into slow, subnormal numbers.
+const ARRIVED_DISTANCE: f32 = 1e-15;
 
-/// The exact solution of a critically damped spring over one step, as a matrix on (gap, velocity).
+/// Steps the smoothers that may be moving, and notes those that still are.
+pub(super) fn smooth(schema: &Schema, simd: Simd, parameters: &mut Parameters, ticks: &[Ticks; BATCH]) {
+    let (active, mut moving, mut left) = (parameters.active, 0, u64::MAX);
+    // All lanes have the same ticks, but for those of newcomers.
+    while let Some(step) = lanes::each(left).next().map(|lane| ticks[lane]) {
+        let is_even = ticks.iter().fold(0, |differences, ticks| differences | (ticks ^ step)) == 0;
+        let chosen = if is_even { u64::MAX } else { lanes::mask(|lane| ticks[lane] == step) };
+        left &= !chosen;
+        if step == 0 {
+            moving = active;
+            continue;
+        }
+        let mut spring = None;
+        for entry in schema
+            .smoothed
+            .iter()
+            .map(|&index| &schema.entries[index])
+            .filter(|entry| entry.bit & active != 0)
+        {
+            let smoothing = entry.def.smoothing.unwrap_or_default();
+            spring.take_if(|spring: &mut Spring| spring.smoothing != smoothing);
+            let spring = *spring.get_or_insert_with(|| Spring::new(smoothing, step));
+            simd.run(Smoothing { entry, spring, chosen, parameters, moving: &mut moving });
+        }
+    }
+    parameters.active = (moving & SMOOTHED_SET) | (active & !SMOOTHED_SET);
+}
+
+/// The exact solution of a critically damped spring over one step.
 #[derive(Clone, Copy)]
-struct Spring([f32; 4]);
+struct Spring {
+    /// It is applied to the gap and the velocity.
+    matrix: [f32; 4],
+    smoothing: f64,
+}
 
 impl Spring {
     fn new(smoothing: f64, step: Ticks) -> Self {
         let (omega, dt) = (2.0 / smoothing, time::seconds(step).abs());
         let terms = [1.0 + omega * dt, dt, -omega * omega * dt, 1.0 - omega * dt];
         let decay = libm::exp(-omega * dt);
-        Self(terms.map(|term| (term * decay) as f32))
+        Self { matrix: terms.map(|term| (term * decay) as f32), smoothing }
     }
+}
 
+/// Steps one parameter in the `chosen` lanes.
+struct Smoothing<'a> {
+    entry: &'a Entry,
+    spring: Spring,
+    chosen: u64,
+    parameters: &'a mut Parameters,
+    moving: &'a mut u32,
+}
+
+impl Kernel for Smoothing<'_> {
     #[inline(always)]
-    fn step(self, target: f32, value: &mut f32, velocity: &mut f32) {
-        let ([a, b, c, d], gap) = (self.0, *value - target);
-        let settled = |number: f32| if number.abs() < ARRIVED { 0.0 } else { number };
-        (*value, *velocity) = (target + settled(gap * a + *velocity * b), settled(gap * c + *velocity * d));
-    }
-}
-
-fn floats(column: &mut Column) -> &mut [f32; BATCH] {
-    bytemuck::cast_mut(column)
-}
-
-pub(crate) fn smooth(schema: &Schema, batch: &mut Batch, now: Ticks) {
-    let step = now.wrapping_sub(batch.schedule.stepped_at);
-    for entry in &schema.entries {
-        let Some(smoothing) = entry.def.smoothing else { continue };
-        let spring = Spring::new(smoothing, step);
-        for (axis, target) in entry.written.clone().enumerate() {
-            let places = [target, entry.extra.start + axis, entry.extra.start + entry.written.len() + axis];
-            let Ok(columns) = batch.columns.get_disjoint_mut(places) else { continue };
-            let [targets, values, velocities] = columns.map(floats);
-            let lanes = targets.iter().zip(values).zip(velocities);
-            if batch.ahead.is_empty() && step != 0 {
-                lanes.for_each(|((&target, value), velocity)| spring.step(target, value, velocity));
+    fn run<L: Lanes>(self) {
+        let Self { entry, spring: Spring { matrix: [a, b, c, d], smoothing }, chosen, parameters, moving } =
+            self;
+        let (zero, bit) = (L::splat(0.0), L::splat(f32::from_bits(entry.bit)));
+        for axis in 0..entry.words {
+            let places = [
+                entry.written.column + axis,
+                entry.extra.start + axis,
+                entry.extra.start + entry.words + axis,
+            ];
+            let Ok([targets, values, velocities]) = parameters.columns.get_disjoint_mut(places) else {
                 continue;
-            }
-            for (((&target, value), velocity), &ahead) in
-                lanes.zip(&batch.ahead).filter(|(_, ahead)| **ahead != step)
-            {
-                if ahead == 0 { spring } else { Spring::new(smoothing, step.wrapping_sub(ahead)) }
-                    .step(target, value, velocity);
-            }
-        }
-    }
-}
-
-pub(crate) fn report_changes(schema: &Schema, batch: &mut Batch) {
-    for entry in &schema.entries {
-        let Some((reported, key)) = entry.watch else { continue };
-        let is_same = |a: u32, b: u32| match entry.def.value {
-            ParameterType::Trigger => (a == 0) == (b == 0),
-            ParameterType::Float(_) | ParameterType::Vec2(..) => f32::from_bits(a) == f32::from_bits(b),
-            _ => a == b,
-        };
-        let mut changed = [false; BATCH];
-        for (written, reported) in entry.written.clone().zip(reported..) {
-            let pairs = words(&batch.columns[written]).iter().zip(words(&batch.columns[reported]));
-            changed.iter_mut().zip(pairs).for_each(|(changed, (&a, &b))| *changed |= !is_same(a, b));
-            batch.columns[reported] = batch.columns[written];
-        }
-        for lane in (0..batch.len).filter(|&lane| changed[lane]) {
-            let newest = usize::from(batch.layers[0][lane].count) - 1;
-            let slot = SlotId { layer: LayerId::BASE, serial: batch.slots[newest][lane].serial };
-            let (character, kind) = (Character { row: batch.rows[lane], generation: 0 }, EventKind::Changed);
-            batch.events.push(Event {
-                character,
-                kind,
-                key,
-                time: 0.0,
-                weight: 1.0,
-                count: 1,
-                slot,
-                interrupted: false,
-            });
-        }
-    }
-}
-
-/// A trigger lasts through every step that begins within its buffer time, and at least one.
-pub(crate) fn expire_triggers(schema: &Schema, batch: &mut Batch, now: Ticks) {
-    for entry in schema.entries.iter().filter(|entry| entry.def.value == ParameterType::Trigger) {
-        if entry.def.buffer.is_none() {
-            batch.columns[entry.written.start] = Column::default();
-            continue;
-        }
-        for lane in 0..batch.len {
-            let step = time::seconds(now.wrapping_sub(batch.own_time(lane))).abs() as f32;
-            let left = &mut floats(&mut batch.columns[entry.extra.start])[lane];
-            *left = (*left - step).max(0.0);
-            if *left < 1e-6 {
-                words_mut(&mut batch.columns[entry.written.start])[lane] = 0;
+            };
+            let (targets, values, velocities) =
+                (targets.groups_mut(), values.groups_mut(), velocities.groups_mut());
+            for (group, changed) in parameters.changed.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                let (target, value, velocity) =
+                    (L::load(&targets[group]), L::load(&values[group]), L::load(&velocities[group]));
+                let gap = value - target;
+                let mut moves = zero.less_than(gap.magnitude() + velocity.magnitude());
+                if chosen != u64::MAX {
+                    let flags = F32x8(std::array::from_fn(|at| {
+                        f32::from(u8::from(lanes::has(chosen, group * LANES + at)))
+                    }));
+                    moves = moves & zero.less_than(L::load(&flags));
+                }
+                if moves.bits() == 0 {
+                    continue;
+                }
+                let (new_gap, new_velocity) =
+                    (gap * L::splat(a) + velocity * L::splat(b), gap * L::splat(c) + velocity * L::splat(d));
+                let distance = new_gap.magnitude() + new_velocity.magnitude() * L::splat(smoothing as f32);
+                let has_arrived = distance
+                    .less_than(target.magnitude() * L::splat(ARRIVED_SHARE) + L::splat(ARRIVED_DISTANCE));
+                values[group] = moves.select(has_arrived.select(target, target + new_gap), value).store();
+                velocities[group] = moves.select(has_arrived.select(zero, new_velocity), velocity).store();
+                *changed = bytemuck::cast((L::load(&bytemuck::cast(*changed)) | (moves & bit)).store());
+                *moving |= entry.bit;
             }
         }
     }

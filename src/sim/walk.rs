@@ -2,18 +2,20 @@
 
 use crate::base::limits;
 use crate::base::time::{Looping, Ticks};
+use crate::graph::schema::Field;
 use crate::graph::{Course, Hold, LayerId, Release};
-use crate::state::batch::{Clock, Values};
+use crate::state::clock::Clock;
+use crate::state::parameters::Values;
 
 /// A span that was meant to end on a seam may overshoot it by this much, through speeds' rounding.
 const SEAM_SLACK: f64 = 65_536.0;
 /// Less of a tick than this is rounding.
-pub(crate) const NOTHING: f64 = 1e-3;
+pub(super) const NOTHING: f64 = 1e-3;
 
 /// Time that a parent hands down.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
-    /// Not negative.
+    /// Its length, which is not negative.
     pub ticks: Ticks,
     pub forward: bool,
     /// A loop that the span takes just to its end stays there: what comes next is not its next lap.
@@ -24,7 +26,12 @@ pub(crate) struct Span {
 
 impl Span {
     /// Doubles count whole ticks up to here.
-    const LONGEST: Ticks = 1 << 53;
+    pub(super) const LONGEST: Ticks = 1 << 53;
+
+    #[inline(always)]
+    pub(super) fn forwards(ticks: Ticks) -> Self {
+        Self { ticks, forward: true, stops_at_seam: false, rewinds_from: 0 }
+    }
 
     #[inline(always)]
     pub fn new(signed: Ticks) -> Self {
@@ -38,12 +45,12 @@ impl Span {
 }
 
 /// How long the parts of a course take.
-pub(crate) trait Pace {
+pub(super) trait Pace {
     /// Goes from `from` towards `stop` for at most `left` ticks. Returns where it got, and the ticks taken.
     fn run(&self, from: i64, stop: i64, left: f64) -> (i64, f64);
-    /// In the node's own ticks.
+    /// The time between two positions, in the node's own ticks.
     fn between(&self, from: i64, to: i64) -> f64;
-    /// In ticks of the span, which differ where another node sets the pace.
+    /// The same in ticks of the span, which differ where another node sets the pace.
     fn takes(&self, from: i64, to: i64) -> f64 {
         self.between(from, to)
     }
@@ -51,8 +58,8 @@ pub(crate) trait Pace {
     fn position_at(&self, ticks: Ticks) -> i64;
 }
 
-/// A tick a position.
-pub(crate) struct Even;
+/// The pace of a clock whose positions are ticks.
+pub(super) struct Even;
 
 impl Pace for Even {
     #[inline(always)]
@@ -70,15 +77,16 @@ impl Pace for Even {
     }
 }
 
+/// A part of a span in which a clock goes one way, at one pace, with no jump.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Leg {
+pub(super) struct Leg {
     pub from: i64,
     pub to: i64,
     pub forward: bool,
     /// The clock jumped to `from` over a seam.
     pub jumped: bool,
     pub will_jump: bool,
-    /// In ticks of the span.
+    /// When it began and how long it took, in ticks of the span.
     pub began: f64,
     pub took: f64,
     /// How many times it stands for.
@@ -95,14 +103,16 @@ impl Leg {
     }
 }
 
+/// The legs of one span.
+///
 /// Going forwards, a clock that reaches a seam jumps at once; going backwards, only when it has to go on.
 /// So it rests within its loop, start included and end not, as in a region.
-pub(crate) struct Walk<'a> {
+pub(super) struct Walk<'a> {
     course: &'a Course,
     values: Values<'a>,
     layer: LayerId,
-    /// The column of a trigger that released a hold, for the layer to spend.
-    pub released_by: Option<usize>,
+    /// A trigger that released a hold, for the layer to spend.
+    pub released_by: Option<Field>,
     span: Span,
     left: f64,
     spent: f64,
@@ -110,8 +120,8 @@ pub(crate) struct Walk<'a> {
     jumped_from: Option<i64>,
     laps: u32,
     /// The laps of a ping-pong's last leg out, which the way back repeats.
-    echo: u64,
-    is_done: bool,
+    laps_out: u64,
+    pub is_done: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -128,7 +138,7 @@ impl<'a> Walk<'a> {
             spent: 0.0,
             jumped_from: None,
             laps: 0,
-            echo: 1,
+            laps_out: 1,
             is_done: false,
         }
     }
@@ -162,8 +172,7 @@ impl<'a> Walk<'a> {
         self.spent += leg.took;
         self.left = if self.left - leg.took > NOTHING { self.left - leg.took } else { 0.0 };
         if leg.to != from {
-            clock.position = leg.to;
-            clock.flags = clock.flags & !(Clock::PASSED | Clock::ENDED) | Clock::MOVED;
+            clock.move_to(leg.to);
         }
         if leg.to == stop {
             self.arrive(clock, &mut leg, hold);
@@ -172,25 +181,16 @@ impl<'a> Walk<'a> {
         Some(leg)
     }
 
-    /// The nearest hold ahead that no bool releases.
+    /// The nearest hold ahead. A trigger that releases it is taken at the start of a span.
     fn next_hold(&mut self, clock: &mut Clock, forward: bool, jumped: bool) -> Option<Hold> {
-        let (position, waits_here) = (clock.position, !clock.has(Clock::PASSED));
-        let ahead = self.course.holds.iter().filter(|hold| {
-            let is_released = matches!(hold.release, Release::While(column) if self.values.word(column) != 0);
-            let (beyond, is_here) = match forward {
-                true => (hold.end > position, hold.end == position && hold.start == position),
-                false => (hold.start < position, hold.start == position),
-            };
-            !is_released && (beyond || (is_here && waits_here))
-        });
-        let hold = *ahead.min_by_key(|hold| if forward { hold.end } else { -hold.start })?;
-        let is_first_leg = self.spent == 0.0 && !jumped && waits_here;
-        if let Release::Trigger(column) = hold.release
+        let hold = nearest_hold(self.course, *clock, forward, self.values)?;
+        let is_first_leg = self.spent == 0.0 && !jumped && !clock.has(Clock::PASSED);
+        if let Release::Trigger(trigger) = hold.release
             && is_first_leg
-            && self.values.word(column) >> self.layer.0 & 1 != 0
+            && self.values.has_trigger(trigger, self.layer)
         {
             clock.set(Clock::PERMIT, true);
-            self.released_by = Some(column);
+            self.released_by = Some(trigger);
         }
         Some(hold)
     }
@@ -211,10 +211,10 @@ impl<'a> Walk<'a> {
         } else if self.course.looping != Looping::PingPong || holds {
             1
         } else if leg.from == 0 && leg.forward {
-            self.echo = whole(2.0 * pace.takes(0, self.course.length));
-            return self.echo;
+            self.laps_out = whole(2.0 * pace.takes(0, self.course.length));
+            return self.laps_out;
         } else {
-            std::mem::replace(&mut self.echo, 1)
+            std::mem::replace(&mut self.laps_out, 1)
         };
         clock.cycles = clock.cycles.saturating_add(u32::try_from(laps - 1).unwrap_or(u32::MAX));
         laps
@@ -258,8 +258,23 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// The nearest hold ahead that no bool releases.
+pub(super) fn nearest_hold(course: &Course, clock: Clock, forward: bool, values: Values) -> Option<Hold> {
+    let (position, waits_here) = (clock.position, !clock.has(Clock::PASSED));
+    let ahead = course.holds.iter().filter(|hold| {
+        let is_released = matches!(hold.release, Release::While(bool) if values.field(bool) != 0);
+        let (is_beyond, is_here) = if forward {
+            (hold.end > position, hold.end == position && hold.start == position)
+        } else {
+            (hold.start < position, hold.start == position)
+        };
+        !is_released && (is_beyond || (is_here && waits_here))
+    });
+    ahead.min_by_key(|hold| if forward { hold.end } else { -hold.start }).copied()
+}
+
 /// The clock of a course of `length` ticks that has played for `elapsed`, from its start or from its end.
-pub(crate) fn placed(length: Ticks, looping: Looping, elapsed: Ticks, forward: bool) -> Clock {
+pub(super) fn placed(length: Ticks, looping: Looping, elapsed: Ticks, forward: bool) -> Clock {
     let mut clock = Clock { flags: Clock::FRESH, ..Clock::default() };
     let (cycles, position) = match looping {
         Looping::Loop if length > 0 && elapsed > 0 => ((elapsed - 1) / length, (elapsed - 1) % length + 1),

@@ -29,6 +29,15 @@ pub(super) fn run_with_more_registers(kernel: impl Kernel) {
     fence();
 }
 
+pub(super) fn has_bit_instructions() -> bool {
+    is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt")
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn compiled<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
 /// Streaming stores are weakly ordered until fenced.
 #[inline(always)]
 fn fence() {
@@ -119,11 +128,6 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn less_than(self, other: Self) -> Self {
         Self(avx2!(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)))
-    }
-
-    #[inline(always)]
-    fn equals(self, other: Self) -> Self {
-        Self(avx2!(_mm256_cmp_ps::<_CMP_EQ_OQ>(self.0, other.0)))
     }
 
     #[inline(always)]

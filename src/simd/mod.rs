@@ -56,7 +56,7 @@ pub(crate) trait Lanes:
     fn unpack(from: &Pairs) -> [Self; 2];
     fn sqrt(self) -> Self;
     fn less_than(self, other: Self) -> Self;
-    fn equals(self, other: Self) -> Self;
+
     /// `yes` where `self` is all ones, otherwise `no`.
     fn select(self, yes: Self, no: Self) -> Self;
     /// One bit a lane, from a comparison.
@@ -69,6 +69,11 @@ pub(crate) trait Lanes:
     fn stream(from: &[f32; 16], to: &mut Line);
 
     #[inline(always)]
+    fn magnitude(self) -> Self {
+        self & Self::splat(f32::from_bits(u32::MAX >> 1))
+    }
+
+    #[inline(always)]
     fn min(self, other: Self) -> Self {
         other.less_than(self).select(other, self)
     }
@@ -76,11 +81,6 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         self.less_than(other).select(other, self)
-    }
-
-    #[inline(always)]
-    fn clamp(self, low: f32, high: f32) -> Self {
-        self.max(Self::splat(low)).min(Self::splat(high))
     }
 }
 
@@ -125,14 +125,32 @@ impl Simd {
         }
         kernel.run::<wide::f32x8>();
     }
+
+    /// Runs plain code with the back end's instructions, which need fewer to do the same. As in a [`Kernel`], only what
+    /// is inlined gets them, so the closure too must be `#[inline(always)]`.
+    #[inline(always)]
+    pub(crate) fn compiled<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Auto && avx2::detected() && avx2::has_bit_instructions() {
+            // SAFETY: the processor has AVX2, BMI1, BMI2 and POPCNT, as just checked.
+            return unsafe { avx2::compiled(work) };
+        }
+        apart(work)
+    }
+}
+
+/// Keeps the portable copy of some work out of its caller.
+#[inline(never)]
+fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// Hints that the items will be needed soon.
-#[inline]
+#[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "it is only a hint"))]
 pub(crate) fn prefetch<T>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(items)).step_by(size_of::<Line>()) {
+    for offset in (0..size_of_val(items).div_ceil(size_of::<Line>())).map(|line| line * size_of::<Line>()) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };

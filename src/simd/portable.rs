@@ -46,11 +46,6 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
-    fn equals(self, other: Self) -> Self {
-        self.simd_eq(other)
-    }
-
-    #[inline(always)]
     fn select(self, yes: Self, no: Self) -> Self {
         (self & yes) | (!self & no)
     }

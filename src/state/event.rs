@@ -1,7 +1,7 @@
 //! What happened in a step.
 
 use crate::graph::{EventKey, LayerId};
-use crate::state::storage::Character;
+use crate::state::character::Character;
 
 /// One entry into a state. A self transition gives the state a new one. Ids come round again after 65,536
 /// entries in a layer of a character.
@@ -45,11 +45,11 @@ pub enum EventKind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// To whom.
+    /// The character that it happened to.
     pub character: Character,
-    /// What kind of thing.
+    /// What kind of thing happened.
     pub kind: EventKind,
-    /// Which marker, region, state or parameter.
+    /// The key of the marker, region, state or parameter.
     pub key: EventKey,
     /// Seconds from the start of the character's step. What the host caused between steps is at 0.
     pub time: f32,
@@ -61,6 +61,20 @@ pub struct Event {
     pub slot: SlotId,
     /// An exit that playing did not reach: a transition, seek or despawn caused it, or a loss of weight.
     pub interrupted: bool,
+}
+
+impl Event {
+    /// What other events are made from.
+    pub(crate) const BLANK: Self = Self {
+        character: Character { row: 0, generation: 0 },
+        kind: EventKind::Marker,
+        key: EventKey(0),
+        time: 0.0,
+        weight: 1.0,
+        count: 1,
+        slot: SlotId { layer: LayerId::BASE, serial: 0 },
+        interrupted: false,
+    };
 }
 
 /// Sorts one character's events by time, keeping the order of those at one time. They are few and nearly

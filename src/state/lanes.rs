@@ -1,24 +1,54 @@
 //! Sets of a batch's lanes, a bit each. Sorting lanes into such sets first keeps later branches predictable.
 
+use wide::{i16x8, i32x4, u16x8};
+
 use crate::base::BATCH;
 
-/// The first `count`, of at least one.
+/// The first `count` lanes, and at least one.
 #[inline(always)]
 pub(crate) fn first(count: usize) -> u64 {
     u64::MAX >> (BATCH - count.max(1))
 }
 
-/// Those that pass a test, which is put to all of them.
+/// The lanes that pass a test, which is put to all of them.
 #[inline(always)]
 pub(crate) fn mask(test: impl Fn(usize) -> bool) -> u64 {
-    let mut passes = [0_u8; BATCH];
-    for (lane, passes) in passes.iter_mut().enumerate() {
-        *passes = test(lane).into();
+    let mut mask = 0;
+    for first in (0..BATCH).step_by(4) {
+        let passes = [test(first), test(first + 1), test(first + 2), test(first + 3)];
+        let four = i32x4::from_array([
+            -i32::from(passes[0]),
+            -i32::from(passes[1]),
+            -i32::from(passes[2]),
+            -i32::from(passes[3]),
+        ]);
+        mask |= u64::from(four.to_bitmask()) << first;
     }
-    // The product gathers the low bit of each of eight bytes in its top byte.
-    let eights = passes.as_chunks().0.iter().rev();
-    eights.fold(0, |mask, &eight| {
-        mask << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    mask
+}
+
+/// The lanes in which the first number is the greater.
+#[inline(always)]
+pub(crate) fn greater(first: &[u16; BATCH], second: &[u16; BATCH]) -> u64 {
+    let [first, second] = bytemuck::cast::<_, [[u16x8; BATCH / 8]; 2]>([*first, *second]);
+    first
+        .iter()
+        .zip(second)
+        .rev()
+        .fold(0, |mask, (first, second)| mask << 8 | u64::from(first.simd_gt(second).to_bitmask()))
+}
+
+/// Divides some lanes into those that have the same key.
+#[inline(always)]
+pub(super) fn groups(keys: [u16; BATCH], mut lanes: u64) -> impl Iterator<Item = (usize, u64)> {
+    std::iter::from_fn(move || {
+        let (key, eights) = (keys[each(lanes).next()?], bytemuck::cast::<_, [i16x8; BATCH / 8]>(keys));
+        let same = eights.iter().rev().fold(0, |mask, eight| {
+            mask << 8 | u64::from(eight.simd_eq(i16x8::splat(key.cast_signed())).to_bitmask())
+        });
+        let group = lanes & same;
+        lanes &= !same;
+        Some((key.into(), group))
     })
 }
 
@@ -31,27 +61,7 @@ pub(crate) fn each(mut lanes: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Each key that some lanes have, with those that have it.
-pub(crate) struct Groups {
-    left: u64,
-    keys: [u16; BATCH],
-}
-
-impl Groups {
-    #[inline(always)]
-    pub fn new(lanes: u64, key: impl Fn(usize) -> u16) -> Self {
-        Self { left: lanes, keys: std::array::from_fn(key) }
-    }
-}
-
-impl Iterator for Groups {
-    type Item = (usize, u64);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<(usize, u64)> {
-        let key = self.keys[each(self.left).next()?];
-        let group = self.left & mask(|lane| self.keys[lane] == key);
-        self.left &= !group;
-        Some((key.into(), group))
-    }
+#[inline(always)]
+pub(crate) fn has(lanes: u64, lane: usize) -> bool {
+    lanes >> (lane % BATCH) & 1 != 0
 }

@@ -3,58 +3,36 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::batch::{Batch, Schedule};
+use super::character::Character;
+use super::world::World;
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::time::Ticks;
 use crate::base::{BATCH, limits, memory};
-use crate::state::batch::{Batch, Schedule, World};
+use crate::graph::schema::Schema;
 use crate::state::detail::{Detail, Posing};
 
-/// A generational handle: once its character is despawned it is refused, even if the row is used again. It
-/// carries over to a receiver or a loaded save, so a crowd cannot tell another's handle from its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Character {
-    pub(crate) row: u32,
-    pub(crate) generation: u32,
-}
-
-impl Character {
-    /// Its index in every bulk read and write, fixed for its life.
-    pub fn row(self) -> usize {
-        self.row as usize
-    }
-
-    /// The handle as one number, for a host that stores it.
-    pub fn to_bits(self) -> u64 {
-        u64::from(self.generation) << 32 | u64::from(self.row)
-    }
-
-    /// Undoes [`Character::to_bits`]. Any other number gives a handle that a crowd refuses or that is another's.
-    pub fn from_bits(bits: u64) -> Self {
-        Self { row: bits as u32, generation: (bits >> 32) as u32 }
-    }
-}
-
-/// A shelf, a batch on it, and a lane of that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A list of batches, a batch in it, and a lane of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place(u32);
 
 impl Place {
     const NOWHERE: Self = Self(u32::MAX);
-    const SHELF_BIT: u32 = 31;
+    const LIST_BIT: u32 = 31;
 
-    pub fn new(shelf: usize, batch: usize, lane: usize) -> Self {
-        Self((shelf as u32) << Self::SHELF_BIT | (batch * BATCH + lane) as u32)
+    pub fn new(list: usize, batch: usize, lane: usize) -> Self {
+        Self((list as u32) << Self::LIST_BIT | (batch * BATCH + lane) as u32)
     }
 
     #[inline(always)]
-    pub fn shelf(self) -> usize {
-        (self.0 >> Self::SHELF_BIT) as usize
+    pub fn list(self) -> usize {
+        (self.0 >> Self::LIST_BIT) as usize
     }
 
-    /// Counting every lane of the shelf.
+    /// Counting every lane of the list.
     #[inline(always)]
     pub fn index(self) -> usize {
-        (self.0 & !(1 << Self::SHELF_BIT)) as usize
+        (self.0 & !(1 << Self::LIST_BIT)) as usize
     }
 
     #[inline(always)]
@@ -63,6 +41,7 @@ impl Place {
     }
 }
 
+/// Where the character of one row is kept.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {
     pub generation: u32,
@@ -101,17 +80,17 @@ impl Clone for Level {
 /// Emptied batches that are kept, so that a crowd whose size wavers allocates nothing.
 const SPARE_BATCHES: usize = 64;
 
-/// The shelf of batches with poses of their own. Its order is that of the output.
+/// The list of batches with poses of their own. Its order is that of the output.
 pub(crate) const POSED: usize = 0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Storage {
     pub rows: Vec<Row>,
     pub len: usize,
-    /// [`POSED`], and the rest. No batch on them is empty.
-    pub shelves: [Vec<Batch>; 2],
+    /// [`POSED`], and the rest. No batch in them is empty.
+    pub lists: [Vec<Batch>; 2],
     /// A character goes through here on its way between batches.
-    pub carrier: Batch,
+    pub transit: Batch,
     free_rows: BinaryHeap<Reverse<u32>>,
     /// Emptied batches, kept for their memory.
     spare: Vec<Batch>,
@@ -119,8 +98,8 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
-    pub fn new(carrier: Batch) -> Self {
-        Self { carrier, ..Self::default() }
+    pub fn new(transit: Batch) -> Self {
+        Self { transit, ..Self::default() }
     }
 
     #[inline(always)]
@@ -138,26 +117,26 @@ impl Storage {
 
     #[inline(always)]
     pub fn batch(&self, place: Place) -> &Batch {
-        &self.shelves[place.shelf()][place.index() / BATCH]
+        &self.lists[place.list()][place.index() / BATCH]
     }
 
     #[inline(always)]
     pub fn batch_mut(&mut self, place: Place) -> &mut Batch {
-        &mut self.shelves[place.shelf()][place.index() / BATCH]
+        &mut self.lists[place.list()][place.index() / BATCH]
     }
 
     pub fn batches(&self) -> impl Iterator<Item = &Batch> {
-        self.shelves.iter().flatten()
+        self.lists.iter().flatten()
     }
 
     pub fn batches_mut(&mut self) -> impl Iterator<Item = &mut Batch> {
-        self.shelves.iter_mut().flatten()
+        self.lists.iter_mut().flatten()
     }
 
     /// Lanes of [`POSED`] up to its last character.
     pub fn posed_lanes(&self) -> usize {
-        let shelf = &self.shelves[POSED];
-        shelf.last().map_or(0, |last| (shelf.len() - 1) * BATCH + last.len)
+        let list = &self.lists[POSED];
+        list.last().map_or(0, |last| (list.len() - 1) * BATCH + last.len)
     }
 
     pub fn reserve(&mut self, count: usize) -> Result<()> {
@@ -167,22 +146,22 @@ impl Storage {
         // Characters that come a few at a time are asked for a stride at a time.
         let (rows, stride) = (self.rows.len(), 64 * BATCH);
         if (rows + more) / stride > rows / stride {
-            let lists = 2 * (rows + more) * (size_of::<Row>() + size_of::<Batch>() / BATCH + 1);
+            let indices = 2 * (rows + more) * (size_of::<Row>() + size_of::<Batch>() / BATCH + 1);
             memory::check(
-                self.bytes_for(more + stride).saturating_add(lists),
+                self.bytes_for(more + stride).saturating_add(indices),
                 format_args!("{count} more characters"),
             )?;
         }
         if more > self.rows.len() {
             self.rows.reserve_exact(more);
-            self.shelves[POSED].reserve_exact(more.div_ceil(BATCH));
+            self.lists[POSED].reserve_exact(more.div_ceil(BATCH));
         }
         Ok(())
     }
 
     /// About how many bytes that many characters take.
     pub fn bytes_for(&self, characters: usize) -> usize {
-        (characters / BATCH).saturating_mul(self.carrier.bytes() + BATCH * size_of::<Row>())
+        (characters / BATCH).saturating_mul(self.transit.bytes() + BATCH * size_of::<Row>())
     }
 
     /// Refuses unless there is the memory to make `copy` the same as this.
@@ -194,13 +173,13 @@ impl Storage {
         )
     }
 
-    /// Puts each shelf's batches in the order of a key.
+    /// Puts each list's batches in the order of a key.
     pub fn sort_batches(&mut self, key: impl Fn(&Batch) -> usize) {
-        for (shelf, batches) in self.shelves.iter_mut().enumerate() {
+        for (list, batches) in self.lists.iter_mut().enumerate() {
             batches.sort_by_key(&key);
             for (index, batch) in batches.iter().enumerate() {
                 for (lane, &row) in batch.rows[..batch.len].iter().enumerate() {
-                    self.rows[row as usize].place = Place::new(shelf, index, lane);
+                    self.rows[row as usize].place = Place::new(list, index, lane);
                 }
                 let level = self.levels.iter_mut().find(|level| level.detail == batch.schedule.detail);
                 level
@@ -232,14 +211,14 @@ impl Storage {
         self.free_rows = vacant.map(|(_, row)| Reverse(row)).collect();
     }
 
-    /// Puts the character in lane 0 of the carrier among those of a level of detail.
-    pub fn put_down(&mut self, detail: Detail, now: Ticks) -> Place {
-        let shelf = usize::from(!detail.has_own_pose());
+    /// Puts the character in lane 0 of the transit batch among those of a level of detail.
+    pub fn insert(&mut self, detail: Detail, now: Ticks) -> Place {
+        let list = usize::from(!detail.has_own_pose());
         let level = self.level(detail);
-        let (level, batches) = (&mut self.levels[level], &mut self.shelves[shelf]);
+        let (level, batches) = (&mut self.levels[level], &mut self.lists[list]);
         if level.batches.last().is_none_or(|&last| batches[last as usize].len == BATCH) {
             let index = batches.len();
-            batches.push(self.spare.pop().unwrap_or_else(|| self.carrier.clone()));
+            batches.push(self.spare.pop().unwrap_or_else(|| self.transit.clone()));
             let batch = &mut batches[index];
             batch.schedule =
                 Schedule { detail, turn: level.batches.len() as u32, stepped_at: now, ..Schedule::default() };
@@ -249,30 +228,30 @@ impl Storage {
         }
         let index = level.batches[level.batches.len() - 1] as usize;
         let batch = &mut batches[index];
-        let place = Place::new(shelf, index, batch.len);
-        batch.copy_lane(batch.len, &self.carrier, 0);
+        let place = Place::new(list, index, batch.len);
+        batch.copy_lane(batch.len, &self.transit, 0);
         batch.len += 1;
-        self.rows[self.carrier.rows[0] as usize].place = place;
+        self.rows[self.transit.rows[0] as usize].place = place;
         self.len += 1;
         place
     }
 
-    /// Moves a character to lane 0 of the carrier, and fills its place with the last of its level.
-    pub fn pick_up(&mut self, place: Place) {
-        let (shelf, level) = (place.shelf(), self.level(self.batch(place).schedule.detail));
-        let (level, batches) = (&mut self.levels[level], &mut self.shelves[shelf]);
+    /// Moves a character to lane 0 of the transit batch, and fills its place with the last of its level.
+    pub fn take_out(&mut self, place: Place) {
+        let (list, level) = (place.list(), self.level(self.batch(place).schedule.detail));
+        let (level, batches) = (&mut self.levels[level], &mut self.lists[list]);
         let (index, last) = (place.index() / BATCH, level.batches[level.batches.len() - 1] as usize);
         batches[last].len -= 1;
         let filler = batches[last].len;
-        self.carrier.copy_lane(1, &batches[last], filler);
-        self.carrier.copy_lane(0, &batches[index], place.lane());
+        self.transit.copy_lane(1, &batches[last], filler);
+        self.transit.copy_lane(0, &batches[index], place.lane());
         if (last, filler) != (index, place.lane()) {
-            batches[index].copy_lane(place.lane(), &self.carrier, 1);
-            self.rows[self.carrier.rows[1] as usize].place = place;
+            batches[index].copy_lane(place.lane(), &self.transit, 1);
+            self.rows[self.transit.rows[1] as usize].place = place;
         }
         if filler == 0 {
             level.batches.pop();
-            self.retire(shelf, last);
+            self.retire(list, last);
         }
         self.len -= 1;
     }
@@ -284,15 +263,15 @@ impl Storage {
         })
     }
 
-    /// Takes an emptied batch off its shelf, and moves the shelf's last batch into its place.
-    fn retire(&mut self, shelf: usize, index: usize) {
-        let emptied = self.shelves[shelf].swap_remove(index);
+    /// Takes an emptied batch off its list, and moves the list's last batch into its place.
+    fn retire(&mut self, list: usize, index: usize) {
+        let emptied = self.lists[list].swap_remove(index);
         self.spare.extend((self.spare.len() < SPARE_BATCHES).then_some(emptied));
-        let from = self.shelves[shelf].len() as u32;
-        let Some(moved) = self.shelves[shelf].get_mut(index) else { return };
+        let from = self.lists[list].len() as u32;
+        let Some(moved) = self.lists[list].get_mut(index) else { return };
         moved.schedule.stale = u64::MAX;
         for (lane, &row) in moved.rows[..moved.len].iter().enumerate() {
-            self.rows[row as usize].place = Place::new(shelf, index, lane);
+            self.rows[row as usize].place = Place::new(list, index, lane);
         }
         let level = self.levels.iter_mut().find(|level| level.detail == moved.schedule.detail);
         level
@@ -302,22 +281,22 @@ impl Storage {
     }
 
     /// Gives every batch the columns that the template has and it lacks.
-    pub fn widen(&mut self, defaults: &[u32], has_worlds: bool) {
-        for batch in self.shelves.iter_mut().flatten().chain(&mut self.spare).chain([&mut self.carrier]) {
-            batch.add_columns(defaults);
+    pub fn widen(&mut self, schema: &Schema, has_worlds: bool) {
+        for batch in self.lists.iter_mut().flatten().chain(&mut self.spare).chain([&mut self.transit]) {
+            batch.parameters.add_columns(schema);
             batch.worlds.resize(if has_worlds { BATCH } else { 0 }, World::ORIGIN);
         }
     }
 
     pub fn bytes(&self) -> usize {
         let spare: usize =
-            self.shelves.iter().map(|shelf| (shelf.capacity() - shelf.len()) * size_of::<Batch>()).sum();
-        let lists = self.levels.iter().map(|level| level.batches.capacity()).sum::<usize>()
+            self.lists.iter().map(|list| (list.capacity() - list.len()) * size_of::<Batch>()).sum();
+        let indices = self.levels.iter().map(|level| level.batches.capacity()).sum::<usize>()
             + self.free_rows.capacity();
         self.batches().chain(&self.spare).map(Batch::bytes).sum::<usize>()
             + spare
             + self.rows.capacity() * size_of::<Row>()
-            + 4 * lists
+            + 4 * indices
     }
 }
 
@@ -330,11 +309,11 @@ impl Clone for Storage {
 
     /// Keeps its memory, so that a snapshot taken again allocates nothing.
     fn clone_from(&mut self, from: &Self) {
-        let Self { rows, len, shelves, carrier, free_rows, spare: _, levels } = from;
+        let Self { rows, len, lists, transit, free_rows, spare: _, levels } = from;
         self.len = *len;
         self.rows.clone_from(rows);
-        self.shelves.clone_from(shelves);
-        self.carrier.clone_from(carrier);
+        self.lists.clone_from(lists);
+        self.transit.clone_from(transit);
         self.free_rows.clone_from(free_rows);
 
         self.levels.clone_from(levels);

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use throng::def::*;
 use throng::*;
 
+use crate::any_rig::pick;
 use crate::common::*;
-use crate::random_machines::pick;
 use crate::reference::config;
 
 #[test]

@@ -1,5 +1,6 @@
 //! The engine's rules, through its public API.
 
+mod any_rig;
 mod baked;
 mod blend_order;
 mod bvh;
@@ -30,6 +31,7 @@ mod rig_file;
 mod rollback;
 mod root_motion;
 mod saves;
+mod simulation;
 mod spawning;
 mod sync_groups;
 mod time;

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use throng::def::*;
 use throng::*;
 
+use crate::any_rig::pick;
 use crate::common::*;
-use crate::random_machines::pick;
 use crate::reference::config;
 
 /// Each bone's name, parent and offset in metres.

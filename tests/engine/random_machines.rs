@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use throng::def::*;
 use throng::*;
 
+use crate::any_rig::pick;
 use crate::common::*;
 use crate::reference::config;
 
@@ -14,10 +15,6 @@ const LOOPING: [Looping; 3] = [Looping::Loop, Looping::Once, Looping::PingPong];
 pub enum Groups {
     None,
     Some,
-}
-
-pub fn pick<T: Clone>(random: &mut fastrand::Rng, items: &[T]) -> T {
-    items[random.usize(..items.len())].clone()
 }
 
 fn random_tree(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Node {

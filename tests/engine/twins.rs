@@ -5,8 +5,9 @@ use throng::def::FadeCurve;
 use throng::replication::{Receiver, Sender};
 use throng::*;
 
+use crate::any_rig::pick;
 use crate::common::*;
-use crate::random_machines::{Groups, pick, random_rig};
+use crate::random_machines::{Groups, random_rig};
 use crate::reference::config;
 
 /// More than one block of lanes.

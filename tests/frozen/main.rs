@@ -9,7 +9,7 @@ use throng::*;
 use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
-const RUN_CHECKSUM: u64 = 0x359b_d611_7a74_3df7;
+const RUN_CHECKSUM: u64 = 0x065f_cd4f_ec36_09a3;
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());

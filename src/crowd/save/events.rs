@@ -4,8 +4,8 @@ use super::layer;
 use crate::base::bytes::{Reader, Writer};
 use crate::base::error::Result;
 use crate::graph::{LayerId, Names};
+use crate::state::character::Character;
 use crate::state::event::{Event, EventKind, SlotId};
-use crate::state::storage::Character;
 
 /// In the order of their numbers in a save.
 const KINDS: [EventKind; 6] = [

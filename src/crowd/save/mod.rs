@@ -1,24 +1,28 @@
 //! Saved games: bytes that name parameters, layers and states, and so outlive columns and compiled clips.
 //! `docs/formats.md` gives the layout.
 
+mod clocks;
 mod events;
 mod layer;
 
 use super::Crowd;
 use super::State;
-use super::parameters;
+
 use crate::base::bytes::{Format, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
 use crate::base::{BATCH, limits, memory};
 use crate::def::ParameterType;
 use crate::graph::Names;
-use crate::graph::parameter::{Entry, Schema};
-use crate::sim::weights::Weighing;
-use crate::simd::{Simd, with_standard_floats};
-use crate::state::batch::{Batch, World, words_mut};
+use crate::graph::schema::{Entry, Schema};
+use crate::sim::MachineRef;
+use crate::sim::parameters::limit_layer_weights;
+use crate::simd::with_standard_floats;
+use crate::state::batch::Batch;
+use crate::state::character::Character;
 use crate::state::detail::{Detail, Posing};
 use crate::state::event::Event;
-use crate::state::storage::{Character, Place, Row, Storage};
+use crate::state::storage::{Place, Row, Storage};
+use crate::state::world::World;
 
 const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 2 };
 /// A smoother's velocity can be this large, and a step still be finite.
@@ -161,10 +165,10 @@ impl Crowd {
             self.output.prepare(&self.rig.0, detail)?;
             let State { storage, now, .. } = &mut self.state;
             let row = row_for(storage, row);
-            storage.carrier.copy_lane(0, batch, index % BATCH);
-            storage.carrier.set_own_time(0, now.wrapping_add(batch.own_time(index % BATCH)));
-            storage.carrier.rows[0] = row;
-            storage.put_down(detail, *now);
+            storage.transit.copy_lane(0, batch, index % BATCH);
+            storage.transit.set_own_time(0, now.wrapping_add(batch.own_time(index % BATCH)));
+            storage.transit.rows[0] = row;
+            storage.insert(detail, *now);
             characters[index] = Character { row, generation: storage.rows[row as usize].generation };
         }
         let addressed = |event: Event| Event { character: characters[event.character.row()], ..event };
@@ -229,17 +233,15 @@ impl Crowd {
         out.count(place.index());
         out.signed(batch.own_time(lane).wrapping_sub(self.state.now));
         for entry in &self.schema.entries {
-            entry
-                .written
-                .clone()
-                .chain(entry.extra.clone())
-                .for_each(|column| out.word(batch.values(lane).word(column)));
+            let values = batch.values(lane);
+            (0..entry.words).for_each(|index| out.word(values.written(entry, index)));
+            entry.extra.clone().for_each(|column| out.word(values.word(column)));
         }
         if let Some(&World { position: [x, y, z], yaw, .. }) = batch.worlds.get(lane) {
             [x, y, z, yaw].into_iter().for_each(|number| out.double(number));
         }
         (0..self.rig.0.graph.layers.len())
-            .for_each(|index| layer::write(&self.rig.0, batch, lane, index, out));
+            .for_each(|index| layer::write(MachineRef::new(&self.rig.0, batch, index, lane), out));
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Loaded> {
@@ -270,7 +272,7 @@ impl Crowd {
         let names = layer::read_names(&self.rig.0, input)?;
         let has_worlds = input.index(2, "flag")? == 1;
         let mut template = self.template.clone();
-        template.add_columns(&schema.defaults);
+        template.parameters.add_columns(&schema);
         template.worlds.resize(if has_worlds { BATCH } else { template.worlds.len() }, World::ORIGIN);
         let (carry, steps) = (input.double(1.0)?, input.number::<u64>()? & (u64::MAX >> 1));
         let frames =
@@ -321,22 +323,22 @@ impl Crowd {
                 let mut number = || input.double(1e30);
                 batch.worlds[lane] = World::new([number()?, number()?, number()?], number()?);
             }
-            // A state that has to be put at its saved position needs its weights.
-            Simd::Auto.run(Weighing {
-                graph: &self.rig.0.graph,
-                columns: &mut batch.columns,
-                len: lane + 1,
-                passing: &mut [],
-            });
+            limit_layer_weights(&self.rig.0.graph, batch);
             batch.rows[lane] = loaded.characters.len() as u32 - 1;
-            layer::read_all(&self.rig.0, &names, &mut loaded.keys, (batch, lane), input)?;
-            loaded.repairs.extend(batch.events.drain(..));
+            layer::read_all(
+                &self.rig.0,
+                &names,
+                &mut loaded.keys,
+                (batch, lane),
+                &mut loaded.repairs,
+                input,
+            )?;
         }
         if input.version > 1 {
             loaded.pending = input.list(|input| events::read(input, &names, &mut loaded.keys))?;
         }
         input.finish()?;
-        loaded.batches.iter_mut().for_each(|batch| parameters::settle_watches(&loaded.schema, batch, 0));
+        loaded.batches.iter_mut().for_each(|batch| batch.parameters.settle_watches(&loaded.schema, 0));
         Ok(loaded)
     }
 
@@ -363,18 +365,18 @@ fn read_value(
     lane: usize,
     input: &mut Reader,
 ) -> Result<()> {
-    let (value, width) = (entry.def.value, entry.written.len());
+    let (value, width) = (entry.def.value, entry.words);
     let mut words = [0; crate::graph::parameter::MOST_WORDS];
     for word in &mut words[..width] {
         *word = input.word()?;
         ensure!(value.accepts(*word), Invalid, "the value of {:?} is out of range", entry.def.key);
     }
-    parameters::write(entry, batch, lane, |index| words[index]);
-    parameters::snap(entry, batch, lane);
+    batch.parameters.write(entry, lane, |index| words[index]);
+    batch.parameters.snap(entry, lane);
     for index in 0..saved_extra {
         let extra = input.float(FASTEST)?;
         if saved_extra == entry.extra.len() {
-            words_mut(&mut batch.columns[entry.extra.start + index])[lane] = extra.to_bits();
+            batch.parameters.columns[entry.extra.start + index].0[lane] = extra.to_bits();
         }
     }
     Ok(())

@@ -5,7 +5,8 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use throng::def::{ClipDef, Mixer1d, RigDef, SyncMode};
 use throng::{
-    Asset, Character, Crowd, Detail, Execution, NodeId, Output, Parameter, PoseBuffer, Rig, Space, Trigger,
+    Asset, Character, Crowd, Detail, Execution, NodeId, Output, Parameter, ParameterValue, PoseBuffer, Rig,
+    Space, Trigger,
 };
 
 use super::orders::Orders;
@@ -82,9 +83,9 @@ enum Driver {
         changes: Vec<f32>,
     },
     Game {
-        speed: Parameter<f32>,
-        direction: Parameter<[f32; 2]>,
-        triggers: [Parameter<Trigger>; 3],
+        speeds: Writes<f32>,
+        directions: Writes<[f32; 2]>,
+        triggers: Box<[Writes<Trigger>; 3]>,
     },
     Rig(Orders),
 }
@@ -129,7 +130,11 @@ impl Troupe {
                 }
                 let triggers =
                     [crowd.parameter("jump")?, crowd.parameter("attack")?, crowd.parameter("wave")?];
-                Driver::Game { speed, direction, triggers }
+                Driver::Game {
+                    speeds: Writes::new(speed),
+                    directions: Writes::new(direction),
+                    triggers: Box::new(triggers.map(Writes::new)),
+                }
             }
             Kind::Rig => {
                 let orders = Orders::new(&mut crowd)?;
@@ -165,38 +170,69 @@ impl Troupe {
                 }
                 crowd.set_all(*parameter, speeds)?;
             }
-            Driver::Game { speed, direction, triggers } => {
-                give_orders(characters, next, random, |one, random| match random.u8(..20) {
-                    0 => crowd.set(one, triggers[0], Trigger(true)),
-                    1..=3 => crowd.set(one, triggers[1], Trigger(true)),
-                    4 | 5 => crowd.set(one, triggers[2], Trigger(true)),
-                    _ => {
-                        let target = new_target(random);
-                        crowd.set(one, *speed, target.0)?;
-                        crowd.set(one, *direction, target.1)
+            Driver::Game { speeds, directions, triggers } => {
+                give_orders(characters.len(), next, random, |row, random| {
+                    match random.u8(..20) {
+                        0 => triggers[0].push(row, Trigger(true)),
+                        1..=3 => triggers[1].push(row, Trigger(true)),
+                        4 | 5 => triggers[2].push(row, Trigger(true)),
+                        _ => {
+                            let target = new_target(random);
+                            speeds.push(row, target.0);
+                            directions.push(row, target.1);
+                        }
                     }
-                })?
+                    Ok(())
+                })?;
+                triggers.iter_mut().try_for_each(|writes| writes.flush(crowd))?;
+                speeds.flush(crowd).and(directions.flush(crowd))?;
             }
-            Driver::Rig(orders) => {
-                give_orders(characters, next, random, |one, random| orders.give(crowd, one, random))?
-            }
+            Driver::Rig(orders) => give_orders(characters.len(), next, random, |row, random| {
+                orders.give(crowd, characters[row], random)
+            })?,
         }
+        Ok(())
+    }
+}
+
+/// One frame's writes of a parameter.
+struct Writes<T> {
+    parameter: Parameter<T>,
+    rows: Vec<u32>,
+    values: Vec<T>,
+}
+
+impl<T: ParameterValue + Sync> Writes<T> {
+    fn new(parameter: Parameter<T>) -> Self {
+        Self { parameter, rows: Vec::new(), values: Vec::new() }
+    }
+
+    fn push(&mut self, row: usize, value: T) {
+        self.rows.push(row as u32);
+        self.values.push(value);
+    }
+
+    fn flush(&mut self, crowd: &mut Crowd) -> throng::Result<()> {
+        crowd.set_rows(self.parameter, &self.rows, &self.values)?;
+        self.rows.clear();
+        self.values.clear();
         Ok(())
     }
 }
 
 /// Goes in order of rows, as a host's own loop would, with a random gap from one order to the next.
 fn give_orders(
-    characters: &[Character],
+    rows: usize,
     next: &mut usize,
     random: &mut Rng,
-    mut give: impl FnMut(Character, &mut Rng) -> throng::Result<()>,
+    mut give: impl FnMut(usize, &mut Rng) -> throng::Result<()>,
 ) -> throng::Result<()> {
-    while let Some(&character) = characters.get(*next) {
+    while *next < rows {
+        let row = *next;
         *next += random.usize(1..2 * FRAMES_AN_ORDER);
-        give(character, random)?;
+        give(row, random)?;
     }
-    *next -= characters.len();
+    *next -= rows;
     Ok(())
 }
 

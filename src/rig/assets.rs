@@ -15,7 +15,7 @@ use crate::retarget;
 const DEFAULT_TOLERANCE: f64 = 5e-4;
 
 /// All of a rig that comes from its assets. A baked file holds this and the definition.
-pub(super) struct Stock {
+pub(super) struct CompiledAssets {
     pub skeleton: Skeleton,
     pub skins: Vec<Skin>,
     pub meshes: Vec<Mesh>,
@@ -29,7 +29,7 @@ pub(super) struct Stock {
 }
 
 /// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers.
-pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<Stock> {
+pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<CompiledAssets> {
     asset.check_skins()?;
     asset.check_meshes()?;
     let tolerance = def.tolerance.unwrap_or(DEFAULT_TOLERANCE);
@@ -75,7 +75,7 @@ pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<Stock> {
         Some(velocity) => Some(RootTrack::steady(exact::narrow(velocity), source.length)),
         None => source.extraction.map(|extraction| extraction.track),
     });
-    Ok(Stock {
+    Ok(CompiledAssets {
         skeleton: asset.skeleton.clone(),
         skins: asset.skins.clone(),
         meshes: asset.meshes.clone(),

@@ -1,0 +1,102 @@
+//! Refuses graphs that cannot work, and warns of those that will not do what they seem to.
+
+use std::collections::{HashMap, HashSet};
+
+use super::compiler::Compiler;
+use crate::base::error::{Result, ensure, error};
+use crate::base::limits;
+use crate::def::{self, Moment, RigDef};
+use crate::graph::edges::Target;
+use crate::graph::tables::Instance;
+
+/// Refuses a graph that is too deep or too large, before anything recurses into it.
+pub(crate) fn check_size(def: &RigDef) -> Result<()> {
+    let layers =
+        def.layers.iter().enumerate().map(|(index, layer)| (format!("layers[{index}].node"), &layer.node));
+    let roots = def.graph.iter().map(|node| ("graph".to_owned(), node)).chain(layers);
+    let mut pending: Vec<_> = roots.map(|(place, node)| (place, node, 1)).collect();
+    ensure!(pending.len() <= limits::LAYERS, Limit, at "layers", "the limit is {} layers", limits::LAYERS);
+    let mut count = 0;
+    while let Some((place, node, depth)) = pending.pop() {
+        count += 1;
+        ensure!(
+            count <= limits::NODES,
+            Limit,
+            "the graph has over {} nodes, which is the limit",
+            limits::NODES
+        );
+        ensure!(depth <= limits::DEPTH, Limit, at place, "nodes are nested over {} deep, which is the limit", limits::DEPTH);
+        pending.extend(
+            node.children().into_iter().map(|(inner, child)| (format!("{place}.{inner}"), child, depth + 1)),
+        );
+    }
+    Ok(())
+}
+
+impl Compiler<'_> {
+    pub(super) fn warn_of_endless_loop(&mut self, edge: &def::Edge, from: Target, place: &str) {
+        let Target::State(state) = from else { return };
+        let is_at_end = matches!(edge.at, Moment::End | Moment::BeforeEnd(_));
+        if is_at_end && !edge.break_loop && !self.may_end(self.graph.states[usize::from(state)].timers.outer)
+        {
+            let advice = "give the clip `looping: Once`, or the edge `break_loop: true`";
+            self.warnings.push(format!("{place}: state {:?} loops, so it never ends; {advice}", edge.from));
+        }
+    }
+
+    pub(super) fn warn_of_unreachable(&mut self, def: &def::Machine, place: &str) {
+        let mut targets: HashMap<&str, Vec<&str>> = HashMap::new();
+        def.edges.iter().for_each(|edge| targets.entry(&edge.from).or_default().push(&edge.to));
+        let (mut reached, mut pending) = (HashSet::new(), vec!["any", "entry", &def.states[0].name]);
+        while let Some(name) = pending.pop() {
+            reached.insert(name);
+            pending.extend(targets.remove(name).unwrap_or_default());
+        }
+        for (index, def::State { name, .. }) in def.states.iter().enumerate() {
+            if !reached.contains(name.as_str()) {
+                self.warnings.push(format!(
+                    "{place}.states[{index}]: state {name:?} is unreachable; only the host can play it"
+                ));
+            }
+        }
+    }
+
+    /// Refuses states that lead back to themselves by edges that nothing holds up.
+    pub(super) fn refuse_instant_cycles(&self, instance: &Instance) -> Result<()> {
+        let states = instance.states.clone();
+        let successors: Vec<_> =
+            states.clone().map(|state| self.instant_successor(instance, state)).collect();
+        let next = |state: &usize| successors[state - states.start];
+        let is_on_cycle = |state: &usize| {
+            std::iter::successors(next(state), next).take(states.len()).any(|at| at == *state)
+        };
+        let Some(state) = states.clone().find(is_on_cycle) else { return Ok(()) };
+        let (name, advice) = (&self.graph.states[state].name, "give one a `when` or an `at`");
+        Err(error!(
+            Invalid,
+            "state {name:?} leads back to itself by edges with no condition and no moment; {advice}"
+        ))
+    }
+
+    /// The state that always follows this one at once.
+    fn instant_successor(&self, instance: &Instance, state: usize) -> Option<usize> {
+        let graph = &self.graph;
+        let first = graph.edges_from(instance, state, |machine| &machine.any_edges).next()?;
+        let edge = &graph.edges[usize::from(first)];
+        let is_instant =
+            edge.tests.is_empty() && edge.triggers.is_empty() && edge.goal.is_none() && edge.during.is_none();
+        let mut target = is_instant.then_some(edge.target)?;
+        loop {
+            target = match target {
+                Target::State(state) => return Some(usize::from(state)),
+                Target::Enter(machine) if graph.machines[machine].entry_edges.is_empty() => {
+                    graph.machines[machine].first
+                }
+                Target::Exit(machine) if graph.machines[machine].exit_edges.is_empty() => {
+                    Target::Enter(machine)
+                }
+                _ => return None,
+            };
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The time phase of one batch: which machines go by the lanes, and which by the walker.
+
+use super::edges::Edges;
+use super::group::Lead;
+use super::lanes::InstanceStep;
+use super::machine::{MachineMut, MachineRef};
+use super::planner::{InstanceRef, Plan};
+use super::playheads::{Part, Playheads};
+use super::travel::{LayerTravel, LayerTravels, add_up_travel};
+use super::walk::Span;
+use crate::base::BATCH;
+use crate::base::time::Ticks;
+use crate::graph::Graph;
+use crate::rig::Parts;
+use crate::simd::Simd;
+use crate::state::batch::Batch;
+use crate::state::event::{Event, sort_by_time};
+use crate::state::lanes;
+use crate::state::machines::{CALM_UNIT, CALM_UNTIL_INPUT};
+
+/// How one instance of a batch is stepped.
+#[derive(Clone, Default)]
+struct Routes {
+    /// The lanes in which no edge can fire, and those that the walker steps.
+    calm: u64,
+    walked: u64,
+    part: Part,
+}
+
+/// One thread's working memory for the time phase.
+pub(crate) struct Stepper {
+    plan: Plan,
+    /// By sync group.
+    leads: Vec<Lead>,
+    /// By instance.
+    routes: Vec<Routes>,
+    travels: Vec<LayerTravels>,
+}
+
+impl Stepper {
+    pub fn new(graph: &Graph) -> Self {
+        let (instances, groups) = (graph.instances.len(), graph.sync_groups);
+        Self {
+            plan: Plan { playheads: Playheads::new(), leaders: vec![[None; BATCH]; groups] },
+            leads: vec![Lead::default(); groups],
+            routes: vec![Routes::default(); instances],
+            travels: vec![LayerTravels { by_lane: [LayerTravel::SETTLED; BATCH], lanes: 0 }; instances],
+        }
+    }
+
+    /// Steps each character by its own ticks. With `walks_all`, the lanes are not used.
+    pub fn step(
+        &mut self,
+        rig: &Parts,
+        simd: Simd,
+        batch: &mut Batch,
+        ticks: &[Ticks; BATCH],
+        walks_all: bool,
+        events: &mut Vec<Event>,
+    ) {
+        if walks_all {
+            self.routes.fill(Routes { walked: lanes::first(batch.len), ..Routes::default() });
+            batch.machines.iter_mut().for_each(|machines| machines.calm.fill(0));
+        } else {
+            self.plan_lanes(rig, simd, batch, ticks);
+            simd.compiled(
+                #[inline(always)]
+                || self.advance_lanes(rig, batch, ticks),
+            );
+        }
+        self.run_walker(rig, simd, batch, ticks, events);
+        if rig.graph.has_root_motion {
+            simd.compiled(
+                #[inline(always)]
+                || add_up_travel(&rig.graph, batch, &mut self.travels),
+            );
+        }
+    }
+
+    fn plan_lanes(&mut self, rig: &Parts, simd: Simd, batch: &mut Batch, ticks: &[Ticks; BATCH]) {
+        // A step that is too long to count, or that goes backwards, outlasts any calm.
+        let shorten = |ticks: Ticks| {
+            u16::try_from(ticks.cast_unsigned().div_ceil(CALM_UNIT as u64)).unwrap_or(u16::MAX)
+        };
+        let mut units = [shorten(ticks[0]); BATCH];
+        if !batch.ahead.is_empty() {
+            units = ticks.map(shorten);
+        }
+        self.plan.playheads.clear();
+        self.plan.leaders.as_flattened_mut().fill(None);
+        let mut before = Part::default();
+        for (index, instance) in rig.graph.instances.iter().enumerate() {
+            let (calm, clear) = simd.compiled(
+                #[inline(always)]
+                || look_ahead(rig, batch, index, ticks, &units),
+            );
+            let (weight, share) =
+                (rig.graph.layers[instance.layer.index()].weight, if instance.travels { 1.0 } else { 0.0 });
+            let (machines, parameters) = (&batch.machines[index], &batch.parameters);
+            let (clocks, weights) = machines.all_data();
+            let instance = InstanceRef { rig, parameters, clocks, weights, index, weight };
+            let refused = InstanceStep { instance, machines, ticks, share, simd }.plan(
+                clear,
+                &mut self.plan,
+                &mut self.travels[index],
+            );
+            let (part, reached) = simd.compiled(
+                #[inline(always)]
+                || self.plan.playheads.measure(&before),
+            );
+            before = part.clone();
+            self.routes[index] =
+                Routes { calm, walked: lanes::first(batch.len) & (!clear | refused | reached), part };
+        }
+        // Machines that may lead or follow each other have to go the same way.
+        let grouped = &rig.graph.grouped_instances;
+        let any_walked = grouped.iter().fold(0, |lanes, &instance| lanes | self.routes[instance].walked);
+        grouped.iter().for_each(|&instance| self.routes[instance].walked = any_walked);
+    }
+
+    #[inline(always)]
+    fn advance_lanes(&mut self, rig: &Parts, batch: &mut Batch, ticks: &[Ticks; BATCH]) {
+        let all = lanes::first(batch.len);
+        for ((machines, routes), travels) in
+            batch.machines.iter_mut().zip(&self.routes).zip(&mut self.travels)
+        {
+            self.plan.playheads.advance(&routes.part, rig, machines, routes.walked, travels);
+            travels.lanes = all & (machines.playing_lanes() | machines.unsettled_lanes());
+            for lane in lanes::each(all & machines.unsettled_lanes() & !routes.walked) {
+                machines
+                    .listed_slots_mut(lane)
+                    .iter_mut()
+                    .skip(1)
+                    .for_each(|slot| slot.remaining -= ticks[lane]);
+            }
+        }
+    }
+
+    /// It goes a character at a time, so that each one's events stay together.
+    fn run_walker(
+        &mut self,
+        rig: &Parts,
+        simd: Simd,
+        batch: &mut Batch,
+        ticks: &[Ticks; BATCH],
+        events: &mut Vec<Event>,
+    ) {
+        for lane in lanes::each(self.routes.iter().fold(0, |any, routes| any | routes.walked)) {
+            let first_event = events.len();
+            self.leads.fill(Lead::default());
+            for (index, routes) in
+                self.routes.iter().enumerate().filter(|(_, routes)| lanes::has(routes.walked, lane))
+            {
+                let mut machine =
+                    MachineMut::in_step(rig, simd, batch, [index, lane], events, &mut self.leads);
+                self.travels[index].by_lane[lane] =
+                    machine.step(Span::new(ticks[lane]), lanes::has(routes.calm, lane));
+                self.travels[index].lanes |= 1 << lane;
+            }
+            sort_by_time(&mut events[first_event..]);
+        }
+    }
+}
+
+/// Counts a step of `ticks`, which is `units` rounded up, off the calm of an instance.
+///
+/// Returns the lanes that were calm for all of it, and with those the ones in which a closer look shows that no edge
+/// fires.
+#[inline(always)]
+fn look_ahead(
+    rig: &Parts,
+    batch: &mut Batch,
+    instance: usize,
+    ticks: &[Ticks; BATCH],
+    units: &[u16; BATCH],
+) -> (u64, u64) {
+    let all = lanes::first(batch.len);
+    let mut calm = all & lanes::greater(&batch.machines[instance].calm, units);
+    let mut clear = calm;
+    for lane in lanes::each(all & !calm).filter(|&lane| units[lane] < u16::MAX) {
+        let outlook = Edges::new(MachineRef::new(rig, batch, instance, lane)).outlook(ticks[lane]);
+        batch.machines[instance].calm[lane] = outlook.calm;
+        calm |= u64::from(outlook.calm > 0) << lane;
+        clear |= u64::from(outlook.is_clear) << lane;
+    }
+    let left = batch.machines[instance].calm;
+    batch.machines[instance].calm = std::array::from_fn(|lane| {
+        if left[lane] == CALM_UNTIL_INPUT { CALM_UNTIL_INPUT } else { left[lane].saturating_sub(units[lane]) }
+    });
+    (calm, clear)
+}

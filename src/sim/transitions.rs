@@ -1,0 +1,223 @@
+//! Takes slots for the states that a machine enters, and gives them up.
+
+use super::fades::{LEAVING_TICKS, fade_weights, refit};
+use super::machine::{MachineMut, MachineRef};
+use super::mixers::weigh;
+use crate::base::limits;
+use crate::base::time::{self, Ticks};
+use crate::def::FadeCurve;
+use crate::graph::{Edge, Start, Target};
+use crate::state::clock::Clock;
+use crate::state::event::EventKind;
+use crate::state::machines::{Head, Request, Slot};
+
+/// For each sync group, where a node that joins it starts.
+pub(super) type Phases = [Option<i64>; limits::SYNC_GROUPS];
+
+impl<'a> MachineMut<'a> {
+    /// Asks for a state, which the next step enters.
+    pub fn request(&mut self, state: u16, seconds: f32, curve: FadeCurve) {
+        self.head_mut().arrival &= !Head::SEEKS_REQUEST;
+        self.change_pending(|pending| pending.request = Some(Request::ByHost { state, seconds, curve }));
+    }
+
+    /// Enters the state that is asked for, or else leaves the request waiting for a slot.
+    pub(super) fn admit(&mut self, request: Request) {
+        let is_admitted = match request {
+            Request::ByEdge { state, edge } => {
+                let edge = &self.rig.graph.edges[usize::from(edge)];
+                let own_fade = || self.as_ref().slot(self.as_ref().newest()).length as Ticks;
+                self.enter(state, if edge.is_return { own_fade() } else { edge.fade.unwrap_or(0) }, edge)
+            }
+            Request::ByHost { state, seconds, curve } => {
+                self.enter(state, time::key_ticks(seconds), &Edge { curve, ..Edge::to(Target::State(state)) })
+            }
+        };
+        self.change_pending(|pending| {
+            pending.request = (!is_admitted).then_some(request);
+            pending.latched = pending.latched.filter(|_| !is_admitted);
+        });
+    }
+
+    /// Enters a state in the way that `edge` says. Returns false if it has to wait for a slot.
+    fn enter(&mut self, state: u16, fade: Ticks, edge: &Edge) -> bool {
+        let machine = self.as_ref();
+        let is_resumable = |slot: Slot| edge.resume && slot.state == state && !slot.is_leaving;
+        let resumed = (0..machine.newest()).rfind(|&slot| is_resumable(machine.slot(slot)));
+        let is_full = machine.slot_count() == machine.instance.most_slots;
+        if resumed.is_none() && fade > 0 && is_full && !self.make_room(edge.cut_in) {
+            return false;
+        }
+        self.close_regions();
+        if let Some(slot) = resumed {
+            self.resume(slot);
+        } else {
+            let phases = self.phases_for(state, |_| true);
+            let replaced = if fade == 0 { self.as_ref().slot_count() } else { 0 };
+            (0..replaced).for_each(|slot| self.announce(slot, EventKind::StateExit, false));
+            self.push(state, edge.start, &phases);
+            self.drop_oldest(replaced);
+        }
+        if let Some(newest) = self.slots_mut().last_mut() {
+            *newest = Slot {
+                remaining: fade,
+                length: fade as f32,
+                curve: edge.curve,
+                guard: edge.guard,
+                ..*newest
+            };
+        }
+        self.release_covered();
+        self.batch.machines[self.index].calm[self.lane] = 0;
+        true
+    }
+
+    /// Takes out the lightest of the older slots if that can be done at once, and otherwise starts to fade it out.
+    fn make_room(&mut self, cuts_in: bool) -> bool {
+        let weights = self.as_ref().weights(0);
+        let lightest =
+            (0..self.as_ref().newest()).min_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0);
+        if cuts_in || weights[lightest] <= 0.0 {
+            self.remove(lightest);
+            return true;
+        }
+        if self.as_ref().pending().leaving == 0 {
+            self.change_pending(|pending| pending.leaving = LEAVING_TICKS);
+            self.slots_mut()[lightest].is_leaving = true;
+        }
+        false
+    }
+
+    /// The slots, which have to be [settled](MachineMut::settle) after any change.
+    pub fn slots_mut(&mut self) -> &mut [Slot] {
+        self.batch.machines[self.index].unsettle(self.lane);
+        self.batch.machines[self.index].listed_slots_mut(self.lane)
+    }
+
+    pub fn settle(&mut self) {
+        self.batch.machines[self.index].settle(&self.rig.graph, self.lane);
+    }
+
+    /// [`MachineMut::push`] for a state that has played for a time, and so joins no sync group.
+    pub fn push_at(&mut self, state: u16, elapsed: Ticks) {
+        self.push(state, Start::Time(elapsed), &Phases::default());
+    }
+
+    /// Takes a fresh slot on top, with no fade yet.
+    pub(super) fn push(&mut self, state: u16, start: Start, phases: &Phases) {
+        self.batch.machines[self.index].push_slot(&self.rig.graph, self.lane, state);
+        self.announce(self.as_ref().newest(), EventKind::StateEnter, false);
+        self.start_newest(start, phases);
+    }
+
+    /// Works out the weights of a fresh slot, and puts its clocks where they start.
+    pub(super) fn start_newest(&mut self, start: Start, phases: &Phases) {
+        let (graph, newest, context) = (&self.rig.graph, self.as_ref().newest(), self.event_context());
+        let state = self.state(newest);
+        weigh(
+            self.simd,
+            state,
+            &self.batch.parameters,
+            &[(self.lane as u32, 0)],
+            self.batch.machines[self.index].slot_data_mut(graph, self.lane, newest).1,
+        );
+
+        let mut slot = self.slot_mut(newest, 0.0);
+        let elapsed = match start {
+            Start::Beginning => None,
+            Start::Time(ticks) => Some(ticks),
+            Start::Marker(name) => slot.as_ref().locate(state.timers.inner, name),
+        };
+        if let Some(elapsed) = elapsed {
+            return slot.place(state.timers.inner, elapsed, true, context);
+        }
+        slot.place(state.timers.outer, 0, true, context);
+        for sync in state.grouped.iter().map(|&sync| &graph.syncs[sync]) {
+            if let Some(position) = sync.group.and_then(|group| phases[group]) {
+                slot.set_phase(
+                    sync,
+                    Clock { position, cycles: 0, flags: Clock::FRESH | Clock::MOVED },
+                    context,
+                );
+            }
+        }
+    }
+
+    /// Where a state that is about to start joins its groups. Only the instances that pass `may_lead` count.
+    pub(super) fn phases_for(&self, state: u16, may_lead: impl Fn(usize) -> bool) -> Phases {
+        let (graph, mut phases) = (&self.rig.graph, Phases::default());
+        for group in
+            graph.states[usize::from(state)].grouped.iter().filter_map(|&sync| graph.syncs[sync].group)
+        {
+            let mut instances =
+                graph.grouped_instances.iter().copied().filter(|&instance| may_lead(instance));
+            let machine = |instance| MachineRef::new(self.rig, self.batch, instance, self.lane);
+            phases[group] = instances.find_map(|instance| machine(instance).phase_of(group));
+        }
+        phases
+    }
+
+    /// Closes the newest slot's open regions, as interrupted.
+    pub(super) fn close_regions(&mut self) {
+        let (newest, context) = (self.as_ref().newest(), self.event_context());
+        let (timer, weight) = (self.state(newest).timers.outer, self.as_ref().weights(0)[newest]);
+        self.slot_mut(newest, weight).close_regions(timer, context);
+    }
+
+    /// Raises the exits of all that is open, for a character that is going.
+    pub fn abandon(&mut self) {
+        self.close_regions();
+        (0..self.as_ref().slot_count()).for_each(|slot| self.announce(slot, EventKind::StateExit, true));
+    }
+
+    /// Makes an older slot the newest, with all weights as they are.
+    fn resume(&mut self, slot: usize) {
+        let (count, mut weights) = (self.slots_mut().len(), fade_weights(self.slots_mut(), 0));
+        self.batch.machines[self.index].make_newest(&self.rig.graph, self.lane, slot);
+        weights[slot..count].rotate_left(1);
+        refit(self.slots_mut(), &weights, slot);
+    }
+
+    /// Takes out a slot that is not the newest. The others share its weight.
+    pub(super) fn remove(&mut self, slot: usize) {
+        let mut weights = fade_weights(self.slots_mut(), 0);
+        self.announce(slot, EventKind::StateExit, false);
+        self.drop_slot(slot);
+        weights[slot..].rotate_left(1);
+        refit(self.slots_mut(), &weights, slot);
+    }
+
+    /// Gives up the slots beneath one whose fade is over, and settles the rest.
+    pub(super) fn release_covered(&mut self) {
+        let covered = self.slots_mut().iter().rposition(|slot| slot.remaining == 0).unwrap_or(0);
+        (0..covered).for_each(|slot| self.announce(slot, EventKind::StateExit, false));
+        self.drop_oldest(covered);
+        self.settle();
+    }
+
+    /// Gives up that many slots, and raises nothing.
+    pub fn drop_oldest(&mut self, count: usize) {
+        (0..count).for_each(|_| self.drop_slot(0));
+    }
+
+    fn drop_slot(&mut self, slot: usize) {
+        if self.as_ref().slot(slot).is_leaving {
+            self.change_pending(|pending| pending.leaving = 0);
+        }
+        self.batch.machines[self.index].remove_slot(&self.rig.graph, self.lane, slot);
+    }
+}
+
+impl MachineRef<'_> {
+    /// Where a node starts that joins the newest of this machine's nodes in a sync group.
+    fn phase_of(self, group: usize) -> Option<i64> {
+        (0..self.slot_count()).rev().find_map(|slot| {
+            let mut syncs = self.state(slot).grouped.iter().map(|&sync| &self.rig.graph.syncs[sync]);
+            let sync = syncs.find(|sync| sync.group == Some(group))?;
+            let clock = self.slot_ref(slot).clocks[sync.clock];
+            // It starts just past the leader, which has raised any marker that it stands on.
+            let past = clock.position + i64::from(!clock.has(Clock::FRESH));
+            Some(if clock.position >= sync.course.length { 0 } else { past })
+        })
+    }
+}

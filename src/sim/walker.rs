@@ -1,0 +1,186 @@
+//! The general way to step a machine. It cuts the step wherever an edge fires or a fade ends.
+
+use super::edges::Next;
+use super::lookahead::Wait;
+use super::machine::MachineMut;
+use super::slot::EventContext;
+use super::travel::LayerTravel;
+use super::walk::Span;
+use crate::base::limits;
+use crate::base::motion::Motion;
+use crate::base::time::Ticks;
+use crate::graph::{Edge, Goal, Start, Target};
+use crate::state::machines::Request;
+
+impl<'a> MachineMut<'a> {
+    /// Plays a whole step. `is_calm` says that no edge can fire in it, and that no request waits.
+    #[inline(always)]
+    pub(super) fn step(&mut self, span: Span, is_calm: bool) -> LayerTravel {
+        if is_calm && !self.is_fading() {
+            self.play_settled(span)
+        } else {
+            self.step_in_pieces(span, is_calm)
+        }
+    }
+
+    #[inline(always)]
+    fn is_fading(&self) -> bool {
+        self.as_ref().machines.listed_slots(self.lane).len() > 1
+    }
+
+    #[inline(never)]
+    fn step_in_pieces(&mut self, span: Span, is_calm: bool) -> LayerTravel {
+        if self.as_ref().head().is_new() {
+            self.arrive();
+        }
+        let (mut travel, mut taken, mut instant) = (LayerTravel::NONE, 0, 0);
+        loop {
+            if !is_calm && let Some(request) = self.as_ref().pending().request {
+                self.admit(request);
+            }
+            let left = Span { ticks: span.ticks - self.elapsed, ..span };
+            let may_take = !is_calm && taken < limits::EDGES_A_STEP && instant < limits::INSTANT_EDGES;
+            let due = if may_take { self.next_edge(left) } else { None };
+            let ticks = due.map_or(left.ticks, |(_, wait)| wait.ticks).min(self.until_fade_ends());
+            let firing = due.filter(|(_, wait)| wait.arrives && wait.ticks == ticks).map(|(edge, _)| edge);
+            if ticks > 0 || firing.is_none() {
+                let stops_at_seam = firing
+                    .is_some_and(|edge| matches!(self.edge(edge).goal, Some(Goal::End { lead: 0, .. })));
+                let share_of_step = if ticks == span.ticks { 1.0 } else { ticks as f32 / span.ticks as f32 };
+                self.piece.left[1] = (left.ticks - ticks) as f64 / span.ticks.max(1) as f64;
+                let piece = Span { ticks, stops_at_seam, ..span };
+                travel = travel.then(
+                    if self.is_fading() { self.play_fading(piece) } else { self.play_settled(piece) },
+                    share_of_step,
+                );
+                (instant, self.piece) = (0, self.piece.next());
+            }
+            match firing.filter(|&edge| self.edges().is_in_region(self.edge(edge), span)) {
+                Some(edge) => self.fire(edge),
+                None if self.elapsed == span.ticks && (is_calm || !self.has_room_for_request()) => {
+                    return travel;
+                }
+                None => {}
+            }
+            taken += usize::from(due.is_some());
+            instant += usize::from(firing.is_some());
+        }
+    }
+
+    #[inline(always)]
+    fn edge(&self, index: u16) -> &'a Edge {
+        &self.rig.graph.edges[usize::from(index)]
+    }
+
+    fn next_edge(&mut self, span: Span) -> Option<(u16, Wait)> {
+        loop {
+            match self.edges().next(span) {
+                Next::Due(edge, wait) => return Some((edge, wait)),
+                Next::Nothing => return None,
+                Next::Latch(edge) => {
+                    self.spend_triggers(edge);
+                    self.change_pending(|pending| pending.latched = Some(edge));
+                }
+            }
+        }
+    }
+
+    fn spend_triggers(&mut self, edge: u16) {
+        self.spend(self.edge(edge).triggers.iter().copied());
+    }
+
+    fn fire(&mut self, edge: u16) {
+        if self.as_ref().pending().latched != Some(edge) {
+            self.spend_triggers(edge);
+        }
+        let (state, via) = self.route(self.edge(edge).target, Some(edge));
+        self.change_pending(|pending| pending.latched = None);
+        self.admit(Request::ByEdge { state, edge: via.unwrap_or(edge) });
+    }
+
+    /// Follows exits and entries to a state. Also returns the last edge on the way that says how to enter.
+    pub(super) fn route(&mut self, mut target: Target, mut via: Option<u16>) -> (u16, Option<u16>) {
+        let machines = &self.rig.graph.machines;
+        loop {
+            let taken;
+            (taken, target) = match target {
+                Target::State(state) => return (state, via),
+                Target::Enter(index) => {
+                    let (edges, machine) = (self.edges(), &machines[index]);
+                    (edges.first_open(edges.selected(machine, &machine.entry_edges)), machine.first)
+                }
+                Target::Exit(index) => {
+                    (self.edges().first_open(&machines[index].exit_edges), Target::Enter(index))
+                }
+            };
+            if let Some(index) = taken {
+                let edge = self.edge(index);
+                self.spend_triggers(index);
+                via = if edge.fade.is_some() || edge.start != Start::Beginning { Some(index) } else { via };
+                target = edge.target;
+            }
+        }
+    }
+
+    fn has_room_for_request(&self) -> bool {
+        let machine = self.as_ref();
+        machine.pending().request.is_some() && machine.slot_count() < machine.instance.most_slots
+    }
+
+    /// The ticks until a fade ends or a slot has left.
+    #[inline(always)]
+    fn until_fade_ends(&self) -> Ticks {
+        let [_, fading @ ..] = self.batch.machines[self.index].listed_slots(self.lane) else {
+            return Ticks::MAX;
+        };
+        let until_gone =
+            Some(self.as_ref().pending().leaving).filter(|&ticks| ticks > 0).map_or(Ticks::MAX, Ticks::from);
+        fading.iter().map(|slot| slot.remaining).fold(until_gone, Ticks::min)
+    }
+
+    #[inline(always)]
+    fn play_settled(&mut self, span: Span) -> LayerTravel {
+        let (state, context) = (self.state(0), self.event_context());
+        let share = if self.as_ref().instance.travels { 1.0 } else { 0.0 };
+        let mut slot = self.slot_mut(0, 1.0);
+        slot.advance(state.timers.outer, span, context, share);
+        let (motion, released_by) = (slot.travel, slot.released_by);
+        self.spend(released_by);
+        self.elapsed += span.ticks;
+        LayerTravel { motion, presence: if state.pose.is_some() { 1.0 } else { 0.0 } }
+    }
+
+    /// Plays every slot, the newest first so that it leads its sync groups.
+    fn play_fading(&mut self, span: Span) -> LayerTravel {
+        let (machine, context) = (self.as_ref(), self.event_context());
+        let (count, weights) = (machine.slot_count(), machine.weights(span.ticks / 2));
+        let travels = machine.instance.travels;
+        let (mut motion, mut presence, mut released_by) = (Motion::NONE, 0.0, [None; limits::SLOTS]);
+        for index in (0..count).rev() {
+            let (state, is_newest, weight) = (self.state(index), index + 1 == count, weights[index]);
+            let is_repeat = (index + 1..count).any(|newer| std::ptr::eq(self.state(newer), state));
+            let span = Span { stops_at_seam: span.stops_at_seam && is_newest, ..span };
+            let mut slot = self.slot_mut(index, weight);
+            slot.travel = motion;
+            let context = EventContext { has_regions: is_newest, is_repeat, ..context };
+            slot.advance(state.timers.outer, span, context, if travels { weight } else { 0.0 });
+            (motion, released_by[index]) = (slot.travel, slot.released_by);
+            presence += if state.pose.is_some() { weight } else { 0.0 };
+        }
+        self.spend(released_by[..count].iter().flatten().copied());
+        self.elapsed += span.ticks;
+        self.run_fades(span.ticks);
+        LayerTravel { motion, presence }
+    }
+
+    fn run_fades(&mut self, ticks: Ticks) {
+        self.slots_mut().iter_mut().for_each(|slot| slot.remaining = (slot.remaining - ticks).max(0));
+        if let Some(leaver) = self.slots_mut().iter().position(|slot| slot.is_leaving) {
+            self.change_pending(|pending| pending.leaving -= ticks as u32);
+            if self.as_ref().pending().leaving == 0 {
+                self.remove(leaver);
+            }
+        }
+        self.release_covered();
+    }
+}
