@@ -541,6 +541,22 @@ ThrongStatus throng_crowd_set_all_floats(ThrongCrowd *crowd, uint32_t parameter,
 // Writes an int, a bool or a trigger for everyone, by row.
 ThrongStatus throng_crowd_set_all_ints(ThrongCrowd *crowd, uint32_t parameter, const int32_t *values, size_t len);
 
+// Writes a float or a 2D vector for the characters in some rows. A long write is shared among the crowd's threads.
+ThrongStatus throng_crowd_set_rows_floats(ThrongCrowd *crowd,
+                                          uint32_t parameter,
+                                          const uint32_t *rows,
+                                          size_t count,
+                                          const float *values,
+                                          size_t len);
+
+// The same for an int, a bool or a trigger.
+ThrongStatus throng_crowd_set_rows_ints(ThrongCrowd *crowd,
+                                        uint32_t parameter,
+                                        const uint32_t *rows,
+                                        size_t count,
+                                        const int32_t *values,
+                                        size_t len);
+
 // Reads the floats that were last written, by row.
 ThrongStatus throng_crowd_get_all_floats(ThrongCrowd *crowd, uint32_t parameter, float *out, size_t len);
 
@@ -640,6 +656,11 @@ ThrongStatus throng_crowd_written_poses(const ThrongCrowd *crowd,
 // Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what was
 // written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
 ThrongStatus throng_crowd_rewrite_poses(ThrongCrowd *crowd);
+
+// Names the output that frames write from now on, from 0 to 7, for a host that uses several buffers in turn. Each then
+// gets only the poses that have changed since it was last written.
+ThrongStatus throng_crowd_name_output(ThrongCrowd *crowd,
+                                      uint32_t name);
 
 // An empty list.
 ThrongStatus throng_recipes_new(const ThrongRig *rig, ThrongRecipes **out);

@@ -111,3 +111,10 @@ pub extern "C" fn throng_crowd_rewrite_poses(mut crowd: Out<Crowd>) -> Status {
         Ok(())
     })
 }
+
+/// Names the output that frames write from now on, from 0 to 7, for a host that uses several buffers in turn. Each then
+/// gets only the poses that have changed since it was last written.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_name_output(mut crowd: Out<Crowd>, name: u32) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.name_output(name as usize)?))
+}

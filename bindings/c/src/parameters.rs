@@ -114,6 +114,44 @@ pub extern "C" fn throng_crowd_set_all_ints(
     guard(|| crowd.get("crowd")?.set(parameter, None, Values::Ints(values.array(len, "values")?), false))
 }
 
+/// Writes a float or a 2D vector for the characters in some rows. A long write is shared among the crowd's threads.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_rows_floats(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    rows: In<u32>,
+    count: usize,
+    values: In<f32>,
+    len: usize,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set_rows(
+            parameter,
+            rows.array(count, "rows")?,
+            Values::Floats(values.array(len, "values")?),
+        )
+    })
+}
+
+/// The same for an int, a bool or a trigger.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_rows_ints(
+    mut crowd: Out<Crowd>,
+    parameter: u32,
+    rows: In<u32>,
+    count: usize,
+    values: In<i32>,
+    len: usize,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.set_rows(
+            parameter,
+            rows.array(count, "rows")?,
+            Values::Ints(values.array(len, "values")?),
+        )
+    })
+}
+
 /// Reads the floats that were last written, by row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_get_all_floats(

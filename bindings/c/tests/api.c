@@ -106,6 +106,14 @@ static void parameters_drive_events_and_travel(void) {
     OK(crowd_set_ints(crowd, jump, &who[2], 1, (int32_t[]){7}, 1));
     OK(crowd_get_all_ints(crowd, jump, ints, COUNT));
     ASSERT(ints[1] == 0 && ints[2] == 1);
+    float speeds[COUNT];
+    OK(crowd_set_rows_floats(crowd, speed, (uint32_t[]){4, 3}, 2, (float[]){0.5f, 0.25f}, 2));
+    FAILS(STALE, "row 99", crowd_set_rows_floats(crowd, speed, (uint32_t[]){4, 99}, 2, (float[]){1, 1}, 2));
+    OK(crowd_get_all_floats(crowd, speed, speeds, COUNT));
+    ASSERT(speeds[3] == 0.25f && speeds[4] == 0.5f);
+    OK(crowd_set_rows_ints(crowd, jump, (uint32_t[]){1}, 1, (int32_t[]){1}, 1));
+    OK(crowd_get_all_ints(crowd, jump, ints, COUNT));
+    ASSERT(ints[0] == 0 && ints[1] == 1);
     OK(crowd_event_key(crowd, "footstep", &footstep));
     OK(crowd_event_name(crowd, footstep, name, sizeof name, &count));
     OK(crowd_watch(crowd, speed, &changed));
@@ -162,6 +170,8 @@ static void detail_changes_what_is_posed(void) {
     OK(crowd_written_poses(crowd, written, 4, &count));
     ASSERT(sizes.poses == COUNT - 2 && indices[0] == THRONG_NO_POSE && indices[2] < sizes.poses);
     ASSERT(count == 1 && written[0].start == 0 && written[0].end == sizes.poses);
+    OK(crowd_name_output(crowd, 1));
+    FAILS(LIMIT, "0 to 7", crowd_name_output(crowd, 8));
 }
 
 static void recipes_give_the_crowds_poses(void) {

@@ -125,6 +125,26 @@ impl Crowd {
         }
     }
 
+    /// Writes a parameter for the characters in some rows.
+    pub fn set_rows(&mut self, number: u32, rows: &[u32], values: Values) -> Result<()> {
+        let id = self.id(number)?;
+        let Self { inner: crowd, parameters: Parameters { bools, triggers, .. }, .. } = self;
+        let written = match (id, values) {
+            (Id::Float(id), Values::Floats(values)) => crowd.set_rows(id, rows, values),
+            (Id::Vec2(id), Values::Floats(values)) => {
+                check_len("values", values.len(), 2 * rows.len())?;
+                crowd.set_rows(id, rows, values.as_chunks().0)
+            }
+            (Id::Int(id), Values::Ints(values)) => crowd.set_rows(id, rows, values),
+            (Id::Bool(id), Values::Ints(values)) => crowd.set_rows(id, rows, flags(bools, values, |on| on)),
+            (Id::Trigger(id), Values::Ints(values)) => {
+                crowd.set_rows(id, rows, flags(triggers, values, Trigger))
+            }
+            _ => return Err(self.wrong_type(number)),
+        };
+        Ok(written?)
+    }
+
     /// Reads what was last written, by row.
     pub fn get(&mut self, number: u32, out: ValuesMut) -> Result<()> {
         let id = self.id(number)?;

@@ -37,8 +37,9 @@ pub struct Crowd {
     #[pyo3(get)]
     pub rig: Py<Rig>,
     threads: Threads,
-    /// The arrays that hold the last poses. While they live, no new array can be mistaken for them.
-    written: [Option<Py<PyAny>>; 2],
+    /// By output, the arrays that hold its last poses. While they live, no new array can be mistaken for them.
+    written: [[Option<Py<PyAny>>; 2]; throng::limits::OUTPUTS],
+    output_name: usize,
 }
 
 impl Crowd {
@@ -62,7 +63,7 @@ impl Crowd {
             Some(dt) => inner.update(dt, out),
             None => inner.pose(out),
         })?;
-        self.written = [Some(joints.clone().unbind()), curves.map(Bound::unbind)];
+        self.written[self.output_name] = [Some(joints.clone().unbind()), curves.map(Bound::unbind)];
         Ok(joints)
     }
 
@@ -91,7 +92,7 @@ impl Crowd {
         if world_transforms {
             flat.inner.keep_world_transforms();
         }
-        Ok(Self { flat, rig, threads: Threads::new(threads)?, written: [None, None] })
+        Ok(Self { flat, rig, threads: Threads::new(threads)?, written: Default::default(), output_name: 0 })
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> Result<((Py<Rig>,), Bound<'py, PyDict>)> {
@@ -177,16 +178,19 @@ impl Crowd {
         snap: bool,
     ) -> Result<()> {
         let ((number, kind), who) = (self.flat.find_parameter(key)?, handles(characters)?);
-        let (who, shape) = (who.as_deref(), [self.count(who.as_deref()), Some(2)]);
-        let mut set = |values: Values| Ok(py.detach(|| self.flat.set(number, who, values, snap))?);
-        match kind {
-            PARAMETER_FLOAT => set(Values::Floats(&In::new(key, values, &shape[..1])?)),
-            PARAMETER_VEC2 => set(Values::Floats(&In::new(key, values, &shape)?)),
-            PARAMETER_INT => set(Values::Ints(&In::new(key, values, &shape[..1])?)),
-            _ => set(Values::Ints(
-                &In::<bool>::new(key, values, &shape[..1])?.iter().map(|&on| on.into()).collect::<Vec<_>>(),
-            )),
-        }
+        let (who, count) = (who.as_deref(), self.count(who.as_deref()));
+        with_values(key, kind, values, count, |values| py.detach(|| self.flat.set(number, who, values, snap)))
+    }
+
+    /// Writes a parameter for the characters in some rows: a value each, or one for all. A long write is shared among
+    /// the crowd's threads.
+    fn set_rows(&mut self, py: Python, key: &str, values: &Any, rows: &Any) -> Result<()> {
+        let ((number, kind), rows) = (self.flat.find_parameter(key)?, In::<u32>::new("rows", rows, &[None])?);
+        let rows = &*rows;
+        self.flat.inner.set_execution(self.threads.execution()?);
+        with_values(key, kind, values, Some(rows.len()), |values| {
+            py.detach(|| self.flat.set_rows(number, rows, values))
+        })
     }
 
     /// What was last written, by row.
@@ -417,6 +421,14 @@ impl Crowd {
         self.flat.inner.rewrite_poses();
     }
 
+    /// Names the `out` that frames write from now on, from 0 to 7, for a host that uses several arrays in turn. Each
+    /// then gets only the poses that have changed since it was last written.
+    fn name_output(&mut self, name: usize) -> Result<()> {
+        self.flat.inner.name_output(name)?;
+        self.output_name = name;
+        Ok(())
+    }
+
     /// Their recipes as they stand, whatever their level of detail, to be posed whole or for a few joints.
     #[pyo3(signature = (characters = None))]
     fn recipes(&mut self, py: Python, characters: Option<&Any>) -> Result<Recipes> {
@@ -479,4 +491,23 @@ impl Crowd {
     fn load_characters<'py>(&mut self, py: Python<'py>, data: PyBackedBytes) -> Result<Handles<'py>> {
         Ok(handle_array(py, py.detach(|| self.flat.inner.load_characters(&data))?))
     }
+}
+
+/// Hands `write` the values of `count` characters, as the parameter's type has them.
+fn with_values(
+    key: &str,
+    kind: u32,
+    values: &Any,
+    count: Option<usize>,
+    write: impl FnOnce(Values) -> throng_flat::Result<()>,
+) -> Result<()> {
+    Ok(match kind {
+        PARAMETER_FLOAT => write(Values::Floats(&In::new(key, values, &[count])?)),
+        PARAMETER_VEC2 => write(Values::Floats(&In::new(key, values, &[count, Some(2)])?)),
+        PARAMETER_INT => write(Values::Ints(&In::new(key, values, &[count])?)),
+        _ => {
+            let flags = In::<bool>::new(key, values, &[count])?;
+            write(Values::Ints(&flags.iter().map(|&on| on.into()).collect::<Vec<_>>()))
+        }
+    }?)
 }

@@ -26,6 +26,18 @@ def test_parameters_of_each_type_go_in_and_come_out(crowd):
     assert crowd.parameters["team"] == "int" and "team" not in crowd.rig.parameters
 
 
+def test_rows_take_values_of_each_type(crowd):
+    crowd.declare("team", "int")
+    rows = np.flatnonzero(np.arange(9) % 5 == 2)[::-1]
+    cases = [("speed", [3, 1]), ("direction", [[1, 0], [0, -1]]), ("team", [-4, 9]), ("jump", True)]
+    for key, values in cases:
+        expected = crowd.get(key)
+        expected[rows] = values
+        crowd.set_rows(key, values, rows)
+        crowd.set_rows(key, expected[:0], [])
+        assert_array_equal(crowd.get(key), expected)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
@@ -44,6 +56,11 @@ def test_parameters_of_each_type_go_in_and_come_out(crowd):
         (lambda c: c.set("speed", 1e300), ValueError, "not finite"),
         (lambda c: c.set("speed", 1, [0, 2**63]), throng.StaleError, None),
         (lambda c: c.set("speed", 1, [-1]), ValueError, "-1"),
+        (lambda c: c.set_rows("speed", 1, [0, 9]), throng.StaleError, "row 9"),
+        (lambda c: c.set_rows("speed", 1, [0, -1]), ValueError, "-1"),
+        (lambda c: c.set_rows("speed", 1, np.ones(9, bool)), TypeError, "uint32"),
+        (lambda c: c.set_rows("speed", [1, np.nan], [0, 1]), ValueError, "row 1 is not finite"),
+        (lambda c: c.name_output(8), throng.LimitError, "0 to 7"),
         (lambda c: c.despawn(np.ones(9, bool)), TypeError, "uint64"),
         (lambda c: c.set("speeed", 1), throng.UnknownNameError, '"speed"'),
         (lambda c: c.declare("speed", "int"), TypeError, "float, not int"),
@@ -138,6 +155,16 @@ def test_reduced_rates_never_leave_a_new_array_empty(crowd):
     crowd.rewrite_poses()
     crowd.pose(out=out)
     assert crowd.written_poses()[0][0] == 0
+
+
+def test_named_outputs_keep_their_savings(crowd):
+    crowd.set_detail(Detail(pose_every=8))
+    outs, posed = [crowd.rig.pose_buffer(9) for _ in range(2)], []
+    for frame in range(24):
+        crowd.name_output(frame % 2)
+        crowd.update(0.01, out=outs[frame % 2])
+        posed.append(crowd.stats().posed)
+    assert sorted(posed[-8:]) == [0] * 6 + [9] * 2
 
 
 def test_snapshots_saves_and_pickles_replay(crowd):
