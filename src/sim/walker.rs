@@ -41,8 +41,9 @@ impl<'a> MachineMut<'a> {
             let left = Span { ticks: span.ticks - self.elapsed, ..span };
             let may_take = !is_calm && taken < limits::EDGES_A_STEP && instant < limits::INSTANT_EDGES;
             let due = if may_take { self.next_edge(left) } else { None };
-            let ticks = due.map_or(left.ticks, |(_, wait)| wait.ticks).min(self.until_fade_ends());
-            let firing = due.filter(|(_, wait)| wait.arrives && wait.ticks == ticks).map(|(edge, _)| edge);
+            let wait = due.map_or(Wait { ticks: left.ticks, arrives: false }, |(_, wait)| wait);
+            let ticks = wait.ticks.min(self.until_fade_ends());
+            let firing = due.map(|(edge, _)| edge).filter(|_| wait.arrives && wait.ticks == ticks);
             if ticks > 0 || firing.is_none() {
                 let stops_at_seam = firing
                     .is_some_and(|edge| matches!(self.edge(edge).goal, Some(Goal::End { lead: 0, .. })));
