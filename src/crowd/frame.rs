@@ -135,8 +135,7 @@ impl Crowd {
 
     fn end_frame(&mut self, has_stepped: bool, execution: Option<&Execution>) {
         let stats = &mut self.stats;
-        self.workers.for_each_scratch(|thread, scratch| {
-            self.events.swap_log(thread, &mut scratch.log);
+        self.workers.for_each_scratch(|_, scratch| {
             let (own, times) =
                 (std::mem::take(&mut scratch.stats), std::mem::take(&mut scratch.stopwatch).times);
             (stats.stepped, stats.posed, stats.samples) =
@@ -146,7 +145,10 @@ impl Crowd {
         self.output.measure(stats.posed, stats.times[Phase::Sampling as usize..].iter().sum());
         if has_stepped {
             zone!("events");
-            self.events.gather(&self.state.pending, execution);
+            let batches = self.state.storage.lists.iter().map(Vec::len).sum();
+            self.swap_logs();
+            self.events.gather(&self.state.pending, batches, execution);
+            self.swap_logs();
             self.state.pending.clear();
             plot!("characters", self.len());
             plot!("events", self.events().len());
@@ -154,6 +156,10 @@ impl Crowd {
         }
         plot!("poses", self.stats.posed);
         plot!("samples", self.stats.samples);
+    }
+
+    fn swap_logs(&mut self) {
+        self.workers.for_each_scratch(|thread, scratch| self.events.swap_log(thread, &mut scratch.log));
     }
 }
 

@@ -29,11 +29,12 @@ impl EventLog {
         self.batches.extend(place.map(|place| (place, self.events.len())));
     }
 
-    fn clear(&mut self, room: usize) {
+    /// Empties it, and makes room for that many events from that many batches.
+    fn clear(&mut self, events: usize, batches: usize) {
         self.events.clear();
         self.batches.clear();
-        self.events.reserve(room.min(MOST_RESERVED));
-        self.batches.reserve(room.min(MOST_RESERVED));
+        self.events.reserve_exact(events.min(MOST_RESERVED));
+        self.batches.reserve(batches);
     }
 }
 
@@ -63,7 +64,7 @@ impl StepEvents {
         self.len = 0;
     }
 
-    /// Exchanges a thread's log for an empty one.
+    /// Borrows a thread's log for [`StepEvents::gather`]. A second call gives it back.
     pub fn swap_log(&mut self, thread: usize, log: &mut EventLog) {
         if self.logs.len() <= thread {
             self.logs.resize_with(thread + 1, EventLog::default);
@@ -71,15 +72,18 @@ impl StepEvents {
         std::mem::swap(&mut self.logs[thread], log);
     }
 
-    /// Becomes the host's events, and then those of the logs. Without `execution`, it starts no job.
-    pub fn gather(&mut self, from_host: &[Event], execution: Option<&Execution>) {
+    /// Becomes the host's events, and then those of the logs. The crowd has `batches` batches. Without `execution`,
+    /// it starts no job.
+    pub fn gather(&mut self, from_host: &[Event], batches: usize, execution: Option<&Execution>) {
         self.len = from_host.len() + self.logs.iter().map(|log| log.events.len()).sum::<usize>();
         if self.events.len() < self.len {
+            // The room follows from the high alone, whatever highs came before it.
+            self.events.reserve_exact(self.len.next_power_of_two() - self.events.len());
             self.events.resize(self.len, Event::BLANK);
         }
         let room = self.events.capacity();
         self.runs.clear();
-        self.runs.reserve(room.min(MOST_RESERVED));
+        self.runs.reserve(batches);
         for (index, log) in self.logs.iter().enumerate() {
             let starts = std::iter::once(0).chain(log.batches.iter().map(|&(_, end)| end));
             self.runs.extend(log.batches.iter().zip(starts).map(|(&(place, end), start)| Run {
@@ -98,7 +102,7 @@ impl StepEvents {
                 .install(logged.len() / EVENTS_A_JOB, |is_parallel| copy(runs, logs, logged, is_parallel)),
             None => copy(runs, logs, logged, false),
         }
-        self.logs.iter_mut().for_each(|log| log.clear(room));
+        self.logs.iter_mut().for_each(|log| log.clear(room, batches));
     }
 }
 
