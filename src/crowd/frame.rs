@@ -145,7 +145,7 @@ impl Crowd {
         self.output.measure(stats.posed, stats.times[Phase::Sampling as usize..].iter().sum());
         if has_stepped {
             zone!("events");
-            let batches = self.state.storage.lists.iter().map(Vec::len).sum();
+            let batches = self.state.storage.batches().count();
             self.swap_logs();
             self.events.gather(&self.state.pending, batches, execution);
             self.swap_logs();
