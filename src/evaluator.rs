@@ -6,15 +6,18 @@ use std::ops::Range;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
 use crate::base::error::{At, Result, ensure};
+use crate::base::motion::Motion;
 use crate::base::profile::{Stopwatch, zone};
 use crate::base::transform::Matrix;
-use crate::pose::{Output, Plan, PoseScratch};
+use crate::pose::{Cooking, Format, JointSet, Output, PoseScratch, Space};
 use crate::recipe::{self, RecipeList, Sample, Task};
 use crate::rig::Rig;
 use crate::schedule::workers::{Execution, Workers};
-use crate::simd::with_standard_floats;
 
 /// A list of valid recipes for one rig. Clear it and fill it again, and it allocates nothing.
+///
+/// A recipe from a crowd or a receiver keeps its character's place, for an output [in the world](Space::World). One
+/// that is pushed stands at the origin.
 #[derive(Clone, Debug)]
 pub struct Recipes {
     rig: Rig,
@@ -43,6 +46,7 @@ impl Recipes {
         self.most_poses = self.most_poses.max(poses);
         self.list.tasks.extend_from_slice(recipe);
         self.list.end_recipe();
+        self.list.worlds.push(Motion::NONE);
         Ok(())
     }
 
@@ -74,47 +78,6 @@ impl Recipes {
             "the recipes are for another rig: pose hash {theirs:016x}, not {ours:016x}"
         );
         Ok(())
-    }
-}
-
-/// A few joints, as for hit boxes and attachments, from [`Rig::select_joints`]. Only they and their ancestors
-/// are taken to model space.
-#[derive(Clone, Debug)]
-pub struct JointSet {
-    plan: Plan,
-    pose_hash: u64,
-}
-
-impl JointSet {
-    /// How many joints it has.
-    pub fn len(&self) -> usize {
-        self.plan.outputs
-    }
-
-    /// Never, as an empty set is refused.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-}
-
-impl Rig {
-    /// Plans a query for some joints, given by index in the order wanted.
-    ///
-    /// # Errors
-    /// If there are none, more than a pose may have, or one is not in the skeleton.
-    pub fn select_joints(&self, joints: &[usize]) -> Result<JointSet> {
-        let (count, most) = (self.skeleton().joints().len(), crate::base::limits::SKINNING_MATRICES);
-        ensure!((1..=most).contains(&joints.len()), Invalid, "a set has from 1 to {most} joints");
-        let stray = joints.iter().find(|&&joint| joint >= count);
-        ensure!(
-            stray.is_none(),
-            Invalid,
-            "there is no joint {}; the skeleton has {count}",
-            stray.unwrap_or(&0)
-        );
-        let outputs = joints.iter().map(|&joint| (joint, Matrix::IDENTITY));
-        let plan = with_standard_floats(|| Plan::new(self.skeleton(), &self.0.tables.layout, outputs));
-        Ok(JointSet { plan, pose_hash: self.pose_hash() })
     }
 }
 
@@ -187,7 +150,7 @@ impl Evaluator {
                 .map_err(|error| error.with_place(String::new()))
                 .at(format_args!("samples[{index}]"));
         }
-        self.run(count / per_pose, 1, None, out.into(), |poses, list| {
+        self.run(count / per_pose, 1, out.into(), |poses, list| {
             for run in samples[poses.start * per_pose..poses.end * per_pose].chunks(per_pose) {
                 list.tasks.extend(run.iter().map(|&sample| Task::from(sample)));
                 list.end_recipe();
@@ -200,7 +163,7 @@ impl Evaluator {
     /// # Errors
     /// If the recipes are for another rig, or the output is short.
     pub fn evaluate<'a>(&mut self, recipes: &Recipes, out: impl Into<Output<'a>>) -> Result<()> {
-        self.run_list(recipes, None, out.into())
+        self.run_list(recipes, out.into())
     }
 
     /// Writes, for each recipe, the model matrices of a few joints.
@@ -208,17 +171,27 @@ impl Evaluator {
     /// # Errors
     /// If the recipes or the joints are for another rig, or the output is short.
     pub fn joints(&mut self, recipes: &Recipes, joints: &JointSet, out: &mut [Matrix]) -> Result<()> {
-        ensure!(
-            joints.pose_hash == self.rig.pose_hash(),
-            Mismatch,
-            "the joints were selected from another rig"
-        );
-        self.run_list(recipes, Some(&joints.plan), Output::of_joints(joints.len(), out))
+        self.sockets(recipes, joints, Space::Model, bytemuck::cast_slice_mut(out))
     }
 
-    fn run_list(&mut self, recipes: &Recipes, plan: Option<&Plan>, out: Output) -> Result<()> {
+    /// [`Evaluator::joints`] in model or world space, and in any encoding.
+    ///
+    /// # Errors
+    /// As [`Evaluator::joints`], and if the format cannot hold them.
+    pub fn sockets(
+        &mut self,
+        recipes: &Recipes,
+        sockets: &JointSet,
+        format: impl Into<Format>,
+        out: &mut [f32],
+    ) -> Result<()> {
+        self.run_list(recipes, Output::of_sockets(sockets, format.into(), out)?)
+    }
+
+    fn run_list(&mut self, recipes: &Recipes, out: Output) -> Result<()> {
         recipes.check_rig(&self.rig)?;
-        self.run(recipes.len(), recipes.most_poses, plan, out, |poses, list| {
+        self.run(recipes.len(), recipes.most_poses, out, |poses, list| {
+            list.worlds.extend_from_slice(&recipes.list.worlds[poses.clone()]);
             for index in poses {
                 list.tasks.extend_from_slice(recipes.list.get(index));
                 list.end_recipe();
@@ -231,13 +204,17 @@ impl Evaluator {
         &mut self,
         count: usize,
         most_poses: usize,
-        plan: Option<&Plan>,
         out: Output,
         write: impl Fn(Range<usize>, &mut RecipeList) + Sync,
     ) -> Result<()> {
         zone!("evaluate");
         let (tables, simd) = (&self.rig.0.tables, self.workers.execution.simd);
-        out.check(tables, count)?;
+        out.check(tables, self.rig.pose_hash(), count)?;
+        ensure!(
+            out.instances.is_none(),
+            Invalid,
+            "recipes have no instance records; a crowd and a receiver do"
+        );
         if most_poses > self.most_poses {
             self.most_poses = most_poses;
             self.workers.discard_scratch();
@@ -253,9 +230,7 @@ impl Evaluator {
                     recipes.clear();
                     write(batch.start * BATCH..count.min(batch.end * BATCH), recipes);
                     poses.cook(
-                        tables,
-                        plan,
-                        simd,
+                        Cooking { tables, simd, reduced: None },
                         (recipes, 0..recipes.len()),
                         out,
                         &mut Stopwatch::default(),

@@ -10,6 +10,7 @@ use crate::base::ids::ClipId;
 use crate::def::FadeCurve;
 use crate::graph::parameter::{Parameter, ParameterId, ParameterValue};
 use crate::graph::{LayerId, NodeId, StateId};
+use crate::pose::{Output, PoseTables};
 use crate::state::character::Character;
 use crate::state::detail::{Detail, Posing};
 
@@ -101,6 +102,21 @@ impl CommandSender {
     }
 }
 
+/// What a frame's output can take, which commands must keep within.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    poses: usize,
+    instances: usize,
+    is_in_world: bool,
+}
+
+impl Room {
+    pub fn of(out: &Output, tables: &PoseTables) -> Self {
+        let instances = out.instances.as_ref().map_or(usize::MAX, |instances| instances.len());
+        Self { poses: out.room(tables), instances, is_in_world: out.format.space.is_in_world() }
+    }
+}
+
 impl Crowd {
     /// Opens the command queue with room for `capacity`, or gives another sender if it is open.
     ///
@@ -122,8 +138,8 @@ impl Crowd {
         Ok(CommandSender(queue.clone()))
     }
 
-    /// Carries out the commands that are queued now, and counts those that fail. The output has `room` for poses.
-    pub(super) fn obey(&mut self, room: usize) -> usize {
+    /// Carries out the commands that are queued now, and counts those that fail. `room` is that of the frame's output.
+    pub(super) fn obey(&mut self, room: Option<Room>) -> usize {
         let Some(queue) = self.commands.clone() else { return 0 };
         let commands = std::iter::from_fn(|| queue.pop()).take(queue.len());
         // A stale handle is an everyday thing here, and the error for it would allocate.
@@ -132,7 +148,7 @@ impl Crowd {
             .count()
     }
 
-    fn carry_out(&mut self, &Command { character, ref action }: &Command, room: usize) -> Result<()> {
+    fn carry_out(&mut self, &Command { character, ref action }: &Command, room: Option<Room>) -> Result<()> {
         match *action {
             Action::Set(id, words) => self.set_words(character, id, |index| words[index]),
             Action::SetLarge(id, ref words) => self.set_words(character, id, |index| words[index]),
@@ -145,14 +161,17 @@ impl Crowd {
         }
     }
 
-    fn set_detail_within(&mut self, character: Character, detail: Detail, room: usize) -> Result<()> {
+    fn set_detail_within(&mut self, character: Character, detail: Detail, room: Option<Room>) -> Result<()> {
+        let Some(room) = room else { return self.set_detail(character, detail) };
         let before = self.detail(character)?;
-        let needs_palette = detail.posing == Posing::Shared && self.output.palette.is_none();
-        ensure!(!needs_palette || room == usize::MAX, BufferSize, "the output was sized without the palette");
+        if detail.posing == Posing::Shared {
+            ensure!(self.output.palette.is_some(), BufferSize, "the output was sized without the palette");
+            ensure!(!room.is_in_world, Invalid, "a shared pose has no place in the world");
+        }
         self.set_detail(character, detail)?;
-        if self.pose_count() > room {
+        if self.pose_count() > room.poses || self.instance_count() > room.instances {
             self.set_detail(character, before)?;
-            return Err(error!(BufferSize, "the output has room for only {room} poses"));
+            return Err(error!(BufferSize, "the output has no room for that level of detail"));
         }
         Ok(())
     }

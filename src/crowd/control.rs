@@ -12,7 +12,6 @@ use crate::graph::{LayerId, NodeId, StateId, View};
 use crate::sim::{EventContext, MachineMut, Span};
 use crate::simd::with_standard_floats;
 use crate::state::character::Character;
-use crate::state::detail::Detail;
 use crate::state::world::World;
 
 impl Crowd {
@@ -180,6 +179,7 @@ impl Crowd {
         let (batch, lane) = self.find_mut(character)?;
         batch.worlds[lane] =
             with_standard_floats(|| World::new(world.translation.map(f64::from), world.yaw.into()));
+        batch.schedule.recorded = 0;
         Ok(())
     }
 
@@ -189,38 +189,6 @@ impl Crowd {
             Invalid,
             "the crowd keeps no world transforms; call `keep_world_transforms`"
         );
-        Ok(())
-    }
-
-    /// Sets a character's level of detail. Its pose index changes, and so may another character's.
-    pub fn set_detail(&mut self, character: Character, detail: Detail) -> Result<()> {
-        let place = self.state.storage.place(character)?;
-        if self.state.storage.batch(place).schedule.detail != detail {
-            self.output.prepare(&self.rig.0, detail)?;
-            self.state.storage.take_out(place);
-            self.state.storage.insert(detail, self.state.now);
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_masks<'a>(&self, details: impl Iterator<Item = &'a Detail>) -> Result<()> {
-        let rig = &self.rig.0;
-        details
-            .filter_map(|detail| detail.joints)
-            .try_for_each(|mask| mask.check(rig.masks.len(), rig.pose_tag))
-    }
-
-    /// [`Crowd::set_detail`] from a slice by row. Items in vacant rows are ignored.
-    ///
-    /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
-    pub fn set_details(&mut self, details: &[Detail]) -> Result<()> {
-        self.check_rows(details.len())?;
-        self.check_masks(details.iter())?;
-        // From the top, as the last character of a level leaves no gap to fill.
-        for (row, &detail) in details.iter().enumerate().rev() {
-            self.character(row).map_or(Ok(()), |character| self.set_detail(character, detail))?;
-        }
         Ok(())
     }
 }

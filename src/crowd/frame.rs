@@ -3,15 +3,16 @@
 use rayon::prelude::*;
 
 use super::Crowd;
+use super::command::Room;
 use super::control;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
-use crate::base::error::Result;
+use crate::base::error::{Result, ensure};
 use crate::base::profile::{self, Phase, plot, zone};
 use crate::base::time::{self, TICKS_A_SECOND, Ticks};
 use crate::pose::Output;
 use crate::schedule::stats::FrameStats;
-use crate::schedule::work::{Frame, Scratch, Work};
+use crate::schedule::work::{Batches, Frame, Scratch, Work};
 use crate::schedule::workers::{Execution, Workers};
 use crate::simd::with_standard_floats;
 use crate::state::storage::Storage;
@@ -24,8 +25,8 @@ impl Crowd {
     /// go on by its magnitude.
     ///
     /// # Errors
-    /// If `dt` is not finite or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS), or the output has no room for
-    /// [`Crowd::pose_count`] poses.
+    /// If `dt` is not finite or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS), the output has no room for
+    /// [`Crowd::pose_count`] poses or [`Crowd::instance_count`] records, or its [format](crate::Format) does not suit.
     pub fn update<'a>(&mut self, dt: f64, out: impl Into<Output<'a>>) -> Result<()> {
         self.frame_on(&self.workers.execution.clone(), Some(dt), Some(out.into()))
     }
@@ -41,7 +42,7 @@ impl Crowd {
     /// Writes the poses as of the last step.
     ///
     /// # Errors
-    /// If the output has no room for [`Crowd::pose_count`] poses.
+    /// If the output does not suit, as in [`Crowd::update`].
     pub fn pose<'a>(&mut self, out: impl Into<Output<'a>>) -> Result<()> {
         self.frame_on(&self.workers.execution.clone(), None, Some(out.into()))
     }
@@ -56,7 +57,7 @@ impl Crowd {
             return Ok(());
         };
         let floats =
-            crowds.iter().map(|(crowd, out)| crowd.pose_count() * out.stride(&crowd.rig.0.tables)).sum();
+            crowds.iter().map(|(crowd, out)| crowd.pose_count() * out.strides(&crowd.rig.0.tables)[0]).sum();
         let update = |(crowd, out): &mut (&mut Crowd, Output)| {
             crowd.frame_on(&execution, Some(dt), Some(out.within_pass(floats)))
         };
@@ -73,7 +74,26 @@ impl Crowd {
 
     fn check_frame(&self, dt: Option<f64>, out: Option<&Output>) -> Result<()> {
         dt.map(control::checked).transpose()?;
-        out.map_or(Ok(()), |out| out.check(&self.rig.0.tables, self.pose_count()))
+        let Some(out) = out else { return Ok(()) };
+        out.check(&self.rig.0.tables, self.rig.pose_hash(), self.pose_count())?;
+        if out.format.space.is_in_world() {
+            self.check_worlds()?;
+            ensure!(
+                !self.state.storage.has_shared_poses(),
+                Invalid,
+                "a shared pose has no place in the world; write model or skinning space, with instance records"
+            );
+        }
+        if let Some(instances) = &out.instances {
+            self.check_worlds()?;
+            let (has, needs) = (instances.len(), self.instance_count());
+            ensure!(
+                has >= needs,
+                BufferSize,
+                "the crowd needs {needs} instance records, but the buffer has {has}"
+            );
+        }
+        Ok(())
     }
 
     fn frame_on(&mut self, execution: &Execution, dt: Option<f64>, out: Option<Output>) -> Result<()> {
@@ -84,23 +104,27 @@ impl Crowd {
     pub(super) fn frame(
         &mut self,
         dt: Option<f64>,
-        out: Option<Output>,
+        mut out: Option<Output>,
         execution: Option<&Execution>,
         execute: impl FnOnce(&Frame, &mut Workers<Scratch>, Work),
     ) -> Result<()> {
         zone!("frame");
         self.check_frame(dt, out.as_ref())?;
         self.stats = FrameStats::default();
-        let room = out.as_ref().map_or(usize::MAX, |out| out.room(&self.rig.0.tables));
+        let room = out.as_ref().map(|out| Room::of(out, &self.rig.0.tables));
         let step = dt.map(|dt| with_standard_floats(|| self.begin_step(dt, room)));
         let (palette, poses) = (self.output.first_own() / BATCH, self.pose_count());
+        let instances = out.as_mut().and_then(|out| out.instances.take());
+        self.output.plan_instances(instances.as_deref());
         let Storage { rows, lists: [posed, others], .. } = &mut self.state.storage;
         let writes_palette = out.as_ref().is_some_and(|out| self.output.plan(posed, out.identity()));
         let (shared, own) = out.map(|out| out.portion(&self.rig.0.tables, poses)).divide(palette);
+        let unposed = others.len();
+        let (of_others, of_posed) = instances.map(|instances| instances.as_chunks_mut().0).divide(unposed);
         let work = Work {
             palette: (0..if writes_palette { palette } else { 0 }, shared),
-            posed: (posed, own),
-            others,
+            posed: Batches { batches: posed, first: unposed, poses: own, records: of_posed },
+            others: Batches { batches: others, first: 0, poses: None, records: of_others },
         };
         let (schema, outputs, Execution { simd, walks_all, .. }) =
             (&self.schema, &self.output, self.workers.execution.clone());
@@ -114,6 +138,7 @@ impl Crowd {
                 walks_all,
                 quantises: self.quantises,
                 step,
+                unposed,
             },
             &mut self.workers,
             work,
@@ -123,7 +148,7 @@ impl Crowd {
     }
 
     /// Returns the crowd's time after the step, and the step's number.
-    fn begin_step(&mut self, dt: f64, room: usize) -> (Ticks, u64) {
+    fn begin_step(&mut self, dt: f64, room: Option<Room>) -> (Ticks, u64) {
         self.stats.refused_commands = self.obey(room);
         let state = &mut self.state;
         let exact = dt * TICKS_A_SECOND + state.carry;
@@ -145,7 +170,7 @@ impl Crowd {
         self.output.measure(stats.posed, stats.times[Phase::Sampling as usize..].iter().sum());
         if has_stepped {
             zone!("events");
-            let batches = self.state.storage.batches().count();
+            let batches = self.state.storage.batch_count();
             self.swap_logs();
             self.events.gather(&self.state.pending, batches, execution);
             self.swap_logs();
@@ -169,7 +194,7 @@ fn on_pool(
     workers: &mut Workers<Scratch>,
     Work { palette, posed, others }: Work,
 ) {
-    let batches = palette.batches() + posed.batches() + others.len();
+    let batches = palette.batches() + posed.batches() + others.batches();
     workers.run(
         execution,
         batches,

@@ -1,22 +1,22 @@
 //! Many characters of one rig: their storage, their frame, and the host's access to them.
 
-mod bands;
 mod command;
 mod control;
 mod frame;
 mod jobs;
+mod levels;
 mod parameters;
 mod posing;
 mod query;
 mod save;
 mod snapshot;
+mod sockets;
 mod wire;
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use bands::Bands;
 pub use command::{Command, CommandSender};
 pub use jobs::{Job, Jobs};
 pub use query::SlotInfo;
@@ -25,6 +25,7 @@ pub use snapshot::Snapshot;
 use crate::base::error::{Result, ensure};
 use crate::base::names;
 use crate::base::time::Ticks;
+use crate::evaluator::Evaluator;
 use crate::graph::schema::Schema;
 use crate::graph::{EventKey, Names};
 use crate::rig::Rig;
@@ -61,6 +62,9 @@ pub struct Crowd {
     events: StepEvents,
     /// Working memory for a sparse write.
     places: Vec<Place>,
+    misplaced: levels::Misplaced,
+    /// For queries of sockets.
+    evaluator: Option<Evaluator>,
     commands: Option<Arc<command::Queue>>,
     workers: Workers<work::Scratch>,
     output: OutputSchedule,
@@ -115,6 +119,8 @@ impl Crowd {
             template,
             events: StepEvents::default(),
             places: Vec::new(),
+            misplaced: levels::Misplaced::default(),
+            evaluator: None,
             commands: None,
             workers: Workers::new(),
             output: OutputSchedule::default(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Crowd;
 use crate::base::error::{Result, ensure};
-use crate::base::limits;
+use crate::base::{BATCH, limits};
 use crate::schedule::posing::Budget;
 use crate::state::batch::Batch;
 use crate::state::character::Character;
@@ -48,7 +48,26 @@ impl Crowd {
         &self.output.written
     }
 
-    /// Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what
+    /// The [instance records](crate::Output::with_instances) that the output must have room for. It is a multiple of 64,
+    /// and less than 64 over [`Crowd::len`] for each level of detail in use.
+    pub fn instance_count(&self) -> usize {
+        self.state.storage.batch_count() * BATCH
+    }
+
+    /// The instance records that the last frame wrote, in order, for a partial upload. Ask before the crowd is changed.
+    pub fn written_instances(&self) -> impl Iterator<Item = Range<usize>> {
+        let [posed, others] = &self.state.storage.lists;
+        let written =
+            others.iter().chain(posed).enumerate().filter(|(_, batch)| self.output.instances.wrote(batch));
+        let mut positions = written.map(|(position, _)| position).peekable();
+        std::iter::from_fn(move || {
+            let start = positions.next()?;
+            let end = (start + 1..usize::MAX).find(|end| positions.next_if_eq(end).is_none())?;
+            Some(start * BATCH..end * BATCH)
+        })
+    }
+
+    /// Makes the next frame write every pose and instance record. Reduced rates and shared poses rely on the output keeping what
     /// was written; a crowd notices another [`PoseBuffer`](crate::PoseBuffer), or a slice at another address, but
     /// not one that was overwritten or allocated again.
     pub fn rewrite_poses(&mut self) {

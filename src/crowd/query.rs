@@ -8,7 +8,7 @@ use crate::evaluator::Recipes;
 use crate::graph::{LayerId, NodeId, NodeInfo, NodeWeight, State, StateId, View};
 use crate::recipe::{RecipeList, Task};
 use crate::sim::{recipe, weigh, weight_of};
-use crate::simd::{Simd, with_standard_floats};
+use crate::simd::{Backend, with_standard_floats};
 use crate::state::character::Character;
 use crate::state::clock::ChildWeight;
 use crate::state::detail::Detail;
@@ -80,7 +80,7 @@ impl Crowd {
                 let mut weights = vec![ChildWeight::default(); state.weights];
                 with_standard_floats(|| {
                     weigh(
-                        Simd::Portable,
+                        Backend::PORTABLE,
                         state,
                         &machine.batch.parameters,
                         &[(machine.lane as u32, 0)],
@@ -124,6 +124,7 @@ impl Crowd {
         for &character in characters {
             let (batch, lane) = self.find(character)?;
             with_standard_floats(|| recipe::write(&self.rig.0, batch, lane, self.quantises, &mut out.list));
+            out.list.worlds.push(batch.worlds.get(lane).map_or(Motion::NONE, |&world| world.into()));
         }
         out.most_poses = out.most_poses.max(self.rig.0.graph.cost.poses);
         Ok(())

@@ -6,7 +6,7 @@ use wide::f32x8;
 
 use crate::base::error::{Result, ensure};
 use crate::base::limits;
-use crate::simd::Lanes;
+use crate::simd::{Lanes, Mask};
 
 /// Points nearer than this share of the mixer's extent are the same point.
 const SAME_POINT: f64 = 1e-6;

@@ -1,37 +1,45 @@
 //! The blending phase: combines each recipe's sampled poses into its first.
 
+use super::consensus;
 use super::locals::LocalPoses;
-use super::{PoseTables, consensus};
+use super::tables::PoseTables;
 use crate::base::operation::Operation;
 use crate::clip::Layout;
 use crate::recipe::{RecipeList, Task};
-use crate::simd::{F32x8, Kernel, Lanes, Quat};
+use crate::simd::{Eight, F32x8, Kernel, LANES, Lanes, Mask, Quat};
+
+type Group = [F32x8; 4];
 
 pub(super) struct Blending<'a> {
     pub tables: &'a PoseTables,
-    pub recipes: &'a RecipeList,
+    /// A list, and the first of its recipes that `locals` was laid out for.
+    pub recipes: (&'a RecipeList, usize),
     pub locals: &'a mut LocalPoses,
     /// The hierarchy has no need of it.
     pub normalises: bool,
 }
 
+impl Blending<'_> {
+    /// Most recipes are one sum, which sampling has made.
+    pub fn has_work(&self) -> bool {
+        self.normalises || self.locals.runs.len() > self.locals.recipes() || !self.locals.disputes.is_empty()
+    }
+}
+
 impl Kernel for Blending<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { tables, recipes, locals, normalises } = self;
+        let Self { tables, recipes: (recipes, first_recipe), locals, normalises } = self;
         for index in 0..locals.disputes.len() {
             if locals.disputes[index].last_merged.is_none() {
                 consensus::settle::<L>(tables, locals, locals.disputes[index]);
             }
         }
-        let layout = &tables.layout;
-        if !normalises && locals.runs.len() == locals.recipes.len() {
-            return;
-        }
-        for (recipe, index) in locals.recipes.clone().enumerate() {
+        let (layout, len) = (&tables.layout, locals.pose_len);
+        for recipe in 0..locals.recipes() {
             let (first, end) = (locals.firsts[recipe], locals.firsts[recipe + 1]);
             let (mut top, mut next) = (first, first + 1);
-            let tasks = if end == next { &[] } else { recipes.get(index) };
+            let tasks = if end == next { &[] } else { recipes.get(first_recipe + recipe) };
             for task in tasks {
                 let (operation, weight, mask) = match *task {
                     Task::Sample { .. } => continue,
@@ -43,12 +51,19 @@ impl Kernel for Blending<'_> {
                     Task::Apply { operation, weight, mask } => (Some(operation), weight, mask),
                 };
                 let beneath = locals.runs[top].beneath as usize;
-                let (lower, upper) = locals.poses.split_at_mut(top * layout.len);
-                let (lower, upper) = (&mut lower[beneath * layout.len..][..layout.len], &upper[..layout.len]);
+                let (lower, upper) = bytemuck::cast_slice_mut(&mut locals.poses).split_at_mut(top * len);
+                let (lower, upper) = (&mut lower[beneath * len..][..layout.len], &upper[..layout.len]);
                 match operation {
                     Some(operation) => {
-                        let mask = mask.map(|mask| &tables.masks[mask.index()][..]);
-                        apply::<L>(layout, operation, Weights { weight, mask }, lower, upper);
+                        let weights =
+                            Weights { weight, mask: mask.map(|mask| &tables.masks[mask.index()][..]) };
+                        apply_to_rotations::<L>(
+                            operation,
+                            weights,
+                            &mut lower[..layout.numbers_start()],
+                            upper,
+                        );
+                        apply_to_numbers::<L::Eight>(layout, operation, weights, lower, upper);
                     }
                     None if weight > 0.0 => {
                         merge::<L>(layout, weight / locals.runs[beneath].total, lower, upper);
@@ -63,26 +78,39 @@ impl Kernel for Blending<'_> {
                 }
                 top = beneath;
             }
-            for group in locals.poses[first * layout.len..]
-                [..if normalises { layout.numbers_start() } else { 0 }]
-                .as_chunks_mut()
-                .0
-            {
-                *group = Quat::<L>::load(group).normalize().store();
+            if normalises {
+                let pose =
+                    &mut bytemuck::cast_slice_mut(&mut locals.poses)[first * len..][..layout.numbers_start()];
+                for groups in pose.as_chunks_mut().0.chunks_mut(L::WIDTH / LANES) {
+                    store(load::<L>(groups).normalize(), groups);
+                }
             }
         }
     }
 }
 
+/// As many groups as fill the lanes. Where one is left over, it fills them twice.
+#[inline(always)]
+fn load<L: Lanes>(groups: &[Group]) -> Quat<L> {
+    Quat::join(&groups[0], &groups[groups.len() - 1])
+}
+
+#[inline(always)]
+fn store<L: Lanes>(rotations: Quat<L>, groups: &mut [Group]) {
+    let last = groups.len() - 1;
+    [groups[0], groups[last]] = rotations.split();
+}
+
 #[inline(always)]
 fn merge<L: Lanes>(layout: &Layout, weight: f32, lower: &mut [F32x8], upper: &[F32x8]) {
-    let weight = L::splat(weight);
     let (rotations, numbers) = lower.split_at_mut(layout.numbers_start());
-    for (sum, rotation) in rotations.as_chunks_mut().0.iter_mut().zip(upper.as_chunks().0) {
-        *sum = Quat::load(sum).accumulate(Quat::load(rotation).normalize(), weight).store();
+    let (sums, each) = (rotations.as_chunks_mut().0, L::WIDTH / LANES);
+    let terms = upper.as_chunks().0[..sums.len()].chunks(each);
+    for (sums, terms) in sums.chunks_mut(each).zip(terms) {
+        store(load::<L>(sums).accumulate(load::<L>(terms).normalize(), L::splat(weight)), sums);
     }
     for (sum, value) in numbers.iter_mut().zip(&upper[layout.numbers_start()..]) {
-        *sum = (L::load(sum) + L::load(value) * weight).store();
+        *sum = (L::Eight::load(sum) + L::Eight::load(value) * L::Eight::splat(weight)).store();
     }
 }
 
@@ -93,38 +121,50 @@ struct Weights<'a> {
 }
 
 impl Weights<'_> {
+    /// Those at two places of a pose buffer, as [`Lanes::join`] takes them.
     #[inline(always)]
-    fn at<L: Lanes>(self, index: usize) -> L {
+    fn at<L: Lanes>(self, first: usize, last: usize) -> L {
         match self.mask {
-            Some(mask) => L::load(&mask[index]) * L::splat(self.weight),
+            Some(mask) => L::join(&mask[first], &mask[last]) * L::splat(self.weight),
             None => L::splat(self.weight),
         }
     }
 }
 
 #[inline(always)]
-fn apply<L: Lanes>(
+fn apply_to_rotations<L: Lanes>(
+    operation: Operation,
+    weights: Weights,
+    lower: &mut [F32x8],
+    upper: &[F32x8],
+) {
+    let (results, each) = (lower.as_chunks_mut().0, L::WIDTH / LANES);
+    let uppers = upper.as_chunks().0[..results.len()].chunks(each);
+    for (index, (results, uppers)) in results.chunks_mut(each).zip(uppers).enumerate() {
+        let (base, upper) = (load::<L>(results).normalize(), load::<L>(uppers).normalize());
+        let weight = weights.at(4 * index * each, 4 * (index * each + results.len() - 1));
+        let result = match operation {
+            Operation::Blend => base.blend(upper, weight),
+            Operation::Add => base * Quat::identity().blend(upper, weight),
+            Operation::Subtract => base * Quat::identity().blend(upper, weight).conjugate(),
+            Operation::Difference => Quat::identity().blend(upper.conjugate() * base, weight),
+        };
+        store(result, results);
+    }
+}
+
+#[inline(always)]
+fn apply_to_numbers<E: Eight>(
     layout: &Layout,
     operation: Operation,
     weights: Weights,
     lower: &mut [F32x8],
     upper: &[F32x8],
 ) {
-    let rotations = lower[..layout.numbers_start()].as_chunks_mut().0;
-    for (group, (result, upper)) in rotations.iter_mut().zip(upper.as_chunks().0).enumerate() {
-        let (base, upper) = (Quat::<L>::load(result).normalize(), Quat::load(upper).normalize());
-        let weight = weights.at(4 * group);
-        *result = match operation {
-            Operation::Blend => base.blend(upper, weight),
-            Operation::Add => base * Quat::identity().blend(upper, weight),
-            Operation::Subtract => base * Quat::identity().blend(upper, weight).conjugate(),
-            Operation::Difference => Quat::identity().blend(upper.conjugate() * base, weight),
-        }
-        .store();
-    }
-    let one = L::splat(1.0);
+    let one = E::splat(1.0);
     for index in layout.numbers_start()..layout.len {
-        let (base, upper, weight) = (L::load(&lower[index]), L::load(&upper[index]), weights.at(index));
+        let (base, upper, weight) =
+            (E::load(&lower[index]), E::load(&upper[index]), weights.at(index, index));
         lower[index] = match (operation, index >= layout.scales_start) {
             (Operation::Blend, _) => lerp(base, upper, weight),
             (Operation::Add, false) => base + upper * weight,

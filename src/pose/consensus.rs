@@ -6,10 +6,10 @@
 //!
 //! Only the sums that [`Spread`](super::Spread) cannot vouch for are looked at again.
 
-use super::PoseTables;
 use super::locals::{Dispute, LocalPoses, Term};
 use super::spread::{Centres, Groups, bit, nearness};
-use crate::simd::{Lanes, Quat};
+use super::tables::PoseTables;
+use crate::simd::{Eight, F32x8, Lanes, Mask, Quat};
 
 /// Raises a matrix to the power of 256, which leaves its principal axis.
 const SQUARINGS: usize = 8;
@@ -43,6 +43,7 @@ pub(super) fn find_disputes(tables: &PoseTables, locals: &mut LocalPoses, first_
 #[inline(always)]
 pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, dispute: Dispute) {
     let LocalPoses { firsts, runs, poses, reads, terms, pose_len, .. } = locals;
+    let poses: &mut [F32x8] = bytemuck::cast_slice_mut(poses);
     let (run, Dispute { pose, recipe, first_read, .. }) = (runs[dispute.pose], dispute);
     let end = firsts[recipe + 1];
     let reads =
@@ -58,20 +59,20 @@ pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, dis
     for group in (0..tables.layout.rotation_groups).filter(|&group| strays & bit(group) != 0) {
         terms.clear();
         for read in reads.clone() {
-            terms.push(read.rotations::<L>(tables, group));
+            terms.push(read.rotations::<L::Halves>(tables, group));
         }
         for upper in merged.clone() {
-            let rotation = Quat::<L>::load(&poses[rotations(upper, group)..].as_chunks().0[0]);
+            let rotation = Quat::<L::Eight>::load(&poses[rotations(upper, group)..].as_chunks().0[0]);
             terms.push((rotation.normalize().store(), runs[upper].merged));
         }
         let sum = &mut poses[rotations(pose, group)..].as_chunks_mut().0[0];
         let mut agree = true;
         for (rotation, _) in terms.iter() {
-            agree &= nearness(Quat::<L>::load(rotation), Quat::load(sum)).bits() == u8::MAX;
+            agree &= nearness(Quat::<L::Eight>::load(rotation), Quat::load(sum)).bits() == 0xFF;
         }
         if !agree {
             let neutral = tables.keys[usize::from(run.is_delta)].still_rotation(group);
-            let settled = sum_about_axis::<L>(terms, run.total, Quat::load(&neutral));
+            let settled = sum_about_axis::<L::Eight>(terms, run.total, Quat::load(&neutral));
             *sum = where_it_differs(settled, Quat::load(sum)).store();
         }
     }
@@ -79,43 +80,43 @@ pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, dis
 
 /// Where the terms have no one axis, as at a third of a turn apart, `neutral` decides.
 #[inline(always)]
-fn sum_about_axis<L: Lanes>(terms: &[Term], total: f32, neutral: Quat<L>) -> Quat<L> {
-    let zero = Quat::<L>::splat(&[0.0; 4]);
+fn sum_about_axis<E: Eight>(terms: &[Term], total: f32, neutral: Quat<E>) -> Quat<E> {
+    let zero = Quat::<E>::splat(&[0.0; 4]);
     // The rows of the weighted sum of each term times its own transpose, in which signs cancel.
     let mut rows = [zero; 4];
     for (rotation, weight) in terms {
-        let weighted = Quat::<L>::load(rotation) * L::splat(weight / total);
+        let weighted = Quat::<E>::load(rotation) * E::splat(weight / total);
         for (row, component) in rows.iter_mut().zip(rotation) {
-            *row = *row + weighted * L::load(component);
+            *row = *row + weighted * E::load(component);
         }
     }
     for _ in 0..SQUARINGS {
         let squared =
             [times(&rows, rows[0]), times(&rows, rows[1]), times(&rows, rows[2]), times(&rows, rows[3])];
-        let scale = L::splat(1.0) / ((squared[0].x + squared[1].y) + (squared[2].z + squared[3].w));
+        let scale = E::splat(1.0) / ((squared[0].x + squared[1].y) + (squared[2].z + squared[3].w));
         rows = [squared[0] * scale, squared[1] * scale, squared[2] * scale, squared[3] * scale];
     }
     let start = neutral + neutral * Quat::splat(&TIE_BREAK);
     // A start at right angles to the axis leaves little of it, but never nothing at all.
-    let axis = (times(&rows, start) + start * L::splat(1e-9)).normalize() + start * L::splat(TIE_WEIGHT);
+    let axis = (times(&rows, start) + start * E::splat(1e-9)).normalize() + start * E::splat(TIE_WEIGHT);
     let mut sum = zero;
     for (rotation, weight) in terms {
-        let rotation = Quat::<L>::load(rotation);
-        sum = sum + rotation * (L::splat(weight / total) ^ (rotation.dot(axis) & L::splat(-0.0)));
+        let rotation = Quat::<E>::load(rotation);
+        sum = sum + rotation * (E::splat(weight / total) ^ (rotation.dot(axis) & E::splat(-0.0)));
     }
     sum
 }
 
 /// `settled` in the lanes where it is another rotation. The rest keep their bits, whatever their neighbours need.
 #[inline(always)]
-fn where_it_differs<L: Lanes>(settled: Quat<L>, sum: Quat<L>) -> Quat<L> {
-    let gap = sum + settled * (L::splat(-1.0) ^ (sum.dot(settled) & L::splat(-0.0)));
-    let is_same = gap.dot(gap).less_than(L::splat(ROUNDING * ROUNDING));
+fn where_it_differs<E: Eight>(settled: Quat<E>, sum: Quat<E>) -> Quat<E> {
+    let gap = sum + settled * (E::splat(-1.0) ^ (sum.dot(settled) & E::splat(-0.0)));
+    let is_same = gap.dot(gap).less_than(E::splat(ROUNDING * ROUNDING));
     Quat::select(is_same, sum, settled)
 }
 
 /// A symmetric matrix times a vector.
 #[inline(always)]
-fn times<L: Lanes>(rows: &[Quat<L>; 4], vector: Quat<L>) -> Quat<L> {
+fn times<E: Eight>(rows: &[Quat<E>; 4], vector: Quat<E>) -> Quat<E> {
     Quat { x: rows[0].dot(vector), y: rows[1].dot(vector), z: rows[2].dot(vector), w: rows[3].dot(vector) }
 }

@@ -4,38 +4,28 @@ use std::ops::Range;
 
 use super::blend::Blending;
 use super::consensus;
+use super::format::Space;
 use super::hierarchy::{Hierarchy, HierarchyScratch};
 use super::locals::{LocalPoses, Read, Run};
-use super::sample::Sampling;
+use super::output::Portion;
+use super::plan::Plan;
+use super::sample::{Factors, Sampling};
 use super::spread::Centres;
-use super::{Plan, Portion, PoseTables, Space};
-use crate::base::BATCH;
+use super::staging::{BLOCK, Staging};
+use super::tables::PoseTables;
 use crate::base::operation::Operation;
 use crate::base::profile::{Phase, Stopwatch, phase};
 use crate::base::transform::Transform;
 use crate::recipe::{RecipeList, Task};
-use crate::simd::{F32x8, LANES, Simd};
+use crate::simd::{Backend, Line};
 
 impl LocalPoses {
-    /// Takes blocks from the front of `wanted` for as long as the longest recipes would fit.
-    fn lay_out(
-        &mut self,
-        tables: &PoseTables,
-        recipes: &RecipeList,
-        wanted: Range<usize>,
-        most_poses: usize,
-    ) {
+    fn lay_out(&mut self, tables: &PoseTables, recipes: &RecipeList, block: Range<usize>) {
         self.firsts.clear();
         self.runs.clear();
         self.reads.clear();
         self.disputes.clear();
-        self.recipes = wanted.start..wanted.start;
-        let room = self.poses.len() / self.pose_len;
-        while self.recipes.end < wanted.end && self.runs.len() + LANES * most_poses <= room {
-            let block = self.recipes.end..wanted.end.min(self.recipes.end + LANES);
-            self.recipes.end = block.end;
-            block.for_each(|index| self.add_runs(tables, recipes.get(index)));
-        }
+        block.for_each(|index| self.add_runs(tables, recipes.get(index)));
         self.firsts.push(self.runs.len());
     }
 
@@ -79,79 +69,110 @@ impl LocalPoses {
     }
 }
 
+/// How recipes are to be cooked.
+#[derive(Clone, Copy)]
+pub(crate) struct Cooking<'a> {
+    pub tables: &'a PoseTables,
+    pub simd: Backend,
+    /// The plans of the joints and of the sockets, if only some joints move.
+    pub reduced: Option<(&'a Plan, Option<&'a Plan>)>,
+}
+
 /// One thread's working memory for poses.
 pub(crate) struct PoseScratch {
     locals: LocalPoses,
+    factors: Box<Factors>,
     hierarchy: HierarchyScratch,
-    most_poses: usize,
+    /// For joints, and for sockets.
+    staged: [Vec<Line>; 2],
 }
 
 impl PoseScratch {
     /// For recipes that begin at most `most_poses` poses each.
     pub fn new(tables: &PoseTables, most_poses: usize, most_samples: usize) -> Self {
-        let (poses, pose_len) = (BATCH - LANES + LANES * most_poses, tables.layout.len);
+        let (poses, pose_len) = (BLOCK * most_poses, tables.layout.len.next_multiple_of(2));
         let locals = LocalPoses {
-            recipes: 0..0,
             pose_len,
-            firsts: Vec::with_capacity(BATCH + 1),
+            firsts: Vec::with_capacity(BLOCK + 1),
             runs: Vec::with_capacity(poses),
-            poses: vec![F32x8::default(); poses * pose_len],
-            reads: Vec::with_capacity(BATCH * most_samples),
+            poses: vec![Line::default(); poses * pose_len / 2],
+            reads: Vec::with_capacity(BLOCK * most_samples),
             disputes: Vec::with_capacity(poses),
             terms: Vec::with_capacity(most_samples),
         };
-        let mut hierarchy = HierarchyScratch::default();
-        [&tables.model, &tables.skinning].into_iter().for_each(|plan| hierarchy.make_room(pose_len, plan));
-        Self { locals, hierarchy, most_poses }
+        // A thread's first job may come in any frame, so it has the room for the usual outputs from the start.
+        let (mut hierarchy, usual) = (HierarchyScratch::default(), [Space::Model, Space::Skinning]);
+        usual.into_iter().for_each(|space| hierarchy.make_room(pose_len, tables.plan(space)));
+        let floats = usual.into_iter().map(|space| tables.stride(space.into())).max().unwrap_or(0);
+        Self {
+            locals,
+            factors: bytemuck::zeroed_box(),
+            hierarchy,
+            staged: [Vec::with_capacity(floats), Vec::new()],
+        }
     }
 
-    /// Cooks `batch` of `recipes` into `out`, by `plan` if it is not the whole skeleton's. Returns how many clips it sampled.
+    /// Cooks `batch` of `recipes` into `out`. Returns how many clips it sampled.
     pub fn cook(
         &mut self,
-        tables: &PoseTables,
-        plan: Option<&Plan>,
-        simd: Simd,
+        Cooking { tables, simd, reduced }: Cooking,
         (recipes, batch): (&RecipeList, Range<usize>),
-        out: Portion,
+        mut out: Portion,
         stopwatch: &mut Stopwatch,
     ) -> usize {
-        let Self { locals, hierarchy, most_poses } = self;
-        let (layout, stride) = (&tables.layout, out.strides[0]);
-        let plan = plan.unwrap_or(if out.space == Space::Model { &tables.model } else { &tables.skinning });
-        hierarchy.make_room(layout.len, plan);
-        let (mut next, mut samples) = (batch.start, 0);
-        while next < batch.end {
+        let Self { locals, factors, hierarchy: scratch, staged: [staged_joints, staged_sockets] } = self;
+        let (layout, format, mut samples) = (&tables.layout, out.format, 0);
+        let (plan, socket_plan) =
+            reduced.unwrap_or((tables.plan(format.space), out.set.map(|set| &set.plan)));
+        [Some(plan), socket_plan]
+            .into_iter()
+            .flatten()
+            .for_each(|plan| scratch.make_room(locals.pose_len, plan));
+        let is_local = format.space == Space::Local;
+        let mut staging = Staging::new(staged_joints, if is_local { 0 } else { out.strides[0] }, out.streams);
+        let mut socket_staging = Staging::new(staged_sockets, out.strides[2], false);
+        for first in batch.clone().step_by(BLOCK) {
+            let block = first..batch.end.min(first + BLOCK);
             phase!(stopwatch, Sampling, {
-                locals.lay_out(tables, recipes, next..batch.end, *most_poses);
+                locals.lay_out(tables, recipes, block.clone());
                 samples += locals.reads.len();
-                simd.run(Sampling { tables, locals });
+                simd.run(Sampling { tables, locals, factors, staging: &mut staging });
             });
-            phase!(
-                stopwatch,
-                Blending,
-                simd.run(Blending { tables, recipes, locals, normalises: out.space == Space::Local })
-            );
+            let blending = Blending { tables, recipes: (recipes, first), locals, normalises: is_local };
+            if blending.has_work() {
+                phase!(stopwatch, Blending, simd.run(blending));
+            }
             phase!(stopwatch, Hierarchy, {
-                let (skipped, count) = (next - batch.start, locals.recipes.len());
-                let joints = &mut out.joints[skipped * stride..][..count * stride];
-                let stream = out.stream;
-                match out.space {
-                    Space::Local => write_locals(tables, locals, joints),
-                    _ => simd.run(Hierarchy {
+                let [joints, curves, sockets] = out.take(block.len()).buffers;
+                let worlds = recipes.worlds.get(block.clone()).unwrap_or_default();
+                let mut descend = |plan, repeats, staging: &mut _, out| {
+                    simd.run(Hierarchy {
                         plan,
-                        rotation_groups: layout.rotation_groups,
+                        format,
+                        repeats,
+                        layout,
                         locals,
-                        hierarchy,
-                        out: joints,
-                        stream,
-                    }),
+                        worlds,
+                        scratch,
+                        staging,
+                        out,
+                    });
+                };
+                if is_local {
+                    write_locals(tables, locals, joints);
+                } else if !joints.is_empty() {
+                    descend(plan, tables.repeats(format), &mut staging, joints);
                 }
-                let curves = out.curves.chunks_mut(layout.curves.len().max(1)).skip(skipped).take(count);
-                for (index, curves) in curves.enumerate() {
+                if let Some(plan) = socket_plan {
+                    descend(plan, None, &mut socket_staging, sockets);
+                }
+                for (index, curves) in curves.chunks_mut(layout.curves.len().max(1)).enumerate() {
                     curves.copy_from_slice(layout.curves(locals.pose(index)));
                 }
+                if block.end == batch.end {
+                    [&mut staging, &mut socket_staging].into_iter().for_each(|staging| simd.run(staging));
+                }
             });
-            next = locals.recipes.end;
         }
         samples
     }

@@ -1,10 +1,8 @@
-//! The local poses of some recipes, which the kernels pass from one to the next.
-
-use std::ops::Range;
+//! The local poses of a block of recipes, which the kernels pass from one to the next.
 
 use super::spread::{Centres, Groups};
-use super::{PoseTables, Window};
-use crate::simd::F32x8;
+use super::tables::{PoseTables, Window};
+use crate::simd::{F32x8, Line};
 
 /// What is known of one pose of a recipe before it is sampled.
 #[derive(Clone, Copy, Default)]
@@ -21,14 +19,14 @@ pub(super) struct Run {
     pub merged: f32,
 }
 
-/// The pose buffers of some recipes: one for each pose that they begin.
+/// The pose buffers of a block of recipes: one for each pose that they begin.
 pub(super) struct LocalPoses {
-    pub recipes: Range<usize>,
+    /// In [`F32x8`]s. It is even, so that each pose starts a cache line.
     pub pose_len: usize,
     /// Each recipe's first pose, where its result ends up; then the count of all poses.
     pub firsts: Vec<usize>,
     pub runs: Vec<Run>,
-    pub poses: Vec<F32x8>,
+    pub poses: Vec<Line>,
     /// The samples that have weight.
     pub reads: Vec<Read>,
     /// The sums whose terms may disagree, by pose, and working memory for one.
@@ -38,8 +36,14 @@ pub(super) struct LocalPoses {
 
 impl LocalPoses {
     #[inline(always)]
+    pub fn recipes(&self) -> usize {
+        self.firsts.len() - 1
+    }
+
+    /// The result of a recipe.
+    #[inline(always)]
     pub fn pose(&self, recipe: usize) -> &[F32x8] {
-        &self.poses[self.firsts[recipe] * self.pose_len..][..self.pose_len]
+        &bytemuck::cast_slice(&self.poses)[self.firsts[recipe] * self.pose_len..][..self.pose_len]
     }
 }
 

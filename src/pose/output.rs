@@ -1,57 +1,51 @@
 //! Where poses go.
 
-use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use super::PoseTables;
+use super::buffer::PoseBuffer;
+use super::format::{Format, Space};
+use super::instance::Instance;
+use super::joint_set::JointSet;
+use super::tables::PoseTables;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
 use crate::base::error::{Result, ensure};
-use crate::base::transform::{Matrix, Transform};
-use crate::simd::Line;
 
 /// Outputs of more floats than this would only push everything else out of the cache.
 const STREAMED_FLOATS: usize = 1 << 19;
 
-/// The form in which joints are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Space {
-    /// A [`Transform`] for each joint of the skeleton, relative to its parent.
-    Local,
-    /// A [`Matrix`] for each joint of the skeleton, relative to the character.
-    Model,
-    /// A [`Matrix`] for each joint of each skin, in the order that meshes' joint indices use: model times
-    /// inverse bind. With no skin, the same as [`Space::Model`].
-    Skinning,
-}
-
-/// The caller's buffers for a set of poses. Pose `i` starts at `i * rig.pose_len(space)`.
+/// The caller's buffers for a set of poses. Pose `i` starts at `i * rig.pose_len(format)`.
 #[derive(Debug)]
 pub struct Output<'a> {
-    space: Space,
-    joints: &'a mut [f32],
+    pub(crate) format: Format,
+    /// It is `None` in a query for sockets alone.
+    joints: Option<&'a mut [f32]>,
     curves: Option<&'a mut [f32]>,
-    /// The matrices in a pose, if they are not the whole skeleton's.
-    selected: Option<usize>,
+    sockets: Option<(&'a JointSet, &'a mut [f32])>,
+    pub(crate) instances: Option<&'a mut [Instance]>,
     /// That of its [`PoseBuffer`], or 0.
     serial: usize,
     /// All the floats that its pass writes, if there are other outputs.
     pass_floats: usize,
 }
 
+/// What tells one output's poses from another's: the format, and the addresses and serial numbers of its parts.
+pub(crate) type Identity = (Format, [usize; 5]);
+
 impl<'a> Output<'a> {
-    /// Writes joints to any `f32` buffer. What lies past the last pose is left alone.
-    pub fn new(space: Space, joints: &'a mut [f32]) -> Self {
-        Self { space, joints, curves: None, selected: None, serial: 0, pass_floats: 0 }
+    /// Writes joints to any `f32` buffer; one that is aligned to 64 bytes is the fastest. What lies past the last pose
+    /// is left alone.
+    pub fn new(format: impl Into<Format>, joints: &'a mut [f32]) -> Self {
+        Self { joints: Some(joints), ..Self::empty(format.into()) }
     }
 
-    pub(crate) fn of_joints(selected: usize, matrices: &'a mut [Matrix]) -> Self {
-        Self { selected: Some(selected), ..Self::new(Space::Model, bytemuck::cast_slice_mut(matrices)) }
+    fn empty(format: Format) -> Self {
+        Self { format, joints: None, curves: None, sockets: None, instances: None, serial: 0, pass_floats: 0 }
     }
 
-    pub(crate) fn stride(&self, tables: &PoseTables) -> usize {
-        self.selected.map_or_else(|| tables.stride(self.space), |matrices| 12 * matrices)
+    pub(crate) fn of_sockets(set: &'a JointSet, format: Format, sockets: &'a mut [f32]) -> Result<Self> {
+        let space = format.space;
+        let is_sound = matches!(space, Space::Model | Space::World);
+        ensure!(is_sound, Invalid, "sockets are in model or world space, not in {space:?}");
+        Ok(Self::empty(format).with_sockets(set, sockets))
     }
 
     /// Also writes each pose's curves, in the order of [`Rig::curves`](crate::Rig::curves).
@@ -60,43 +54,91 @@ impl<'a> Output<'a> {
         Self { curves: Some(curves), ..self }
     }
 
+    /// Also writes each pose's sockets: those of pose `i` start at `i * set.len() * encoding.floats()`. They have the
+    /// joints' encoding, and are in the world if the joints are, and otherwise in model space.
+    ///
+    /// They follow what is drawn at every level of detail, so a sword stays in the hand of a shared pose too. For a
+    /// character's exact joints, see [`Crowd::sockets`](crate::Crowd::sockets).
+    #[must_use]
+    pub fn with_sockets(self, set: &'a JointSet, sockets: &'a mut [f32]) -> Self {
+        Self { sockets: Some((set, sockets)), ..self }
+    }
+
+    /// Also keeps a record of each character's pose index and place.
+    ///
+    /// A crowd needs [world transforms](crate::Crowd::keep_world_transforms), and room for
+    /// [`Crowd::instance_count`](crate::Crowd::instance_count) records. They are in its own order, with some that are
+    /// [`Instance::NONE`], and like poses they are written only when they change. A receiver writes one for each row.
+    ///
+    /// ```
+    /// use throng::{Crowd, Instance, Output, Space};
+    ///
+    /// let rig = throng::mannequin::rig()?;
+    /// let mut crowd = Crowd::new(&rig);
+    /// crowd.keep_world_transforms();
+    /// crowd.spawn_many(100)?;
+    /// let mut poses = rig.pose_buffer(Space::Skinning, crowd.pose_count())?;
+    /// let mut instances = vec![Instance::NONE; crowd.instance_count()];
+    /// crowd.update(1.0 / 60.0, Output::from(&mut poses).with_instances(&mut instances))?;
+    /// assert_eq!(instances.iter().filter(|instance| instance.pose != Crowd::NO_POSE).count(), 100);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_instances(self, instances: &'a mut [Instance]) -> Self {
+        Self { instances: Some(instances), ..self }
+    }
+
     /// The same buffers, as one of several outputs that take `pass_floats` in all.
     pub(crate) fn within_pass(&mut self, pass_floats: usize) -> Output<'_> {
         Output {
-            space: self.space,
-            joints: self.joints,
+            format: self.format,
+            joints: self.joints.as_deref_mut(),
             curves: self.curves.as_deref_mut(),
-            selected: self.selected,
+            sockets: self.sockets.as_mut().map(|(set, sockets)| (*set, &mut **sockets)),
+            instances: self.instances.as_deref_mut(),
             serial: self.serial,
             pass_floats,
         }
     }
 
-    /// What tells it from another buffer.
-    pub(crate) fn identity(&self) -> (Space, [usize; 3]) {
-        (
-            self.space,
-            [
-                self.joints.as_ptr().addr(),
-                self.curves.as_ref().map_or(0, |curves| curves.as_ptr().addr()),
-                self.serial,
-            ],
-        )
+    pub(crate) fn identity(&self) -> Identity {
+        let [joints, curves, sockets] =
+            self.buffers().map(|floats| floats.map_or(0, |floats| floats.as_ptr().addr()));
+        let set = self.sockets.as_ref().map_or(0, |(set, _)| set.serial.0);
+        (self.format, [joints, curves, sockets, self.serial, set])
+    }
+
+    /// Those of joints, curves and sockets.
+    fn buffers(&self) -> [Option<&[f32]>; 3] {
+        [self.joints.as_deref(), self.curves.as_deref(), self.sockets.as_ref().map(|(_, sockets)| &**sockets)]
+    }
+
+    /// The floats that a pose takes in each of those; 0 in one that is not wanted.
+    pub(crate) fn strides(&self, tables: &PoseTables) -> [usize; 3] {
+        [
+            self.joints.as_ref().map_or(0, |_| tables.stride(self.format)),
+            self.curves.as_ref().map_or(0, |_| tables.layout.curves.len()),
+            self.sockets.as_ref().map_or(0, |(set, _)| set.len() * self.format.encoding.floats()),
+        ]
     }
 
     /// How many poses it holds.
     pub(crate) fn room(&self, tables: &PoseTables) -> usize {
-        let for_curves =
-            self.curves.as_ref().and_then(|curves| curves.len().checked_div(tables.layout.curves.len()));
-        (self.joints.len() / self.stride(tables)).min(for_curves.unwrap_or(usize::MAX))
+        let parts = self.buffers().into_iter().zip(self.strides(tables));
+        parts.filter_map(|(floats, stride)| floats?.len().checked_div(stride)).min().unwrap_or(usize::MAX)
     }
 
-    pub(crate) fn check(&self, tables: &PoseTables, poses: usize) -> Result<()> {
-        let curves = self.curves.as_ref().map(|curves| (curves.len(), tables.layout.curves.len(), "curves"));
-        for (has, stride, what) in
-            [(self.joints.len(), self.stride(tables), "joints")].into_iter().chain(curves)
-        {
-            let needs = poses.saturating_mul(stride);
+    pub(crate) fn check(&self, tables: &PoseTables, pose_hash: u64, poses: usize) -> Result<()> {
+        if self.joints.is_some() {
+            tables.plan(self.format.space).check_format(self.format)?;
+        }
+        if let Some((set, _)) = self.sockets {
+            ensure!(set.pose_hash == pose_hash, Mismatch, "the joints were selected from another rig");
+            set.plan.check_format(self.format)?;
+        }
+        let names = ["joints", "curves", if self.joints.is_some() { "sockets" } else { "joints" }];
+        for ((floats, stride), what) in self.buffers().into_iter().zip(self.strides(tables)).zip(names) {
+            let (has, needs) = (floats.map_or(0, <[f32]>::len), poses.saturating_mul(stride));
             ensure!(
                 has >= needs,
                 BufferSize,
@@ -108,142 +150,52 @@ impl<'a> Output<'a> {
 
     /// The room for that many poses, which [`Output::check`] has found to be there.
     pub(crate) fn portion(self, tables: &PoseTables, poses: usize) -> Portion<'a> {
-        let strides = [self.stride(tables), tables.layout.curves.len()];
-        let stream = self.pass_floats.max(poses * strides[0]) > STREAMED_FLOATS;
-        let curves = self.curves.unwrap_or_default();
-        Portion { space: self.space, joints: self.joints, curves, strides, stream }.split_at(poses).0
+        let strides = self.strides(tables);
+        let streams = self.pass_floats.max(poses * (strides[0] + strides[2])) > STREAMED_FLOATS;
+        let (set, sockets) = self.sockets.unzip();
+        let buffers = [self.joints, self.curves, sockets].map(Option::unwrap_or_default);
+        Portion { format: self.format, set, poses, buffers, strides, streams }
     }
 }
 
 impl<'a> From<&'a mut PoseBuffer> for Output<'a> {
     fn from(buffer: &'a mut PoseBuffer) -> Self {
-        let joints = &mut bytemuck::cast_slice_mut(&mut buffer.lines)[..buffer.len];
-        Self { serial: buffer.serial.0, ..Self::new(buffer.space, joints).with_curves(&mut buffer.curves) }
+        let (format, serial) = (buffer.format, buffer.serial.0);
+        let (joints, curves) = buffer.joints_and_curves();
+        Self { serial, ..Self::new(format, joints).with_curves(curves) }
     }
 }
 
 /// A part of an [`Output`].
 pub(crate) struct Portion<'a> {
-    pub space: Space,
-    pub joints: &'a mut [f32],
-    /// Empty if curves are not wanted.
-    pub curves: &'a mut [f32],
-    pub strides: [usize; 2],
-    pub stream: bool,
+    pub format: Format,
+    pub set: Option<&'a JointSet>,
+    poses: usize,
+    /// Those of joints, curves and sockets, and the floats that a pose takes in each.
+    pub(super) buffers: [&'a mut [f32]; 3],
+    pub(super) strides: [usize; 3],
+    pub(super) streams: bool,
 }
 
 impl Portion<'_> {
-    fn split_at(self, poses: usize) -> (Self, Self) {
-        let Self { space, joints, curves, strides, stream } = self;
-        let (joints, more_joints) = joints.split_at_mut(joints.len().min(poses * strides[0]));
-        let (curves, more_curves) = curves.split_at_mut(curves.len().min(poses * strides[1]));
-        (
-            Self { space, joints, curves, strides, stream },
-            Self { space, joints: more_joints, curves: more_curves, strides, stream },
-        )
-    }
-
-    pub fn skip(self, poses: usize) -> Self {
-        self.split_at(poses).1
+    /// Takes that many poses off its front, or as many as it has.
+    #[inline]
+    pub fn take(&mut self, poses: usize) -> Self {
+        let poses = poses.min(self.poses);
+        self.poses -= poses;
+        let buffers = std::array::from_fn(|part| {
+            self.buffers[part].split_off_mut(..poses * self.strides[part]).unwrap_or_default()
+        });
+        Self { poses, buffers, ..*self }
     }
 }
 
 impl Divisible for Portion<'_> {
     fn batches(&self) -> usize {
-        self.joints.len().div_ceil(BATCH * self.strides[0])
+        self.poses.div_ceil(BATCH)
     }
 
-    fn divide(self, batches: usize) -> (Self, Self) {
-        self.split_at(batches * BATCH)
-    }
-}
-
-/// A cache-aligned buffer for the joints and curves of many poses, from
-/// [`Rig::pose_buffer`](crate::Rig::pose_buffer). It dereferences to the joints' floats.
-#[derive(Clone, Debug)]
-pub struct PoseBuffer {
-    space: Space,
-    lines: Vec<Line>,
-    len: usize,
-    stride: usize,
-    curves: Vec<f32>,
-    curve_stride: usize,
-    serial: Serial,
-}
-
-/// Tells a new buffer from an old one whose address it was given.
-#[derive(Debug)]
-struct Serial(usize);
-
-impl Serial {
-    fn new() -> Self {
-        static NEXT: AtomicUsize = AtomicUsize::new(1);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-impl Clone for Serial {
-    fn clone(&self) -> Self {
-        Self::new()
-    }
-}
-
-impl PoseBuffer {
-    pub(crate) fn new(tables: &PoseTables, space: Space, poses: usize) -> Result<Self> {
-        let (stride, curve_stride) = (tables.stride(space), tables.layout.curves.len());
-        let len = poses.saturating_mul(stride);
-        let lines = bytemuck::try_zeroed_vec(len.div_ceil(16));
-        match (lines, bytemuck::try_zeroed_vec(poses.saturating_mul(curve_stride))) {
-            (Ok(lines), Ok(curves)) => {
-                Ok(Self { space, lines, len, stride, curves, curve_stride, serial: Serial::new() })
-            }
-            _ => {
-                Err(crate::base::error::error!(Limit, "no memory for {poses} poses of {} bytes", 4 * stride))
-            }
-        }
-    }
-
-    fn pose(&self, index: usize) -> &[f32] {
-        &self[index * self.stride..][..self.stride]
-    }
-
-    /// The matrices of one pose.
-    ///
-    /// # Panics
-    /// If there is no such pose, or the buffer holds [`Space::Local`].
-    pub fn matrices(&self, pose: usize) -> &[Matrix] {
-        assert!(self.space != Space::Local, "a buffer of local transforms holds no matrices");
-        bytemuck::cast_slice(self.pose(pose))
-    }
-
-    /// The local transforms of one pose.
-    ///
-    /// # Panics
-    /// If there is no such pose, or the buffer does not hold [`Space::Local`].
-    pub fn transforms(&self, pose: usize) -> &[Transform] {
-        assert!(self.space == Space::Local, "a buffer of matrices holds no local transforms");
-        bytemuck::cast_slice(self.pose(pose))
-    }
-
-    /// The curves of one pose.
-    ///
-    /// # Panics
-    /// If there is no such pose.
-    pub fn curves(&self, pose: usize) -> &[f32] {
-        &self.curves[pose * self.curve_stride..][..self.curve_stride]
-    }
-}
-
-impl Deref for PoseBuffer {
-    type Target = [f32];
-
-    fn deref(&self) -> &[f32] {
-        &bytemuck::cast_slice(&self.lines)[..self.len]
-    }
-}
-
-impl DerefMut for PoseBuffer {
-    fn deref_mut(&mut self) -> &mut [f32] {
-        &mut bytemuck::cast_slice_mut(&mut self.lines)[..self.len]
+    fn divide(mut self, batches: usize) -> (Self, Self) {
+        (self.take(batches * BATCH), self)
     }
 }

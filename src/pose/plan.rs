@@ -5,9 +5,11 @@
 //! quaternion product and two points take the place of two matrix products. Any other joint multiplies
 //! matrices.
 
-use glam::{DAffine3, DQuat};
+use glam::{DAffine3, DMat3, DQuat};
 
-use crate::asset::{Skeleton, Skin};
+use super::format::{Encoding, Format, Space};
+use crate::asset::Skeleton;
+use crate::base::error::{Result, ensure};
 use crate::base::exact::{self, narrow};
 use crate::base::transform::Matrix;
 use crate::clip::{Bind, Layout};
@@ -15,6 +17,8 @@ use crate::simd::LANES;
 
 /// Rotations are not normalised on the way down, so long chains could shrink to nothing without this.
 const RENORMALISE_DEPTH: usize = 16;
+/// A scale that is this near to 1 is an exporter's rounding.
+const SCALE_NOISE: f64 = 1e-3;
 
 /// Takes one rotation, in place, from its parent's space to the model's.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +32,8 @@ pub(super) struct Turn {
 /// How a joint's origin is found.
 #[derive(Clone, Debug)]
 pub(super) enum Origin {
-    /// Its parent has worked it out.
-    Given,
+    /// Its parent has worked it out, and kept it there.
+    Given(usize),
     /// In the space that the matrix in the parent's register maps from.
     Constant([f32; 3]),
     Moving {
@@ -52,8 +56,6 @@ pub(super) struct Step {
     /// The register that holds the parent's matrix; register 0 is the character's own frame.
     pub parent: usize,
     pub origin: Origin,
-    /// Where that is kept.
-    pub own_origin: usize,
     pub form: Form,
     /// The origins that it gives its children, each with the point that its matrix takes there.
     pub children: Vec<(usize, [f32; 3])>,
@@ -74,6 +76,8 @@ pub(crate) struct Plan {
     pub(super) registers: usize,
     pub(super) origins: usize,
     pub outputs: usize,
+    /// The first output that is ever more than a rotation and a translation.
+    scaled: Option<usize>,
 }
 
 /// Numbers that are handed out again once they are free, which keeps the working memory small.
@@ -115,6 +119,9 @@ impl Plan {
         let (mut plan, mut all) = (Self::default(), vec![Planned::default(); joints.len()]);
         for (joint, bind) in outputs {
             all[joint].wanted.push((plan.outputs, exact::affine(&bind)));
+            let is_rigid =
+                scales[joint].is_some_and(|scale| is_rotation(exact::affine(&bind).matrix3 * scale));
+            plan.scaled = plan.scaled.or((!is_rigid).then_some(plan.outputs));
             plan.outputs += 1;
         }
         let is_needed = |joint: &Planned| !joint.wanted.is_empty() || !joint.children.is_empty();
@@ -149,10 +156,9 @@ impl Plan {
             let offset = |joint: usize, space: &DAffine3| {
                 narrow(space.transform_point3(exact::vector(layout.base[joint].translation)).into())
             };
-            let own_origin = own.origin.unwrap_or_else(|| origins.take());
-            origins.free.push(own_origin);
+            origins.free.extend(own.origin);
             let origin = match (own.origin, layout.places[index].translation) {
-                (Some(_), _) => Origin::Given,
+                (Some(origin), _) => Origin::Given(origin),
                 (None, Some(place)) => {
                     Origin::Moving { place, to_parent: Box::new(exact::matrix(&to_parent)) }
                 }
@@ -193,7 +199,6 @@ impl Plan {
                 rotation: own.rotation,
                 parent,
                 origin,
-                own_origin,
                 form,
                 children,
                 register,
@@ -205,6 +210,23 @@ impl Plan {
         // Level by level, so that a turn seldom waits for the one before it.
         plan.turns.sort_by_key(|turn| turn.depth);
         Self { registers: registers.count, origins: origins.count, ..plan }
+    }
+
+    /// Refuses a format that cannot hold its outputs.
+    pub fn check_format(&self, Format { space, encoding, .. }: Format) -> Result<()> {
+        ensure!(
+            space != Space::Local || encoding == Encoding::default(),
+            Invalid,
+            "local space has a translation, a rotation and a scale for each joint, and no encoding as {encoding:?}"
+        );
+        let scaled = self.scaled.filter(|_| encoding == Encoding::DualQuaternion);
+        ensure!(
+            scaled.is_none(),
+            Invalid,
+            "joint {} of the output has a scale, which a dual quaternion cannot hold; use scaled dual quaternions",
+            scaled.unwrap_or(0)
+        );
+        Ok(())
     }
 
     /// The number of a joint's rotation.
@@ -231,41 +253,10 @@ fn own_bind(wanted: &[(usize, DAffine3)], may_bind: bool) -> (Bind, Option<usize
     })
 }
 
+fn is_rotation(axes: DMat3) -> bool {
+    axes.determinant() > 0.0 && (axes.transpose() * axes).abs_diff_eq(DMat3::IDENTITY, 2.0 * SCALE_NOISE)
+}
+
 fn unless_identity(matrix: &DAffine3) -> Option<Matrix> {
     (!matrix.abs_diff_eq(DAffine3::IDENTITY, 1e-6)).then(|| exact::matrix(matrix))
-}
-
-/// The plans for a skeleton with only some of its joints moving.
-#[derive(Debug)]
-pub(crate) struct Reduced {
-    pub model: Plan,
-    pub skinning: Plan,
-}
-
-impl Reduced {
-    /// Roots and the ancestors of `kept` joints move too. The others ride on the nearest joint that does.
-    pub fn new(skeleton: &Skeleton, skins: &[Skin], layout: &Layout, mut kept: Vec<bool>) -> Self {
-        let joints = skeleton.joints();
-        for (index, joint) in joints.iter().enumerate().rev() {
-            let spread = joint.parent.unwrap_or(index);
-            kept[spread] |= kept[index] || joint.parent.is_none();
-        }
-        let mut riders: Vec<(usize, DAffine3)> = Vec::new();
-        for (index, joint) in joints.iter().enumerate() {
-            let above = joint.parent.filter(|_| !kept[index]).map(|parent| riders[parent]);
-            let local = exact::Exact::from(joint.rest).affine();
-            riders.push(
-                above.map_or((index, DAffine3::IDENTITY), |(carrier, offset)| (carrier, offset * local)),
-            );
-        }
-        let ride = |(joint, bind): (usize, Matrix)| match riders[joint] {
-            _ if kept[joint] => (joint, bind),
-            (carrier, offset) => (carrier, exact::matrix(&(offset * exact::affine(&bind)))),
-        };
-        let model =
-            Plan::new(skeleton, layout, (0..joints.len()).map(|joint| ride((joint, Matrix::IDENTITY))));
-        let skinning =
-            Some(Plan::new(skeleton, layout, Skin::binds(skins).map(ride))).filter(|plan| plan.outputs > 0);
-        Self { skinning: skinning.unwrap_or_else(|| model.clone()), model }
-    }
 }

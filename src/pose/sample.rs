@@ -1,24 +1,29 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
-use super::PoseTables;
 use super::locals::{LocalPoses, Read, Term};
+use super::staging::Staging;
+use super::tables::PoseTables;
 use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
-use crate::simd::{F32x8, Kernel, LANES, Lanes, Pairs, Quat};
+use crate::simd::{Eight, F32x8, GroupQuat, Halves, Kernel, Lanes, Pairs};
+
+/// The reads whose factors are found together.
+const READS: usize = 64;
 
 impl Read {
     /// One group of its rotations alone.
     #[inline(always)]
-    pub fn rotations<L: Lanes>(&self, tables: &PoseTables, group: usize) -> Term {
+    pub fn rotations<H: Halves>(&self, tables: &PoseTables, group: usize) -> Term {
         let keys = &tables.keys[self.keys as usize];
         let Some(place) = keys.moving_rotations.iter().position(|&moving| moving as usize == group) else {
             return (keys.still_rotation(group), self.weight);
         };
         let ((frame, t), width) = (keys.times.locate(self.time), keys.moving_rotations.len());
         let (from, to) = (frame * width + place, (frame + 1) * width + place);
-        let ends = [splat_series::<L>(1.0 - t), splat_series::<L>(t)];
+        let [start, end] = [1.0 - t, t].map(|t| keys::slerp_series(t).map(|term| term * scale_of(keys)));
+        let ends = [splat_series::<H>(start), splat_series::<H>(end)];
         let rotation = match &keys.rotations {
-            Rotations::Packed(frames) => between(&frames[from], &frames[to], scaled::<L, [Pairs; 2]>(ends)),
+            Rotations::Packed(frames) => between(&frames[from], &frames[to], ends),
             Rotations::Float(frames) => between(&frames[from], &frames[to], ends),
         };
         (rotation.store(), self.weight)
@@ -26,63 +31,85 @@ impl Read {
 }
 
 #[inline(always)]
-fn splat_series<L: Lanes>(t: f32) -> [L; 3] {
-    let [a, b, c] = keys::slerp_series(t);
-    [L::splat(a), L::splat(b), L::splat(c)]
+fn splat_series<H: Halves>([a, b, c]: [f32; 3]) -> [H; 3] {
+    [H::splat(a), H::splat(b), H::splat(c)]
 }
 
-/// What eight reads multiply their two frames by. Finding it takes a long chain of dependent steps, so it is
+#[inline(always)]
+fn scale_of(keys: &Keys) -> f32 {
+    match keys.rotations {
+        Rotations::Packed(_) => <[Pairs; 2]>::SCALE,
+        Rotations::Float(_) => <[F32x8; 4]>::SCALE,
+    }
+}
+
+type Column = [f32; READS];
+
+/// What some reads multiply their two frames by. Finding it takes a long chain of dependent steps, so it is
 /// done across reads, and ahead of their use.
-#[derive(Clone, Copy, Default)]
-struct Factors {
-    frames: [usize; LANES],
-    weight: F32x8,
-    /// Of each end: the terms of its [series](keys::slerp_series), times the weight.
-    ends: [[F32x8; 3]; 2],
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Factors {
+    /// The seconds past the frame, and between it and the next.
+    into: Column,
+    span: Column,
+    /// Of the read's pose.
+    total: Column,
+    /// Its keys' [`RotationKey::SCALE`].
+    scale: Column,
+    /// The read's own, until it is divided by the total.
+    weight: Column,
+    /// Of each end: its share of the weight, and the terms of its [series](keys::slerp_series) times weight and scale.
+    shares: [Column; 2],
+    series: [[Column; 3]; 2],
+    frames: [u32; READS],
 }
 
 /// Samples the recipes that `locals` was laid out for. Rotations are left unnormalised.
-pub(super) struct Sampling<'a> {
+pub(super) struct Sampling<'a, 'out> {
     pub tables: &'a PoseTables,
     pub locals: &'a mut LocalPoses,
+    pub factors: &'a mut Factors,
+    /// The block before, which goes out meanwhile.
+    pub staging: &'a mut Staging<'out>,
 }
 
-impl Kernel for Sampling<'_> {
+impl Kernel for Sampling<'_, '_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { tables, locals } = self;
-        let len = tables.layout.len;
-        let mut all_factors = [Factors::default(); LANES];
-        for reads in locals.reads.chunks(LANES * LANES) {
-            for (factors, reads) in all_factors.iter_mut().zip(reads.chunks(LANES)) {
-                let [mut into, mut span, mut weight, mut total] = [F32x8([1.0; LANES]); 4];
-                for (lane, read) in reads.iter().enumerate() {
-                    (factors.frames[lane], into.0[lane], span.0[lane]) =
-                        tables.keys[read.keys as usize].times.bracket(read.time);
-                    (weight.0[lane], total.0[lane]) = (read.weight, locals.runs[read.pose as usize].total);
-                }
-                factors.set(L::load(&into) / L::load(&span), L::load(&weight) / L::load(&total));
+        let Self { tables, locals, factors, staging } = self;
+        let (len, poses) = (locals.pose_len, bytemuck::cast_slice_mut::<_, F32x8>(&mut locals.poses));
+        // The rest goes out while the hierarchy chains rotations.
+        let lines_a_read = (2 * staging.waiting()).div_ceil(3 * locals.reads.len().max(1));
+        for reads in locals.reads.chunks(READS) {
+            for (index, read) in reads.iter().enumerate().take(READS) {
+                let keys = &tables.keys[read.keys as usize];
+                let (frame, into, span) = keys.times.bracket(read.time);
+                (factors.frames[index], factors.into[index], factors.span[index]) =
+                    (frame as u32, into, span);
+                (factors.weight[index], factors.total[index]) = (read.weight, locals.runs[read.pose()].total);
+                factors.scale[index] = scale_of(keys);
             }
-            for (factors, reads) in all_factors.iter().zip(reads.chunks(LANES)) {
-                for (lane, read) in reads.iter().enumerate() {
-                    let (keys, pose) = (
-                        &tables.keys[read.keys as usize],
-                        &mut locals.poses[read.pose as usize * len..][..len],
-                    );
-                    if read.is_first {
-                        sample::<L, true>(keys, factors, lane, pose)
-                    } else {
-                        sample::<L, false>(keys, factors, lane, pose)
-                    }
+            for first in (0..reads.len()).step_by(L::WIDTH) {
+                factors.work_out::<L>(first);
+            }
+            for (index, read) in reads.iter().enumerate().take(READS) {
+                let (keys, pose) = (&tables.keys[read.keys as usize], &mut poses[read.pose() * len..][..len]);
+                if read.is_first {
+                    sample::<L, true>(keys, factors, index, pose)
+                } else {
+                    sample::<L, false>(keys, factors, index, pose)
                 }
+                staging.drain::<L>(lines_a_read);
             }
         }
-        for (run, pose) in locals.runs.iter().zip(locals.poses.chunks_exact_mut(len)) {
+        for (run, pose) in locals.runs.iter().zip(poses.chunks_exact_mut(len)) {
             if run.total == 0.0 {
-                let neutral = if run.is_delta { ClipId::NO_CHANGE } else { ClipId::REST };
-                all_factors[0].frames[0] = 0;
-                all_factors[0].set(L::splat(0.0), L::splat(1.0));
-                sample::<L, true>(&tables.keys[neutral.index()], &all_factors[0], 0, pose);
+                let keys = &tables.keys[if run.is_delta { ClipId::NO_CHANGE } else { ClipId::REST }.index()];
+                (factors.frames[0], factors.into[0], factors.span[0]) = (0, 0.0, 1.0);
+                (factors.weight[0], factors.total[0], factors.scale[0]) = (1.0, 1.0, scale_of(keys));
+                factors.work_out::<L>(0);
+                sample::<L, true>(keys, factors, 0, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
             }
@@ -91,50 +118,68 @@ impl Kernel for Sampling<'_> {
 }
 
 impl Factors {
+    /// For one register's worth of reads.
     #[inline(always)]
-    fn set<L: Lanes>(&mut self, t: L, weight: L) {
-        let one = L::splat(1.0);
-        self.weight = weight.store();
-        for (end, t) in self.ends.iter_mut().zip([one - t, t]) {
+    fn work_out<L: Lanes>(&mut self, first: usize) {
+        let (one, scale) = (L::splat(1.0), L::read(&self.scale[first..]));
+        let t = L::read(&self.into[first..]) / L::read(&self.span[first..]);
+        let weight = L::read(&self.weight[first..]) / L::read(&self.total[first..]);
+        weight.write(&mut self.weight[first..]);
+        for (end, t) in [one - t, t].into_iter().enumerate() {
             let second = t * (t * t - one) * L::splat(1.0 / 3.0);
             let third = second * (t * t - L::splat(4.0)) * L::splat(0.1);
-            *end = [(t * weight).store(), (second * weight).store(), (third * weight).store()];
+            (t * weight).write(&mut self.shares[end][first..]);
+            for (column, term) in self.series[end].iter_mut().zip([t, second, third]) {
+                (term * weight * scale).write(&mut column[first..]);
+            }
         }
     }
 
     #[inline(always)]
-    fn end<L: Lanes>(&self, end: usize, lane: usize) -> [L; 3] {
-        let [a, b, c] = &self.ends[end];
-        [L::splat(a.0[lane]), L::splat(b.0[lane]), L::splat(c.0[lane])]
+    fn series<H: Halves>(&self, end: usize, index: usize) -> [H; 3] {
+        let [a, b, c] = &self.series[end];
+        splat_series([a[index], b[index], c[index]])
     }
 }
 
 /// Adds a clip to `pose`; the `FIRST` one overwrites it.
 #[inline(always)]
-fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, lane: usize, pose: &mut [F32x8]) {
-    let lane = lane % LANES;
-    let (frame, ends) = (factors.frames[lane], [factors.end::<L>(0, lane), factors.end::<L>(1, lane)]);
-    let groups = pose.as_chunks_mut().0;
+fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, index: usize, pose: &mut [F32x8]) {
+    let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
+    let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {
         Rotations::Packed(frames) => {
-            slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
         }
-        Rotations::Float(frames) => slerp::<L, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups),
+        Rotations::Float(frames) => {
+            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+        }
     }
-    let weight = L::splat(factors.weight.0[lane]);
     for (group, rotation) in &keys.still_rotations {
-        let (sum, rotation) = (&mut groups[*group as usize], Quat::load(rotation));
-        *sum = if FIRST { rotation * weight } else { Quat::load(sum).accumulate(rotation, weight) }.store();
+        let (sum, rotation, weight) =
+            (&mut groups[*group as usize], GroupQuat::load(rotation), L::Halves::splat(weight));
+        *sum =
+            if FIRST { rotation * weight } else { GroupQuat::load(sum).accumulate(rotation, weight) }.store();
     }
+    sample_numbers::<L::Eight, FIRST>(keys, factors, index, pose);
+}
 
-    let (from, to) = two_frames(&keys.numbers, keys.moving_numbers.len(), frame);
-    for ((&index, from), to) in keys.moving_numbers.iter().zip(from).zip(to) {
-        let (sum, value) = (&mut pose[index as usize], L::load(from) * ends[0][0] + L::load(to) * ends[1][0]);
-        *sum = if FIRST { value } else { L::load(sum) + value }.store();
+#[inline(always)]
+fn sample_numbers<E: Eight, const FIRST: bool>(
+    keys: &Keys,
+    factors: &Factors,
+    index: usize,
+    pose: &mut [F32x8],
+) {
+    let shares = [E::splat(factors.shares[0][index]), E::splat(factors.shares[1][index])];
+    let (from, to) = two_frames(&keys.numbers, keys.moving_numbers.len(), factors.frames[index] as usize);
+    for ((&place, from), to) in keys.moving_numbers.iter().zip(from).zip(to) {
+        let (sum, value) = (&mut pose[place as usize], E::load(from) * shares[0] + E::load(to) * shares[1]);
+        *sum = if FIRST { value } else { E::load(sum) + value }.store();
     }
-    for (index, value) in &keys.still_numbers {
-        let (sum, value) = (&mut pose[*index as usize], L::load(value) * weight);
-        *sum = if FIRST { value } else { L::load(sum) + value }.store();
+    for (place, value) in &keys.still_numbers {
+        let (sum, value) = (&mut pose[*place as usize], E::load(value) * E::splat(factors.weight[index]));
+        *sum = if FIRST { value } else { E::load(sum) + value }.store();
     }
 }
 
@@ -147,16 +192,15 @@ fn two_frames<T>(frames: &[T], width: usize, frame: usize) -> (&[T], &[T]) {
 trait RotationKey {
     /// What a loaded key must be multiplied by to have unit length.
     const SCALE: f32;
-    fn load<L: Lanes>(&self) -> Quat<L>;
+    fn load<H: Halves>(&self) -> GroupQuat<H>;
 }
 
 impl RotationKey for [Pairs; 2] {
     const SCALE: f32 = keys::UNPACKED_SCALE;
 
     #[inline(always)]
-    fn load<L: Lanes>(&self) -> Quat<L> {
-        let ([x, y], [z, w]) = (L::unpack(&self[0]), L::unpack(&self[1]));
-        Quat { x, y, z, w }
+    fn load<H: Halves>(&self) -> GroupQuat<H> {
+        GroupQuat::unpack(self)
     }
 }
 
@@ -164,36 +208,34 @@ impl RotationKey for [F32x8; 4] {
     const SCALE: f32 = 1.0;
 
     #[inline(always)]
-    fn load<L: Lanes>(&self) -> Quat<L> {
-        Quat::load(self)
+    fn load<H: Halves>(&self) -> GroupQuat<H> {
+        GroupQuat::load(self)
     }
 }
 
-/// The two ends' series, made to bring keys to unit length too.
+/// The two ends' series bring keys to unit length too.
 #[inline(always)]
-fn scaled<L: Lanes, K: RotationKey>([[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2]) -> [[L; 3]; 2] {
-    let scale = L::splat(K::SCALE);
-    [[a0 * scale, a1 * scale, a2 * scale], [b0 * scale, b1 * scale, b2 * scale]]
-}
-
-#[inline(always)]
-fn between<L: Lanes, K: RotationKey>(from: &K, to: &K, [[a0, a1, a2], [b0, b1, b2]]: [[L; 3]; 2]) -> Quat<L> {
-    let (from, to) = (from.load::<L>(), to.load::<L>());
-    let x = from.dot(to) * L::splat(K::SCALE * K::SCALE) - L::splat(1.0);
+fn between<H: Halves, K: RotationKey>(
+    from: &K,
+    to: &K,
+    [[a0, a1, a2], [b0, b1, b2]]: [[H; 3]; 2],
+) -> GroupQuat<H> {
+    let (from, to) = (from.load::<H>(), to.load::<H>());
+    let x = from.dot(to) * H::splat(K::SCALE * K::SCALE) - H::splat(1.0);
     from * (a0 + x * (a1 + x * a2)) + to * (b0 + x * (b1 + x * b2))
 }
 
 #[inline(always)]
-fn slerp<L: Lanes, K: RotationKey, const FIRST: bool>(
+fn slerp<H: Halves, K: RotationKey, const FIRST: bool>(
     frames: &[K],
     moving: &[u32],
     frame: usize,
-    ends: [[L; 3]; 2],
+    ends: [[H; 3]; 2],
     groups: &mut [[F32x8; 4]],
 ) {
-    let ((from, to), ends) = (two_frames(frames, moving.len(), frame), scaled::<L, K>(ends));
+    let (from, to) = two_frames(frames, moving.len(), frame);
     for ((&group, from), to) in moving.iter().zip(from).zip(to) {
         let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
-        *sum = if FIRST { rotation } else { Quat::load(sum).plus_nearer(rotation) }.store();
+        *sum = if FIRST { rotation } else { GroupQuat::load(sum).plus_nearer(rotation) }.store();
     }
 }

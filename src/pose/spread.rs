@@ -4,7 +4,7 @@
 //! same in any order. A few centres cover a rig: one of all its clips, and one for each family that strays from that.
 
 use crate::clip::keys::Keys;
-use crate::simd::{Lanes, Quat};
+use crate::simd::{Lanes, Mask, Quat};
 
 /// The squared dot product of quaternions a quarter turn apart, and a little for rounding.
 const NEAR: f32 = 0.501;
@@ -66,7 +66,7 @@ fn strays(keys: &Keys, centres: &[Quat<Wide>]) -> Vec<Groups> {
     let mut strays = vec![0; keys.times.all().len() - 1];
     for (group, &centre) in centres.iter().enumerate() {
         let is_near: Vec<bool> =
-            rotations(keys, group).map(|key| nearness(key, centre).bits() == u8::MAX).collect();
+            rotations(keys, group).map(|key| nearness(key, centre).bits() == 0xFF).collect();
         if is_near.contains(&false) {
             for (frame, strays) in strays.iter_mut().enumerate() {
                 // A group that is still has one key.
@@ -100,7 +100,7 @@ fn centre(keys: impl Iterator<Item = Quat<Wide>> + Clone) -> Quat<Wide> {
 
 /// Which lanes are within a quarter turn. Neither needs unit length.
 #[inline(always)]
-pub(super) fn nearness<L: Lanes>(rotation: Quat<L>, centre: Quat<L>) -> L {
+pub(super) fn nearness<L: Lanes>(rotation: Quat<L>, centre: Quat<L>) -> L::Mask {
     let dot = rotation.dot(centre);
     (L::splat(NEAR) * rotation.dot(rotation) * centre.dot(centre)).less_than(dot * dot)
 }

@@ -9,6 +9,7 @@ pub(crate) use wire::{Wire, most_bytes};
 use crate::base::error::{Result, ensure};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::limits;
+use crate::base::motion::Motion;
 use crate::base::operation::{Operation, same_kind};
 use crate::base::tag::Tag;
 
@@ -159,6 +160,8 @@ pub(crate) fn validate(
 pub(crate) struct RecipeList {
     pub tasks: Vec<Task>,
     ends: Vec<usize>,
+    /// Where each one's character stands, if that is wanted; otherwise none.
+    pub worlds: Vec<Motion>,
     /// Working memory for quantising.
     pub bytes: Vec<u8>,
 }
@@ -166,7 +169,8 @@ pub(crate) struct RecipeList {
 impl RecipeList {
     pub fn with_capacity(recipes: usize, tasks_each: usize) -> Self {
         let bytes = Vec::with_capacity(wire::most_bytes(tasks_each));
-        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends: Vec::with_capacity(recipes), bytes }
+        let (ends, worlds) = (Vec::with_capacity(recipes), Vec::with_capacity(recipes));
+        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends, worlds, bytes }
     }
 
     /// Ends the recipe whose tasks were just pushed.
@@ -178,6 +182,7 @@ impl RecipeList {
     pub fn clear(&mut self) {
         self.tasks.clear();
         self.ends.clear();
+        self.worlds.clear();
     }
 
     pub fn len(&self) -> usize {

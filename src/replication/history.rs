@@ -1,5 +1,7 @@
 //! The last few recipes of each row, still encoded.
 
+use std::f32::consts::TAU;
+
 use crate::base::error::{Result, error};
 use crate::base::motion::Motion;
 use crate::state::character::Character;
@@ -123,6 +125,15 @@ impl History {
             |next: usize| ((time - f64::from(tick(&first))) / f64::from(tick(&next) - tick(&first))) as f32;
         let next = before.and(after).map(|next| (at(next), share(next))).filter(|next| next.1 > 0.0);
         Some((at(first), next))
+    }
+
+    /// Where a row's character stands at a time.
+    pub fn world(&self, row: usize, time: f64) -> Option<Motion> {
+        let ((from, _), next) = self.around(row, time)?;
+        Some(next.map_or(from.world, |((to, _), share)| {
+            let gap = to.world.plus(from.world, -1.0);
+            from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share)
+        }))
     }
 }
 

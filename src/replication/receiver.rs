@@ -1,6 +1,5 @@
 //! Holds the recipes that packets bring, and poses them.
 
-use std::f32::consts::TAU;
 use std::fmt;
 
 use super::history::History;
@@ -15,10 +14,11 @@ use crate::base::profile::zone;
 use crate::crowd::Crowd;
 use crate::evaluator::{Evaluator, Recipes};
 use crate::graph::{EventKey, LayerId};
-use crate::pose::Output;
+use crate::pose::{Instance, Output};
 use crate::recipe::{self, RecipeList, Task};
 use crate::rig::Rig;
 use crate::schedule::workers::Execution;
+use crate::simd::with_standard_floats;
 use crate::state::character::Character;
 use crate::state::event::{Event, SlotId};
 
@@ -239,10 +239,28 @@ impl Receiver {
     /// If the time is not finite, or the output has no room for [`Receiver::rows`] poses.
     pub fn pose<'a>(&mut self, tick: f64, out: impl Into<Output<'a>>) -> Result<()> {
         ensure!(tick.is_finite(), Invalid, "the tick is {tick}");
-        let (rig, history) = (&self.rig, &self.history);
-        self.evaluator.run(history.rows, 2 * self.most_poses, None, out.into(), |rows, list| {
-            rows.for_each(|row| write_recipe(rig, history, row, tick, list));
-        })
+        let (rig, history, mut out) = (&self.rig, &self.history, out.into());
+        let (rows, instances, is_in_world) =
+            (history.rows, out.instances.take(), out.format.space.is_in_world());
+        let has = instances.as_ref().map_or(rows, |instances| instances.len());
+        ensure!(
+            has >= rows,
+            BufferSize,
+            "{rows} rows need as many instance records, but the buffer has {has}"
+        );
+        self.evaluator.run(rows, 2 * self.most_poses, out, |rows, list| {
+            rows.clone().for_each(|row| write_recipe(rig, history, row, tick, list));
+            if is_in_world {
+                list.worlds.extend(rows.map(|row| history.world(row, tick).unwrap_or_default()));
+            }
+        })?;
+        with_standard_floats(|| {
+            for (instance, row) in instances.into_iter().flatten().zip(0..rows as u32) {
+                let world = history.world(row as usize, tick);
+                *instance = world.map_or(Instance::NONE, |world| Instance::new(world, row, row));
+            }
+        });
+        Ok(())
     }
 
     /// Appends the recipes of some characters at a time in ticks, as for [`Evaluator::joints`].
@@ -253,7 +271,8 @@ impl Receiver {
         out.check_rig(&self.rig)?;
         characters.iter().try_for_each(|&character| self.world(character, tick).map(drop))?;
         characters.iter().for_each(|character| {
-            write_recipe(&self.rig, &self.history, character.row(), tick, &mut out.list)
+            write_recipe(&self.rig, &self.history, character.row(), tick, &mut out.list);
+            out.list.worlds.push(self.history.world(character.row(), tick).unwrap_or_default());
         });
         out.most_poses = out.most_poses.max(2 * self.most_poses);
         Ok(())
@@ -267,14 +286,9 @@ impl Receiver {
         ensure!(tick.is_finite(), Invalid, "the tick is {tick}");
         let found = self
             .history
-            .around(character.row(), tick)
+            .world(character.row(), tick)
             .filter(|_| self.character(character.row()) == Some(character));
-        let ((from, _), next) = found
-            .ok_or_else(|| error!(Stale, "the receiver has no such character in row {}", character.row))?;
-        Ok(next.map_or(from.world, |((to, _), share)| {
-            let gap = to.world.plus(from.world, -1.0);
-            from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share)
-        }))
+        found.ok_or_else(|| error!(Stale, "the receiver has no such character in row {}", character.row))
     }
 
     /// [`Receiver::world`] for every row; a vacant one gets the origin.

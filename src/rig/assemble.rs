@@ -15,7 +15,7 @@ use crate::base::{limits, names, time};
 use crate::clip::ClipInfo;
 use crate::def::{Mask, RigDef};
 use crate::graph::{self, Library, MaskInfo};
-use crate::pose::{PoseTables, Reduced, Spread, Window};
+use crate::pose::{Plans, PoseTables, SkinLayout, Space, Spread, Window};
 use crate::recipe::Wire;
 
 /// `other_clips` are names that an unknown clip may be a slip for.
@@ -63,9 +63,10 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         masks.push(MaskInfo { name, root: joints[root], joints });
     }
 
-    let Reduced { model, skinning } =
-        Reduced::new(&skeleton, &skins, &layout, vec![true; skeleton.joints().len()]);
-    let tables = PoseTables { layout, keys, spreads, clips: windows, masks: packed_masks, model, skinning };
+    let skin_layout = SkinLayout::new(&skins);
+    let plans = Plans::new(&skeleton, &skin_layout, &layout, &vec![1.0; skeleton.joints().len()]);
+    let tables =
+        PoseTables { layout, keys, spreads, clips: windows, masks: packed_masks, skins: skin_layout, plans };
     let pose_hash = pose_hash(&tables, &skeleton);
     let pose_tag = Tag::of(pose_hash);
     let library = Library { clips: &clips, masks: &masks, tag: pose_tag, other_clips };
@@ -80,7 +81,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         masks.len(),
         pose_tag,
     );
-    let boxes = super::bounds::boxes(&skins, &meshes, tables.skinning.outputs);
+    let boxes = super::bounds::boxes(&skins, &meshes, tables.joints(Space::Skinning.into()));
     Ok(Rig(Arc::new(Parts {
         boxes,
         def,

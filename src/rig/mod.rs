@@ -9,6 +9,7 @@ mod bounds;
 mod file;
 #[cfg(feature = "rig-file")]
 mod locate;
+mod sockets;
 
 use std::fmt;
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::schema::Schema;
 use crate::graph::{Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
-use crate::pose::{PoseBuffer, PoseTables, Space};
+use crate::pose::{Format, PoseBuffer, PoseTables};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
 
@@ -101,7 +102,7 @@ impl Rig {
         &self.0.skeleton
     }
 
-    /// The skins, in the order of [`Space::Skinning`].
+    /// The skins, in the order of [`Space::Skinning`](crate::Space::Skinning).
     pub fn skins(&self) -> &[Skin] {
         &self.0.skins
     }
@@ -269,16 +270,26 @@ impl Rig {
     }
 
     /// The floats in one pose's joints.
-    pub fn pose_len(&self, space: Space) -> usize {
-        self.0.tables.stride(space)
+    pub fn pose_len(&self, format: impl Into<Format>) -> usize {
+        self.0.tables.stride(format.into())
+    }
+
+    /// For each skin, the index of its first joint in a skinning pose of that format.
+    pub fn skin_starts(&self, format: impl Into<Format>) -> Vec<usize> {
+        let (repeats_skins, mut end) = (format.into().repeats_skins, 0);
+        let start = |range: &std::ops::Range<usize>| {
+            end += range.len();
+            if repeats_skins { end - range.len() } else { range.start }
+        };
+        self.0.tables.skins.ranges.iter().map(start).collect()
     }
 
     /// A zeroed buffer for that many poses.
     ///
     /// # Errors
-    /// If there is not the memory.
-    pub fn pose_buffer(&self, space: Space, poses: usize) -> Result<PoseBuffer> {
-        PoseBuffer::new(&self.0.tables, space, poses)
+    /// If there is not the memory, or the format cannot hold this rig's joints.
+    pub fn pose_buffer(&self, format: impl Into<Format>, poses: usize) -> Result<PoseBuffer> {
+        PoseBuffer::new(&self.0.tables, format.into(), poses)
     }
 }
 

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use crate::base::error::Result;
 use crate::base::{BATCH, limits};
-use crate::pose::{Reduced, Space};
+use crate::pose::{Identity, Instance, Plans};
 use crate::rig::Parts;
+use crate::schedule::instances::InstanceSchedule;
 use crate::schedule::sharing::Palette;
 use crate::simd::with_standard_floats;
 use crate::state::batch::Batch;
@@ -29,15 +30,12 @@ pub enum Budget {
     Time(Duration),
 }
 
-/// The space and the addresses of a buffer.
-type Identity = (Space, [usize; 3]);
-
 /// What a crowd remembers of its outputs.
 #[derive(Debug, Default)]
 pub(crate) struct OutputSchedule {
     pub palette: Option<Palette>,
     /// By mask.
-    pub reduced: Vec<Option<Reduced>>,
+    pub reduced: Vec<Option<Plans>>,
     /// By name, the buffers that hold earlier poses.
     holders: [Option<Identity>; limits::OUTPUTS],
     /// The name of the output that frames write.
@@ -52,6 +50,7 @@ pub(crate) struct OutputSchedule {
     /// Each due batch's claim, and its index.
     waiting: Vec<(u64, u32)>,
     pub written: Vec<Range<usize>>,
+    pub instances: InstanceSchedule,
 }
 
 impl OutputSchedule {
@@ -60,9 +59,9 @@ impl OutputSchedule {
         if let Some(mask) = detail.joints {
             mask.check(rig.masks.len(), rig.pose_tag)?;
             self.reduced.resize_with(rig.masks.len(), || None);
-            let kept = || rig.masks[mask.index()].joints.iter().map(|&weight| weight > 0.0).collect();
+            let (tables, weights) = (&rig.tables, &rig.masks[mask.index()].joints);
             self.reduced[mask.index()].get_or_insert_with(|| {
-                with_standard_floats(|| Reduced::new(&rig.skeleton, &rig.skins, &rig.tables.layout, kept()))
+                with_standard_floats(|| Plans::new(&rig.skeleton, &tables.skins, &tables.layout, weights))
             });
         }
         if detail.posing == Posing::Shared && self.palette.is_none() {
@@ -74,6 +73,11 @@ impl OutputSchedule {
 
     pub fn forget(&mut self) {
         self.holders.fill(None);
+        self.instances.forget();
+    }
+
+    pub fn plan_instances(&mut self, instances: Option<&[Instance]>) {
+        self.instances.plan(self.name, instances);
     }
 
     pub fn name_output(&mut self, name: usize) {

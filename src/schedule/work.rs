@@ -3,19 +3,21 @@
 use std::ops::Range;
 
 use super::events::EventLog;
+use super::instances::Records;
 use super::posing::OutputSchedule;
 use super::stats::FrameStats;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
+use crate::base::ids::MaskId;
 use crate::base::motion::Motion;
 use crate::base::profile::{Phase, Stopwatch, phase, zone};
 use crate::base::time::Ticks;
 use crate::graph::schema::Schema;
-use crate::pose::{Portion, PoseScratch, Space};
+use crate::pose::{Cooking, Portion, PoseScratch};
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
 use crate::sim::{Stepper, parameters, recipe};
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::batch::{Batch, Schedule};
 use crate::state::detail::Posing;
 use crate::state::storage::Row;
@@ -50,20 +52,19 @@ pub(crate) struct Frame<'a> {
     pub schema: &'a Schema,
     pub outputs: &'a OutputSchedule,
     pub rows: &'a [Row],
-    pub simd: Simd,
+    pub simd: Backend,
     pub walks_all: bool,
     pub quantises: bool,
     /// The crowd's time after the step, and the step's number.
     pub step: Option<(Ticks, u64)>,
+    /// How many batches have no poses of their own.
+    pub unposed: usize,
 }
 
 impl Frame<'_> {
     fn run(&self, batch: &mut Batch, scratch: &mut Scratch, out: Option<Portion>) {
         let schedule = batch.schedule;
-        let is_due = |&(_, number): &(Ticks, u64)| {
-            (number + u64::from(schedule.turn)).is_multiple_of(schedule.detail.step_every.into())
-        };
-        let now = self.step.filter(is_due).map(|(now, _)| now);
+        let now = self.step.filter(|&(_, number)| schedule.steps_in(number)).map(|(now, _)| now);
         if self.step.is_some() && now.is_none() && schedule.has_travel {
             batch.motions.fill(Motion::NONE);
             batch.schedule.has_travel = false;
@@ -87,7 +88,7 @@ impl Frame<'_> {
                     || palette.share(self.rig, batch, &mut scratch.recipes)
                 )
             );
-            batch.schedule.stale = 0;
+            (batch.schedule.stale, batch.schedule.recorded) = (0, 0);
         }
         if let Some(out) = out {
             self.pose(batch, scratch, out);
@@ -112,38 +113,44 @@ impl Frame<'_> {
             parameters::expire_triggers(self.schema, &mut batch.parameters, &ticks);
             log.end_batch(self.rows);
         });
-        batch.schedule = Schedule { stepped_at: now, has_travel: true, ..batch.schedule };
+        batch.schedule = Schedule { stepped_at: now, has_travel: true, recorded: 0, ..batch.schedule };
         batch.ahead.clear();
         stats.stepped += batch.len;
     }
 
-    fn pose(&self, batch: &mut Batch, scratch: &mut Scratch, out: Portion) {
+    fn pose(&self, batch: &mut Batch, scratch: &mut Scratch, mut out: Portion) {
         let Schedule { posing: [start, end], repeats, detail, .. } = batch.schedule;
         let lanes = usize::from(start)..usize::from(end);
         let mut held = batch.held.take();
         if !repeats {
             held = self.outputs.holds_recipes(detail).then(|| held.unwrap_or_default());
+            let has_worlds = held.is_some() || out.format.space.is_in_world();
             let recipes = held.as_deref_mut().unwrap_or(&mut scratch.recipes);
-            phase!(scratch.stopwatch, Time, self.write_recipes(batch, lanes.clone(), recipes));
+            phase!(scratch.stopwatch, Time, self.write_recipes(batch, lanes.clone(), has_worlds, recipes));
         }
-        let reduced = detail.joints.and_then(|mask| self.outputs.reduced[mask.index()].as_ref());
-        let reduced =
-            reduced.map(|plans| if out.space == Space::Model { &plans.model } else { &plans.skinning });
-        let recipes = (held.as_deref().unwrap_or(&scratch.recipes), 0..lanes.len());
+        let (cooking, recipes) =
+            (self.cooking(detail.joints, &out), held.as_deref().unwrap_or(&scratch.recipes));
+        out.take(lanes.start);
         scratch.stats.posed += lanes.len();
-        scratch.stats.samples += scratch.poses.cook(
-            &self.rig.tables,
-            reduced,
-            self.simd,
-            recipes,
-            out.skip(lanes.start),
-            &mut scratch.stopwatch,
-        );
+        scratch.stats.samples +=
+            scratch.poses.cook(cooking, (recipes, 0..lanes.len()), out, &mut scratch.stopwatch);
         batch.held = held;
     }
 
-    fn write_recipes(&self, batch: &Batch, lanes: Range<usize>, recipes: &mut RecipeList) {
+    /// With a mask, only its joints move.
+    fn cooking<'a>(&'a self, joints: Option<MaskId>, out: &Portion<'a>) -> Cooking<'a> {
+        let Parts { tables, skeleton, masks, .. } = self.rig;
+        let reduced = joints.map(MaskId::index).and_then(|mask| {
+            let sockets = out.set.map(|set| set.reduced(skeleton, &tables.layout, mask, &masks[mask].joints));
+            Some((self.outputs.reduced[mask].as_ref()?.of(out.format.space), sockets))
+        });
+        Cooking { tables, simd: self.simd, reduced }
+    }
+
+    fn write_recipes(&self, batch: &Batch, lanes: Range<usize>, has_worlds: bool, recipes: &mut RecipeList) {
         recipes.clear();
+        let worlds = batch.worlds.get(lanes.clone()).filter(|_| has_worlds).unwrap_or_default();
+        recipes.worlds.extend(worlds.iter().map(|&world| Motion::from(world)));
         self.simd.compiled(
             #[inline(always)]
             || recipe::write_lanes(self.rig, batch, lanes, self.quantises, recipes),
@@ -155,31 +162,62 @@ impl Frame<'_> {
         let part = batch * BATCH..recipes.len().min((batch + 1) * BATCH);
         scratch.stopwatch.start();
         scratch.stats.posed += part.len();
-        scratch.stats.samples += scratch.poses.cook(
-            &self.rig.tables,
-            None,
-            self.simd,
-            (recipes, part),
-            out,
-            &mut scratch.stopwatch,
-        );
+        scratch.stats.samples +=
+            scratch.poses.cook(self.cooking(None, &out), (recipes, part), out, &mut scratch.stopwatch);
     }
 
     pub fn run_all(&self, Work { palette, posed, others }: Work, scratch: &mut Scratch) {
         palette.each(|(batch, out)| {
             out.into_iter().for_each(|out| self.write_palette(batch.start, scratch, out))
         });
-        posed.each(|(batch, out)| self.run(&mut batch[0], scratch, out));
-        others.iter_mut().for_each(|batch| self.run(batch, scratch, None));
+        self.run_batches(posed, scratch);
+        self.run_batches(others, scratch);
+    }
+
+    fn run_batches(&self, Batches { batches, first, mut poses, records }: Batches, scratch: &mut Scratch) {
+        let mut records = records.into_iter().flatten();
+        for (position, batch) in (first..).zip(batches) {
+            self.run(batch, scratch, poses.as_mut().map(|poses| poses.take(BATCH)));
+            if let Some(records) = records.next() {
+                let first_pose =
+                    position.checked_sub(self.unposed).map(|own| self.outputs.first_own() + own * BATCH);
+                self.outputs.instances.write(batch, position, first_pose, records);
+            }
+        }
     }
 }
 
-/// Batches of each kind, with their parts of the output.
+/// Some batches of one list, with their parts of the output.
+#[derive(Default)]
+pub(crate) struct Batches<'a> {
+    pub batches: &'a mut [Batch],
+    /// The batches that come before them in the order of instance records.
+    pub first: usize,
+    pub poses: Option<Portion<'a>>,
+    pub records: Option<&'a mut [Records]>,
+}
+
+impl Divisible for Batches<'_> {
+    fn batches(&self) -> usize {
+        self.batches.len()
+    }
+
+    fn divide(self, count: usize) -> (Self, Self) {
+        let Self { batches, first, poses, records } = self;
+        let (batches, poses, records) = (batches.divide(count), poses.divide(count), records.divide(count));
+        (
+            Self { batches: batches.0, first, poses: poses.0, records: records.0 },
+            Self { batches: batches.1, first: first + count, poses: poses.1, records: records.1 },
+        )
+    }
+}
+
+/// The work of each kind.
 #[derive(Default)]
 pub(crate) struct Work<'a> {
     pub palette: (Range<usize>, Option<Portion<'a>>),
-    pub posed: (&'a mut [Batch], Option<Portion<'a>>),
-    pub others: &'a mut [Batch],
+    pub posed: Batches<'a>,
+    pub others: Batches<'a>,
 }
 
 impl Work<'_> {

@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::base::divisible::Divisible;
 use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
-use crate::simd::{Simd, with_standard_floats};
+use crate::simd::{Backend, Simd, with_standard_floats};
 
 /// Where and how the work of a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) runs. By default
 /// that is the pool that the calling thread is in, or else rayon's global one. No choice here changes a bit of
@@ -17,7 +17,7 @@ use crate::simd::{Simd, with_standard_floats};
 #[derive(Clone, Debug, Default)]
 pub struct Execution {
     threads: Threads,
-    pub(crate) simd: Simd,
+    pub(crate) simd: Backend,
     pub(crate) walks_all: bool,
 }
 
@@ -84,7 +84,7 @@ impl Execution {
     /// Chooses the instructions.
     #[must_use]
     pub fn simd(self, simd: Simd) -> Self {
-        Self { simd, ..self }
+        Self { simd: Backend::new(simd), ..self }
     }
 
     /// Sends every character through the general walker, which is slow. Tests hold the fast lanes to its bits.

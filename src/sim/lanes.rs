@@ -7,7 +7,7 @@ use super::walk::Span;
 use crate::base::BATCH;
 use crate::base::time::Ticks;
 use crate::graph::{Factor, State, Timer};
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::lanes;
 use crate::state::machines::Machines;
 
@@ -18,7 +18,7 @@ pub(super) struct InstanceStep<'a> {
     pub ticks: &'a [Ticks; BATCH],
     /// 1 if its root motion counts, and otherwise 0.
     pub share: f32,
-    pub simd: Simd,
+    pub simd: Backend,
 }
 
 impl InstanceStep<'_> {

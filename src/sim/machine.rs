@@ -8,7 +8,7 @@ use crate::base::time::{self, Ticks};
 use crate::graph::schema::Field;
 use crate::graph::{EventKey, Instance, State};
 use crate::rig::Parts;
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::character::Character;
 use crate::state::event::{Event, EventKind, SlotId};
@@ -120,7 +120,7 @@ pub(crate) struct MachineMut<'a> {
     /// The index of its instance.
     pub index: usize,
     pub lane: usize,
-    pub(super) simd: Simd,
+    pub(super) simd: Backend,
     pub(super) events: &'a mut Vec<Event>,
     /// By sync group. It is empty between steps.
     pub(super) leads: &'a mut [Lead],
@@ -134,7 +134,7 @@ impl<'a> MachineMut<'a> {
     #[inline(always)]
     pub(super) fn in_step(
         rig: &'a Parts,
-        simd: Simd,
+        simd: Backend,
         batch: &'a mut Batch,
         [index, lane]: [usize; 2],
         events: &'a mut Vec<Event>,
@@ -152,7 +152,7 @@ impl<'a> MachineMut<'a> {
         events: &'a mut Vec<Event>,
     ) -> Self {
         batch.machines[index].calm[lane] = 0;
-        Self::in_step(rig, Simd::Portable, batch, [index, lane], events, &mut [])
+        Self::in_step(rig, Backend::PORTABLE, batch, [index, lane], events, &mut [])
     }
 
     #[inline(always)]

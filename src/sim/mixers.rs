@@ -3,7 +3,7 @@
 use super::slot::{LONE_MEMBER, weighted, weighted_in};
 use crate::base::BATCH;
 use crate::graph::{Compass, Input, MixRule, Spoke, State, Triangles, WeightList, angle};
-use crate::simd::{F32x8, Kernel, LANES, Lanes, Simd};
+use crate::simd::{Backend, Kernel, Lanes};
 use crate::state::clock::ChildWeight;
 use crate::state::lanes;
 use crate::state::parameters::{Column, Parameters, Values};
@@ -18,7 +18,7 @@ pub(crate) type SlotPlace = (u32, u32);
 ///
 /// It goes a rule at a time, so that one slot's divisions overlap the next one's.
 pub(crate) fn weigh(
-    simd: Simd,
+    simd: Backend,
     state: &State,
     parameters: &Parameters,
     slots: &[SlotPlace],
@@ -51,13 +51,13 @@ pub(crate) fn weigh(
                 );
             }
             MixRule::Compass { columns: [x, y], ref shape } => {
-                let mut polar = Default::default();
+                let mut polar = [[0.0; BATCH]; 2];
                 simd.run(Polar {
                     points: [&parameters.columns[x], &parameters.columns[y]],
                     slots,
                     out: &mut polar,
                 });
-                let [distances, angles] = bytemuck::cast_ref::<_, [[f32; BATCH]; 2]>(&polar);
+                let [distances, angles] = &polar;
                 lists.fill(
                     #[inline(always)]
                     |lane, _, out| compass(shape, distances[lane], angles[lane], out),
@@ -81,7 +81,7 @@ pub(crate) fn weigh(
 
 /// The same list of several slots.
 struct Lists<'a> {
-    simd: Simd,
+    simd: Backend,
     slots: &'a [SlotPlace],
     weights: &'a mut [ChildWeight],
     list: WeightList,
@@ -111,17 +111,19 @@ impl Lists<'_> {
 struct Polar<'a> {
     points: [&'a Column; 2],
     slots: &'a [SlotPlace],
-    out: &'a mut [[F32x8; BATCH / LANES]; 2],
+    out: &'a mut [[f32; BATCH]; 2],
 }
 
 impl Kernel for Polar<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let wanted =
-            self.slots.iter().fold(0, |groups, &(lane, _)| groups | 1 << (lane as usize % BATCH / LANES));
-        for group in lanes::each(wanted).map(|group| group % (BATCH / LANES)) {
-            let (x, y) = (L::load(&self.points[0].groups()[group]), L::load(&self.points[1].groups()[group]));
-            (self.out[0][group], self.out[1][group]) = ((x * x + y * y).sqrt().store(), angle(x, y).store());
+            self.slots.iter().fold(0, |wanted, &(lane, _)| wanted | 1 << (lane as usize % BATCH / L::WIDTH));
+        for first in lanes::each(wanted).map(|register| register * L::WIDTH % BATCH) {
+            let (x, y) =
+                (L::read(&self.points[0].floats()[first..]), L::read(&self.points[1].floats()[first..]));
+            (x * x + y * y).sqrt().write(&mut self.out[0][first..]);
+            angle(x, y).write(&mut self.out[1][first..]);
         }
     }
 }

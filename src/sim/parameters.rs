@@ -9,7 +9,7 @@ use crate::def::ParameterType;
 use crate::graph::schema::{Entry, SMOOTHED_SET, Schema};
 use crate::graph::{Graph, Input};
 use crate::rig::Parts;
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::event::{Event, EventKind};
 use crate::state::lanes;
@@ -20,7 +20,7 @@ use crate::state::parameters::Parameters;
 pub(crate) fn update(
     rig: &Parts,
     schema: &Schema,
-    simd: Simd,
+    simd: Backend,
     batch: &mut Batch,
     ticks: &[Ticks; BATCH],
     events: &mut Vec<Event>,
@@ -99,7 +99,7 @@ pub(crate) fn limit_layer_weights(graph: &Graph, batch: &mut Batch) {
 #[inline(always)]
 fn follow_changes(
     graph: &Graph,
-    simd: Simd,
+    simd: Backend,
     parameters: &Parameters,
     machines: &mut Machines,
     concerned: u64,

@@ -7,7 +7,7 @@ use crate::base::time::{self, TICKS_A_SECOND, Ticks};
 use crate::graph::schema::Field;
 use crate::graph::{EventTrack, Factor, MarkerPart, TRACK_BITS, TrackMarker, WeightList};
 use crate::rig::Parts;
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::clock::{ChildWeight, Clock};
 use crate::state::event::Event;
 use crate::state::parameters::Values;
@@ -128,7 +128,7 @@ impl<'a> SlotRef<'a> {
 
 pub(crate) struct SlotMut<'a> {
     pub(super) rig: &'a Parts,
-    pub(super) simd: Simd,
+    pub(super) simd: Backend,
     pub(super) values: Values<'a>,
     pub clocks: &'a mut [Clock],
     pub(super) weights: &'a [ChildWeight],

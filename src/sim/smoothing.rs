@@ -3,7 +3,7 @@
 use crate::base::BATCH;
 use crate::base::time::{self, Ticks};
 use crate::graph::schema::{Entry, SMOOTHED_SET, Schema};
-use crate::simd::{F32x8, Kernel, LANES, Lanes, Simd};
+use crate::simd::{Backend, Kernel, Lanes, MOST_LANES, Mask};
 use crate::state::lanes;
 use crate::state::parameters::Parameters;
 
@@ -13,7 +13,7 @@ const ARRIVED_SHARE: f32 = 1.0 / (1 << 17) as f32;
 const ARRIVED_DISTANCE: f32 = 1e-15;
 
 /// Steps the smoothers that may be moving, and notes those that still are.
-pub(super) fn smooth(schema: &Schema, simd: Simd, parameters: &mut Parameters, ticks: &[Ticks; BATCH]) {
+pub(super) fn smooth(schema: &Schema, simd: Backend, parameters: &mut Parameters, ticks: &[Ticks; BATCH]) {
     let (active, mut moving, mut left) = (parameters.active, 0, u64::MAX);
     // All lanes have the same ticks, but for those of newcomers.
     while let Some(step) = lanes::each(left).next().map(|lane| ticks[lane]) {
@@ -82,17 +82,16 @@ impl Kernel for Smoothing<'_> {
                 continue;
             };
             let (targets, values, velocities) =
-                (targets.groups_mut(), values.groups_mut(), velocities.groups_mut());
-            for (group, changed) in parameters.changed.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                (targets.floats(), values.floats_mut(), velocities.floats_mut());
+            for first in (0..BATCH).step_by(L::WIDTH) {
                 let (target, value, velocity) =
-                    (L::load(&targets[group]), L::load(&values[group]), L::load(&velocities[group]));
+                    (L::read(&targets[first..]), L::read(&values[first..]), L::read(&velocities[first..]));
                 let gap = value - target;
                 let mut moves = zero.less_than(gap.magnitude() + velocity.magnitude());
                 if chosen != u64::MAX {
-                    let flags = F32x8(std::array::from_fn(|at| {
-                        f32::from(u8::from(lanes::has(chosen, group * LANES + at)))
-                    }));
-                    moves = moves & zero.less_than(L::load(&flags));
+                    let flags: [f32; MOST_LANES] =
+                        std::array::from_fn(|at| u8::from(lanes::has(chosen, first + at)).into());
+                    moves = moves & zero.less_than(L::read(&flags));
                 }
                 if moves.bits() == 0 {
                     continue;
@@ -102,9 +101,12 @@ impl Kernel for Smoothing<'_> {
                 let distance = new_gap.magnitude() + new_velocity.magnitude() * L::splat(smoothing as f32);
                 let has_arrived = distance
                     .less_than(target.magnitude() * L::splat(ARRIVED_SHARE) + L::splat(ARRIVED_DISTANCE));
-                values[group] = moves.select(has_arrived.select(target, target + new_gap), value).store();
-                velocities[group] = moves.select(has_arrived.select(zero, new_velocity), velocity).store();
-                *changed = bytemuck::cast((L::load(&bytemuck::cast(*changed)) | (moves & bit)).store());
+                moves.select(has_arrived.select(target, target + new_gap), value).write(&mut values[first..]);
+                moves
+                    .select(has_arrived.select(zero, new_velocity), velocity)
+                    .write(&mut velocities[first..]);
+                let changed = bytemuck::cast_slice_mut(&mut parameters.changed[first..]);
+                (L::read(changed) | moves.select(bit, zero)).write(changed);
                 *moving |= entry.bit;
             }
         }

@@ -12,7 +12,7 @@ use crate::base::BATCH;
 use crate::base::time::Ticks;
 use crate::graph::Graph;
 use crate::rig::Parts;
-use crate::simd::Simd;
+use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::event::{Event, sort_by_time};
 use crate::state::lanes;
@@ -52,7 +52,7 @@ impl Stepper {
     pub fn step(
         &mut self,
         rig: &Parts,
-        simd: Simd,
+        simd: Backend,
         batch: &mut Batch,
         ticks: &[Ticks; BATCH],
         walks_all: bool,
@@ -77,7 +77,7 @@ impl Stepper {
         }
     }
 
-    fn plan_lanes(&mut self, rig: &Parts, simd: Simd, batch: &mut Batch, ticks: &[Ticks; BATCH]) {
+    fn plan_lanes(&mut self, rig: &Parts, simd: Backend, batch: &mut Batch, ticks: &[Ticks; BATCH]) {
         // A step that is too long to count, or that goes backwards, outlasts any calm.
         let shorten = |ticks: Ticks| {
             u16::try_from(ticks.cast_unsigned().div_ceil(CALM_UNIT as u64)).unwrap_or(u16::MAX)
@@ -140,7 +140,7 @@ impl Stepper {
     fn run_walker(
         &mut self,
         rig: &Parts,
-        simd: Simd,
+        simd: Backend,
         batch: &mut Batch,
         ticks: &[Ticks; BATCH],
         events: &mut Vec<Event>,

@@ -1,11 +1,14 @@
-//! Vectors, quaternions and matrices, eight at a time.
+//! Vectors, quaternions and matrices, one in each lane.
 
 use std::ops::{Add, Mul, Sub};
 
-use super::{F32x8, Lanes};
+use bytemuck::{Pod, Zeroable};
+
+use super::lanes::{Eight, F32x8, Lanes, Mask};
 use crate::base::transform::Matrix;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
 pub(crate) struct Vec3<L>(pub [L; 3]);
 
 impl<L: Lanes> Vec3<L> {
@@ -15,15 +18,22 @@ impl<L: Lanes> Vec3<L> {
     }
 
     #[inline(always)]
-    pub fn load([x, y, z]: &[F32x8; 3]) -> Self {
-        Self([L::load(x), L::load(y), L::load(z)])
+    pub fn dot(self, Self([x, y, z]): Self) -> L {
+        self.0[0] * x + self.0[1] * y + self.0[2] * z
     }
 
     #[inline(always)]
-    pub fn store(self) -> [F32x8; 3] {
-        [self.0[0].store(), self.0[1].store(), self.0[2].store()]
+    pub fn cross(self, Self([x, y, z]): Self) -> Self {
+        Self([self.0[1] * z - self.0[2] * y, self.0[2] * x - self.0[0] * z, self.0[0] * y - self.0[1] * x])
     }
 }
+
+// SAFETY: each is `repr(C)` and made of `L`s alone, so it has no padding, and any bits are valid.
+unsafe impl<L: Lanes> Pod for Vec3<L> {}
+// SAFETY: as above.
+unsafe impl<L: Lanes> Pod for Quat<L> {}
+// SAFETY: as above.
+unsafe impl<L: Lanes> Pod for Affine<L> {}
 
 impl<L: Lanes> Add for Vec3<L> {
     type Output = Self;
@@ -52,7 +62,8 @@ impl<L: Lanes> Mul<L> for Vec3<L> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
 pub(crate) struct Quat<L> {
     pub x: L,
     pub y: L,
@@ -71,19 +82,27 @@ impl<L: Lanes> Quat<L> {
         Self { x: L::splat(x), y: L::splat(y), z: L::splat(z), w: L::splat(w) }
     }
 
+    /// Two groups side by side; with eight lanes, the first alone.
     #[inline(always)]
-    pub fn load([x, y, z, w]: &[F32x8; 4]) -> Self {
-        Self { x: L::load(x), y: L::load(y), z: L::load(z), w: L::load(w) }
+    pub fn join([x, y, z, w]: &[F32x8; 4], last: &[F32x8; 4]) -> Self {
+        Self {
+            x: L::join(x, &last[0]),
+            y: L::join(y, &last[1]),
+            z: L::join(z, &last[2]),
+            w: L::join(w, &last[3]),
+        }
     }
 
+    /// Its first group and its last, which with eight lanes are the same.
     #[inline(always)]
-    pub fn store(self) -> [F32x8; 4] {
-        [self.x.store(), self.y.store(), self.z.store(), self.w.store()]
+    pub fn split(self) -> [[F32x8; 4]; 2] {
+        let (x, y, z, w) = (self.x.split(), self.y.split(), self.z.split(), self.w.split());
+        [[x[0], y[0], z[0], w[0]], [x[1], y[1], z[1], w[1]]]
     }
 
-    /// `yes` in the lanes where `mask` is all ones, otherwise `no`.
+    /// `yes` in the lanes of `mask`, otherwise `no`.
     #[inline(always)]
-    pub fn select(mask: L, yes: Self, no: Self) -> Self {
+    pub fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
         Self {
             x: mask.select(yes.x, no.x),
             y: mask.select(yes.y, no.y),
@@ -114,13 +133,6 @@ impl<L: Lanes> Quat<L> {
         self + other * (weight ^ (self.dot(other) & L::splat(-0.0)))
     }
 
-    /// [`Quat::accumulate`] for an `other` that carries its weight already.
-    #[inline(always)]
-    pub fn plus_nearer(self, other: Self) -> Self {
-        let sign = self.dot(other) & L::splat(-0.0);
-        self + Self { x: other.x ^ sign, y: other.y ^ sign, z: other.z ^ sign, w: other.w ^ sign }
-    }
-
     /// Blends two unit quaternions by the short way.
     #[inline(always)]
     pub fn blend(self, other: Self, weight: L) -> Self {
@@ -143,6 +155,18 @@ impl<L: Lanes> Quat<L> {
             Vec3([xy - wz, rest - xx, yz + wx]),
             Vec3([xz + wy, yz - wx, scale - (xx + yy)]),
         ]
+    }
+}
+
+impl<E: Eight> Quat<E> {
+    #[inline(always)]
+    pub fn load(group: &[F32x8; 4]) -> Self {
+        Self::join(group, group)
+    }
+
+    #[inline(always)]
+    pub fn store(self) -> [F32x8; 4] {
+        self.split()[0]
     }
 }
 
@@ -179,7 +203,8 @@ impl<L: Lanes> Mul for Quat<L> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
 pub(crate) struct Affine<L> {
     pub axes: [Vec3<L>; 3],
     pub origin: Vec3<L>,
@@ -196,23 +221,6 @@ impl<L: Lanes> Affine<L> {
             ],
             origin: Vec3::splat(&[x[3], y[3], z[3]]),
         }
-    }
-
-    #[inline(always)]
-    pub fn load([x, y, z, origin]: &[[F32x8; 3]; 4]) -> Self {
-        Self { axes: [Vec3::load(x), Vec3::load(y), Vec3::load(z)], origin: Vec3::load(origin) }
-    }
-
-    #[inline(always)]
-    pub fn store(self) -> [[F32x8; 3]; 4] {
-        [self.axes[0].store(), self.axes[1].store(), self.axes[2].store(), self.origin.store()]
-    }
-
-    /// In the order of [`Matrix::rows`].
-    #[inline(always)]
-    pub fn rows(self) -> [L; 12] {
-        let ([Vec3(x), Vec3(y), Vec3(z)], Vec3(t)) = (self.axes, self.origin);
-        [x[0], y[0], z[0], t[0], x[1], y[1], z[1], t[1], x[2], y[2], z[2], t[2]]
     }
 
     #[inline(always)]

@@ -2,37 +2,16 @@
 
 use wide::{f32x4, f32x8, i32x8};
 
-use super::{F32x8, LANES, Lanes, Line, Pairs};
-
-/// The same half of four rows, transposed.
-#[inline(always)]
-fn quarter([a, b, c, d]: [&F32x8; 4], half: usize) -> [f32x4; 4] {
-    let of = |row: &F32x8| bytemuck::cast::<_, [f32x4; 2]>(*row)[half];
-    f32x4::transpose([of(a), of(b), of(c), of(d)])
-}
+use super::lanes::{Eight, F32x8, LANES, Lanes, Mask, Pairs, TwoEights};
 
 impl Lanes for f32x8 {
-    const STREAMS: bool = false;
+    type Mask = Self;
+    type Eight = Self;
+    type Halves = TwoEights<Self>;
 
     #[inline(always)]
     fn splat(value: f32) -> Self {
         f32x8::splat(value)
-    }
-
-    #[inline(always)]
-    fn load(from: &F32x8) -> Self {
-        f32x8::from_array(from.0)
-    }
-
-    #[inline(always)]
-    fn store(self) -> F32x8 {
-        F32x8(self.to_array())
-    }
-
-    #[inline(always)]
-    fn unpack(from: &Pairs) -> [Self; 2] {
-        let words = i32x8::from_array(from.0);
-        [words.round_float(), (words << 16_i32).round_float()]
     }
 
     #[inline(always)]
@@ -46,39 +25,62 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
+    fn join(first: &F32x8, _: &F32x8) -> Self {
+        Self::load(first)
+    }
+
+    #[inline(always)]
+    fn split(self) -> [F32x8; 2] {
+        [self.store(); 2]
+    }
+
+    #[inline(always)]
+    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES] {
+        // `f32x8::transpose` moves a float at a time unless the build has AVX.
+        let first = [*row(0), *row(1), *row(2), *row(3)];
+        let last = [*row(4), *row(5), *row(6), *row(7)];
+        let [i, q, j, r, k, s, l, t]: [f32x4; 8] =
+            bytemuck::cast(Self::transpose_within_quads(bytemuck::cast(first)));
+        let [m, u, n, v, o, w, p, x]: [f32x4; 8] =
+            bytemuck::cast(Self::transpose_within_quads(bytemuck::cast(last)));
+        bytemuck::cast([i, m, j, n, k, o, l, p, q, u, r, v, s, w, t, x])
+    }
+
+    #[inline(always)]
+    fn transpose_within_quads(rows: [Self; 4]) -> [Self; 4] {
+        let [a, e, b, f, c, g, d, h]: [f32x4; 8] = bytemuck::cast(rows);
+        let ([a, b, c, d], [e, f, g, h]) = (f32x4::transpose([a, b, c, d]), f32x4::transpose([e, f, g, h]));
+        bytemuck::cast([a, e, b, f, c, g, d, h])
+    }
+
+    #[inline(always)]
+    fn interleave_quads(rows: [Self; 4]) -> [Self; 4] {
+        let [a, e, b, f, c, g, d, h]: [f32x4; 8] = bytemuck::cast(rows);
+        bytemuck::cast([a, b, c, d, e, f, g, h])
+    }
+
+    #[inline(always)]
+    fn stream(self, to: &mut Self) {
+        *to = self;
+    }
+}
+
+impl Mask<Self> for f32x8 {
+    #[inline(always)]
     fn select(self, yes: Self, no: Self) -> Self {
         (self & yes) | (!self & no)
     }
 
     #[inline(always)]
-    fn bits(self) -> u8 {
-        self.to_bitmask() as u8
+    fn bits(self) -> u16 {
+        self.to_bitmask() as u16
     }
+}
 
+impl Eight for f32x8 {
     #[inline(always)]
-    fn transpose(rows: [&F32x8; LANES]) -> [Self; LANES] {
-        // `f32x8::transpose` moves a float at a time unless the build has AVX.
-        let [a, b, c, d, e, f, g, h] = rows;
-        let ([i, j, k, l], [m, n, o, p]) = (quarter([a, b, c, d], 0), quarter([e, f, g, h], 0));
-        let ([q, r, s, t], [u, v, w, x]) = (quarter([a, b, c, d], 1), quarter([e, f, g, h], 1));
-        bytemuck::cast([i, m, j, n, k, o, l, p, q, u, r, v, s, w, t, x])
-    }
-
-    #[inline(always)]
-    fn scatter(numbers: [Self; 12], out: &mut [f32], stride: usize) {
-        let numbers: [F32x8; 12] = bytemuck::cast(numbers);
-        let out = &mut out[..7 * stride + 12];
-        for (row, [a, b, c, d]) in numbers.as_chunks().0.iter().enumerate() {
-            for half in 0..2 {
-                for (lane, numbers) in quarter([a, b, c, d], half).iter().enumerate() {
-                    out[(4 * half + lane) * stride + 4 * row..][..4].copy_from_slice(numbers.as_array());
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn stream(from: &[f32; 16], to: &mut Line) {
-        to.0 = *from;
+    fn unpack(from: &Pairs) -> [Self; 2] {
+        let words = i32x8::from_array(from.0);
+        [words.round_float(), (words << 16_i32).round_float()]
     }
 }

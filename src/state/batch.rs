@@ -34,6 +34,19 @@ pub(crate) struct Schedule {
     pub behind: u8,
     /// This frame's poses are those of its held recipes.
     pub repeats: bool,
+    /// A bit for each named output that has its latest instance records, and its place among the batches there.
+    pub recorded: u8,
+    pub position: u32,
+    /// The last frame that wrote any records wrote its.
+    pub was_recorded: bool,
+}
+
+impl Schedule {
+    /// Whether it is stepped in the crowd's step of that number.
+    #[inline(always)]
+    pub fn steps_in(&self, step: u64) -> bool {
+        (step + u64::from(self.turn)).is_multiple_of(self.detail.step_every.into())
+    }
 }
 
 /// Lanes from `len` on hold valid values that belong to no one. A column that a crowd has no use for is empty, and
@@ -132,7 +145,7 @@ impl Batch {
         self.rows[lane] = from.rows[from_lane];
         self.set_own_time(lane, from.own_time(from_lane));
         self.schedule.stale |= 1 << lane;
-        self.schedule.has_travel = true;
+        (self.schedule.has_travel, self.schedule.recorded) = (true, 0);
     }
 
     pub fn bytes(&self) -> usize {

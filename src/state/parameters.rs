@@ -6,7 +6,7 @@ use crate::base::BATCH;
 use crate::def::ParameterType;
 use crate::graph::schema::{Entry, Field, ParameterSet, Schema};
 use crate::graph::{Input, LayerId};
-use crate::simd::{F32x8, LANES, prefetch};
+use crate::simd::prefetch;
 
 const PREFETCHED_COLUMNS: usize = 16;
 
@@ -23,16 +23,6 @@ impl Column {
 
     #[inline(always)]
     pub fn floats_mut(&mut self) -> &mut [f32; BATCH] {
-        bytemuck::cast_mut(self)
-    }
-
-    #[inline(always)]
-    pub fn groups(&self) -> &[F32x8; BATCH / LANES] {
-        bytemuck::cast_ref(self)
-    }
-
-    #[inline(always)]
-    pub fn groups_mut(&mut self) -> &mut [F32x8; BATCH / LANES] {
         bytemuck::cast_mut(self)
     }
 }

@@ -125,12 +125,25 @@ impl Storage {
         &mut self.lists[place.list()][place.index() / BATCH]
     }
 
+    /// The batch of a place, if a character is there.
+    pub fn occupied(&self, place: Place) -> Option<&Batch> {
+        self.lists[place.list()].get(place.index() / BATCH).filter(|batch| place.lane() < batch.len)
+    }
+
     pub fn batches(&self) -> impl Iterator<Item = &Batch> {
         self.lists.iter().flatten()
     }
 
     pub fn batches_mut(&mut self) -> impl Iterator<Item = &mut Batch> {
         self.lists.iter_mut().flatten()
+    }
+
+    pub fn batch_count(&self) -> usize {
+        self.lists.iter().map(Vec::len).sum()
+    }
+
+    pub fn has_shared_poses(&self) -> bool {
+        self.levels.iter().any(|level| level.detail.posing == Posing::Shared && !level.batches.is_empty())
     }
 
     /// Lanes of [`POSED`] up to its last character.
@@ -242,6 +255,7 @@ impl Storage {
         let (level, batches) = (&mut self.levels[level], &mut self.lists[list]);
         let (index, last) = (place.index() / BATCH, level.batches[level.batches.len() - 1] as usize);
         batches[last].len -= 1;
+        batches[last].schedule.recorded = 0;
         let filler = batches[last].len;
         self.transit.copy_lane(1, &batches[last], filler);
         self.transit.copy_lane(0, &batches[index], place.lane());
@@ -269,7 +283,7 @@ impl Storage {
         self.spare.extend((self.spare.len() < SPARE_BATCHES).then_some(emptied));
         let from = self.lists[list].len() as u32;
         let Some(moved) = self.lists[list].get_mut(index) else { return };
-        moved.schedule.stale = u64::MAX;
+        (moved.schedule.stale, moved.schedule.recorded) = (u64::MAX, 0);
         for (lane, &row) in moved.rows[..moved.len].iter().enumerate() {
             self.rows[row as usize].place = Place::new(list, index, lane);
         }

@@ -8,8 +8,8 @@ use crate::base::motion::{Motion, sin_cos};
 pub(crate) struct World {
     pub position: [f64; 3],
     pub yaw: f64,
-    sine: f32,
-    cosine: f32,
+    pub sine: f32,
+    pub cosine: f32,
 }
 
 impl World {

@@ -69,6 +69,10 @@ pub fn measure(
     result.frames.sort_by(f64::total_cmp);
     result.state_bytes = workload.troupes.iter().map(|troupe| troupe.crowd.state_bytes()).sum();
     result.checksum = xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&workload.poses));
+    if let Some(view) = &workload.view {
+        result.checksum =
+            xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&view.instances), result.checksum);
+    }
     Ok(result)
 }
 

@@ -3,6 +3,7 @@
 pub mod measure;
 mod orders;
 mod sweep;
+mod view;
 mod wire;
 pub mod workload;
 
@@ -34,7 +35,7 @@ pub struct Arguments {
     /// The clips to use; by default the first three.
     #[arg(long, value_delimiter = ',')]
     clips: Vec<String>,
-    /// How many characters; by default 10,000, or 1,000,000 for million. A list sweeps.
+    /// How many characters; by default 10,000, or 1,000,000 for million and drawn. A list sweeps.
     #[arg(long, value_delimiter = ',')]
     characters: Vec<usize>,
     /// How many threads; by default one a core. A list sweeps.
@@ -55,7 +56,7 @@ pub struct Arguments {
     /// Frames to time.
     #[arg(long, default_value_t = 120)]
     frames: usize,
-    /// Frames to run first; by default 20, or 120 for game, million and rig.
+    /// Frames to run first; by default 20, or 120 for game, million, drawn and rig.
     #[arg(long)]
     warm_up: Option<u16>,
     /// Chooses phases, parameters and orders.
@@ -76,6 +77,8 @@ pub struct Arguments {
 enum SimdChoice {
     Auto,
     Portable,
+    Avx2,
+    Avx512,
 }
 
 /// The asset, and the indices of the clips to use.
@@ -83,7 +86,7 @@ fn subject(arguments: &Arguments) -> Result<(Asset, Vec<usize>)> {
     let is_plain = arguments.input.file.is_none() && arguments.clips.is_empty();
     ensure!(
         is_plain || !arguments.workload.is_game(),
-        "game and million use the built-in character, with no FILE and no --clips"
+        "game, million and drawn use the built-in character, with no FILE and no --clips"
     );
     let (asset, names) = match arguments.input.file.is_some().then(|| arguments.input.load()).transpose()? {
         Some(Loaded::Asset(asset)) => (*asset, arguments.clips.clone()),
@@ -120,7 +123,17 @@ fn run_one(
     depth: usize,
 ) -> Result<(Value, Vec<String>)> {
     let Arguments { workload: kind, frames, seed, .. } = *arguments;
-    let simd = if arguments.simd == SimdChoice::Auto { Simd::Auto } else { Simd::Portable };
+    let simd = match arguments.simd {
+        SimdChoice::Auto => Simd::Auto,
+        SimdChoice::Portable => Simd::Portable,
+        SimdChoice::Avx2 => Simd::Avx2,
+        SimdChoice::Avx512 => Simd::Avx512,
+    };
+    ensure!(
+        simd.is_available(),
+        "this processor lacks that back end; the widest that it has is {}",
+        Simd::Auto.name()
+    );
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
     let execution = Execution::default().pool(pool.clone()).simd(simd);
     let mut workload = Workload::new(kind, rigs, characters, &execution, seed, Space::Skinning)?;
@@ -153,7 +166,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let kind = arguments.workload;
     let or = |given: &[usize], default: usize| if given.is_empty() { vec![default] } else { given.to_vec() };
     let threads = or(&arguments.threads, std::thread::available_parallelism().map_or(1, usize::from));
-    let characters = or(&arguments.characters, if kind == Kind::Million { 1_000_000 } else { 10_000 });
+    let characters = or(&arguments.characters, if kind.has_levels() { 1_000_000 } else { 10_000 });
     ensure!(
         threads.iter().all(|threads| (1..=MOST_THREADS).contains(threads)),
         "--threads must be from 1 to {MOST_THREADS}"

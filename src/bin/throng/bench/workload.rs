@@ -5,11 +5,12 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use throng::def::{ClipDef, Mixer1d, RigDef, SyncMode};
 use throng::{
-    Asset, Character, Crowd, Detail, Execution, NodeId, Output, Parameter, ParameterValue, PoseBuffer, Rig,
-    Space, Trigger,
+    Asset, Character, Crowd, Execution, NodeId, Output, Parameter, ParameterValue, PoseBuffer, Rig, Space,
+    Trigger,
 };
 
 use super::orders::Orders;
+use super::view::{LEVELS, View};
 
 pub const DT: f64 = 1.0 / 60.0;
 const MIXED_RIGS: usize = 20;
@@ -28,6 +29,8 @@ pub enum Kind {
     Mixed,
     /// game, with 0.2% posed every frame, 1.8% every 4th, and the rest stepped every 8th with a shared pose.
     Million,
+    /// million as a renderer needs it: on a square kilometre, with levels from a moving camera, and instance records.
+    Drawn,
     /// A synchronised mixer in which --depth clips all have weight.
     Blend,
     /// The graph of FILE, a rig file or baked rig, with random values and about one order a second.
@@ -36,7 +39,12 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_game(self) -> bool {
-        matches!(self, Self::Game | Self::Million)
+        self == Self::Game || self.has_levels()
+    }
+
+    /// Whether it has levels of detail.
+    pub fn has_levels(self) -> bool {
+        matches!(self, Self::Million | Self::Drawn)
     }
 
     /// Whether it has world transforms, and characters that follow orders.
@@ -121,7 +129,7 @@ impl Troupe {
                 speeds: (0..count).map(|row| 0.01 + 1.98 * draw(seed, row, 0)).collect(),
                 changes: (0..count).map(|row| (draw(seed, row, 1) - 0.5) * DT as f32).collect(),
             },
-            Kind::Game | Kind::Million => {
+            Kind::Game | Kind::Million | Kind::Drawn => {
                 let (speed, direction) = (crowd.parameter("speed")?, crowd.parameter("direction")?);
                 for &character in &characters {
                     let target = new_target(&mut random);
@@ -149,10 +157,9 @@ impl Troupe {
         if kind == Kind::Million {
             let mut scattered = characters.clone();
             random.shuffle(&mut scattered);
-            let mut details = vec![Detail::SHARED.step_every(8); count];
+            let mut details = vec![LEVELS[2]; count];
             for (rank, character) in scattered[..count / 50].iter().enumerate() {
-                details[character.row()] =
-                    if rank < count / 500 { Detail::FULL } else { Detail::FULL.pose_every(4) };
+                details[character.row()] = if rank < count / 500 { LEVELS[0] } else { LEVELS[1] };
             }
             crowd.set_details(&details)?;
         }
@@ -251,6 +258,7 @@ fn new_target(random: &mut Rng) -> (f32, [f32; 2]) {
 pub struct Workload {
     pub troupes: Vec<Troupe>,
     pub poses: PoseBuffer,
+    pub view: Option<View>,
 }
 
 impl Workload {
@@ -266,16 +274,20 @@ impl Workload {
         let troupes = rigs.iter().enumerate().map(|(index, rig)| {
             Troupe::new(kind, rig, share(index), execution.clone(), seed.wrapping_add(index as u64))
         });
-        let troupes: Vec<Troupe> = troupes.collect::<Result<_>>()?;
+        let mut troupes: Vec<Troupe> = troupes.collect::<Result<_>>()?;
+        let view = (kind == Kind::Drawn).then(|| View::new(&mut troupes[0].crowd, seed)).transpose()?;
         let poses =
             rigs[0].pose_buffer(space, troupes.iter().map(|troupe| troupe.crowd.pose_count()).sum())?;
-        Ok(Self { troupes, poses })
+        Ok(Self { troupes, poses, view })
     }
 
     pub fn frame(&mut self) -> Result<()> {
         self.troupes.iter_mut().try_for_each(Troupe::write_parameters)?;
         if let [troupe] = &mut self.troupes[..] {
-            return Ok(troupe.crowd.update(DT, &mut self.poses)?);
+            return match &mut self.view {
+                Some(view) => view.frame(&mut troupe.crowd, DT, &mut self.poses),
+                None => Ok(troupe.crowd.update(DT, &mut self.poses)?),
+            };
         }
         let mut rest = &mut self.poses[..];
         let mut crowds = Vec::with_capacity(self.troupes.len());

@@ -1,0 +1,59 @@
+//! What the kernels read of a rig.
+
+use super::format::{Format, Space};
+use super::plan::Plan;
+use super::reduced::Plans;
+use super::skins::SkinLayout;
+use super::spread::{Centres, Spread};
+use crate::clip::Layout;
+use crate::clip::keys::Keys;
+use crate::simd::F32x8;
+
+/// Everything of a rig that the kernels read.
+#[derive(Debug)]
+pub(crate) struct PoseTables {
+    pub layout: Layout,
+    pub keys: Vec<Keys>,
+    /// One for each of those.
+    pub spreads: Vec<Spread>,
+    /// By [`ClipId`](crate::ClipId).
+    pub clips: Vec<Window>,
+    /// Pose buffers of weights.
+    pub masks: Vec<Vec<F32x8>>,
+    pub skins: SkinLayout,
+    /// For the whole skeleton.
+    pub plans: Plans,
+}
+
+/// A clip as a stretch of keys, which slices share.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub keys: usize,
+    pub start: f32,
+    pub end: f32,
+    pub is_delta: bool,
+    /// Its keys' [`Spread::centres`].
+    pub centres: Centres,
+}
+
+impl PoseTables {
+    pub fn plan(&self, space: Space) -> &Plan {
+        self.plans.of(space)
+    }
+
+    /// The skins, if a format wants copies of some.
+    pub(super) fn repeats(&self, format: Format) -> Option<&SkinLayout> {
+        Some(&self.skins)
+            .filter(|skins| skins.repeated > 0 && format.repeats_skins && format.space.is_skinning())
+    }
+
+    /// The joints in one pose.
+    pub fn joints(&self, format: Format) -> usize {
+        self.plan(format.space).outputs + self.repeats(format).map_or(0, |skins| skins.repeated)
+    }
+
+    /// Floats in one character's joints.
+    pub fn stride(&self, format: Format) -> usize {
+        self.joints(format) * if format.space == Space::Local { 10 } else { format.encoding.floats() }
+    }
+}
