@@ -4,20 +4,22 @@ use std::ops::Range;
 
 use super::blend::Blending;
 use super::consensus;
-use super::format::Space;
-use super::hierarchy::{Hierarchy, HierarchyScratch};
+use super::format::{Format, Space};
+use super::hierarchy::{Hierarchy, HierarchyScratch, Product};
 use super::locals::{LocalPoses, Read, Run};
 use super::output::Portion;
 use super::plan::Plan;
 use super::sample::{Factors, Sampling};
 use super::spread::Centres;
-use super::staging::{BLOCK, Staging};
 use super::tables::PoseTables;
 use crate::base::operation::Operation;
 use crate::base::profile::{Phase, Stopwatch, phase};
 use crate::base::transform::Transform;
 use crate::recipe::{RecipeList, Task};
-use crate::simd::{Backend, Line};
+use crate::simd::{Backend, Line, MOST_LANES, fence};
+
+/// The characters that go through the kernels together. Their poses stay in the nearest cache.
+const BLOCK: usize = MOST_LANES;
 
 impl LocalPoses {
     fn lay_out(&mut self, tables: &PoseTables, recipes: &RecipeList, block: Range<usize>) {
@@ -83,8 +85,6 @@ pub(crate) struct PoseScratch {
     locals: LocalPoses,
     factors: Box<Factors>,
     hierarchy: HierarchyScratch,
-    /// For joints, and for sockets.
-    staged: [Vec<Line>; 2],
 }
 
 impl PoseScratch {
@@ -101,15 +101,12 @@ impl PoseScratch {
             terms: Vec::with_capacity(most_samples),
         };
         // A thread's first job may come in any frame, so it has the room for the usual outputs from the start.
-        let (mut hierarchy, usual) = (HierarchyScratch::default(), [Space::Model, Space::Skinning]);
-        usual.into_iter().for_each(|space| hierarchy.make_room(pose_len, tables.plan(space)));
-        let floats = usual.into_iter().map(|space| tables.stride(space.into())).max().unwrap_or(0);
-        Self {
-            locals,
-            factors: bytemuck::zeroed_box(),
-            hierarchy,
-            staged: [Vec::with_capacity(floats), Vec::new()],
+        let mut hierarchy = HierarchyScratch::default();
+        for format in [Space::Model.into(), Space::Skinning.into()] {
+            let (plan, repeats) = (tables.plan(Format::space(format)), tables.repeats(format));
+            hierarchy.make_room(&tables.layout, &Product { plan, format, repeats });
         }
+        Self { locals, factors: bytemuck::zeroed_box(), hierarchy }
     }
 
     /// Cooks `batch` of `recipes` into `out`. Returns how many clips it sampled.
@@ -120,59 +117,44 @@ impl PoseScratch {
         mut out: Portion,
         stopwatch: &mut Stopwatch,
     ) -> usize {
-        let Self { locals, factors, hierarchy: scratch, staged: [staged_joints, staged_sockets] } = self;
-        let (layout, format, mut samples) = (&tables.layout, out.format, 0);
+        let Self { locals, factors, hierarchy: scratch } = self;
+        let (layout, format, streams, mut samples) = (&tables.layout, out.format, out.streams, 0);
         let (plan, socket_plan) =
             reduced.unwrap_or((tables.plan(format.space), out.set.map(|set| &set.plan)));
-        [Some(plan), socket_plan]
-            .into_iter()
-            .flatten()
-            .for_each(|plan| scratch.make_room(locals.pose_len, plan));
         let is_local = format.space == Space::Local;
-        let mut staging = Staging::new(staged_joints, if is_local { 0 } else { out.strides[0] }, out.streams);
-        let mut socket_staging = Staging::new(staged_sockets, out.strides[2], false);
         for first in batch.clone().step_by(BLOCK) {
             let block = first..batch.end.min(first + BLOCK);
+            let [joints, curves, sockets] = out.take(block.len()).buffers;
             phase!(stopwatch, Sampling, {
                 locals.lay_out(tables, recipes, block.clone());
                 samples += locals.reads.len();
-                simd.run(Sampling { tables, locals, factors, staging: &mut staging });
+                simd.run(Sampling { tables, locals, factors });
             });
             let blending = Blending { tables, recipes: (recipes, first), locals, normalises: is_local };
             if blending.has_work() {
                 phase!(stopwatch, Blending, simd.run(blending));
             }
             phase!(stopwatch, Hierarchy, {
-                let [joints, curves, sockets] = out.take(block.len()).buffers;
-                let worlds = recipes.worlds.get(block.clone()).unwrap_or_default();
-                let mut descend = |plan, repeats, staging: &mut _, out| {
-                    simd.run(Hierarchy {
-                        plan,
-                        format,
-                        repeats,
-                        layout,
-                        locals,
-                        worlds,
-                        scratch,
-                        staging,
-                        out,
-                    });
+                let worlds = recipes.worlds.get(block).unwrap_or_default();
+                let mut descend = |plan, repeats, out| {
+                    let product = Product { plan, format, repeats };
+                    simd.run(Hierarchy { product, layout, locals, worlds, scratch, out, streams });
                 };
                 if is_local {
                     write_locals(tables, locals, joints);
                 } else if !joints.is_empty() {
-                    descend(plan, tables.repeats(format), &mut staging, joints);
+                    descend(plan, tables.repeats(format), joints);
                 }
                 if let Some(plan) = socket_plan {
-                    descend(plan, None, &mut socket_staging, sockets);
+                    descend(plan, None, sockets);
                 }
                 for (index, curves) in curves.chunks_mut(layout.curves.len().max(1)).enumerate() {
                     curves.copy_from_slice(layout.curves(locals.pose(index)));
                 }
-                if block.end == batch.end {
-                    [&mut staging, &mut socket_staging].into_iter().for_each(|staging| simd.run(staging));
-                }
             });
+        }
+        if streams {
+            fence();
         }
         samples
     }

@@ -1,7 +1,7 @@
 //! Turns joints' matrices into an output's space and encoding.
 
 use super::format::{Encoding, Format};
-use super::staging::Stage;
+use super::staging::Staging;
 use crate::base::motion::{Motion, sin_cos};
 use crate::simd::{Affine, Lanes, MOST_LANES, Mask, Quat, Vec3};
 
@@ -49,16 +49,16 @@ impl<L: Lanes> Placement<L> {
 
 /// Stages the joints of one register's worth of characters.
 pub(super) struct Encoder<'a, L> {
-    pub stage: Stage<'a, L>,
+    pub staging: Staging<'a, L>,
     encoding: Encoding,
     placement: Option<Placement<L>>,
 }
 
 impl<'a, L: Lanes> Encoder<'a, L> {
     #[inline(always)]
-    pub fn new(stage: Stage<'a, L>, format: Format, worlds: &[Motion]) -> Self {
+    pub fn new(staging: Staging<'a, L>, format: Format, worlds: &[Motion]) -> Self {
         let placement = if format.space.is_in_world() { Some(Placement::new(worlds)) } else { None };
-        Self { stage, encoding: format.encoding, placement }
+        Self { staging, encoding: format.encoding, placement }
     }
 
     /// `matrix` is in model space.
@@ -72,12 +72,12 @@ impl<'a, L: Lanes> Encoder<'a, L> {
         match self.encoding {
             Encoding::Matrix3x4 => {
                 for row in 0..3 {
-                    self.stage.put(3 * joint + row, [x[row], y[row], z[row], origin[row]]);
+                    self.staging.put(3 * joint + row, [x[row], y[row], z[row], origin[row]]);
                 }
             }
             Encoding::Matrix4x4 => {
                 for (column, [a, b, c]) in [x, y, z, origin].into_iter().enumerate() {
-                    self.stage
+                    self.staging
                         .put(4 * joint + column, [a, b, c, if column == 3 { L::splat(1.0) } else { zero }]);
                 }
             }
@@ -85,10 +85,10 @@ impl<'a, L: Lanes> Encoder<'a, L> {
                 let (real, Vec3([a, b, c])) = rotation_and_scale(matrix.axes);
                 let dual = Quat { x: origin[0], y: origin[1], z: origin[2], w: zero } * real * L::splat(0.5);
                 let first = joint * self.encoding.floats() / 4;
-                self.stage.put(first, [real.x, real.y, real.z, real.w]);
-                self.stage.put(first + 1, [dual.x, dual.y, dual.z, dual.w]);
+                self.staging.put(first, [real.x, real.y, real.z, real.w]);
+                self.staging.put(first + 1, [dual.x, dual.y, dual.z, dual.w]);
                 if self.encoding == Encoding::ScaledDualQuaternion {
-                    self.stage.put(first + 2, [a, b, c, zero]);
+                    self.staging.put(first + 2, [a, b, c, zero]);
                 }
             }
         }

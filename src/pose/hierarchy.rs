@@ -3,9 +3,9 @@
 use super::encode::Encoder;
 use super::format::Format;
 use super::locals::LocalPoses;
-use super::plan::{Form, Origin, Plan, Step};
+use super::plan::{Form, Origin, Plan, Step, Turn};
 use super::skins::SkinLayout;
-use super::staging::Staging;
+use super::staging::{Staging, ring_len};
 use crate::base::motion::Motion;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
@@ -18,18 +18,37 @@ pub(super) struct HierarchyScratch {
     numbers: Vec<Line>,
     origins: Vec<[Line; 3]>,
     registers: Vec<[Line; 12]>,
+    ring: Vec<[Line; 4]>,
+    /// Takes the poses of lanes that are not all in use.
+    spare: Vec<f32>,
 }
 
 impl HierarchyScratch {
-    pub fn make_room(&mut self, pose_len: usize, plan: &Plan) {
+    /// Returns the length of the ring.
+    pub fn make_room(&mut self, layout: &Layout, &Product { plan, format, repeats }: &Product) -> usize {
         fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
             list.resize(len.max(list.len()), T::default());
         }
-        grow(&mut self.rotations, pose_len / 4 * LANES + plan.constants.len());
-        grow(&mut self.numbers, pose_len * LANES);
+        let joints = plan.outputs + repeats.map_or(0, |skins| skins.repeated);
+        let ring =
+            ring_len(if repeats.is_some() { joints } else { plan.window } * format.encoding.floats() / 4);
+        grow(&mut self.rotations, layout.rotation_groups * LANES + plan.constants.len());
+        grow(&mut self.numbers, layout.len * LANES);
         grow(&mut self.origins, plan.origins);
         grow(&mut self.registers, plan.registers);
+        grow(&mut self.ring, ring);
+        grow(&mut self.spare, MOST_LANES * joints * format.encoding.floats());
+        ring
     }
+}
+
+/// What the hierarchy makes of each pose.
+#[derive(Clone, Copy)]
+pub(super) struct Product<'a> {
+    pub plan: &'a Plan,
+    pub format: Format,
+    /// The skins, if some are to be copied.
+    pub repeats: Option<&'a SkinLayout>,
 }
 
 /// One register's worth of characters, on its way down the skeleton.
@@ -41,24 +60,23 @@ struct Descent<'a, L> {
     registers: &'a mut [Affine<L>],
 }
 
-pub(super) struct Hierarchy<'a, 'out> {
-    pub plan: &'a Plan,
-    pub format: Format,
-    pub repeats: Option<&'a SkinLayout>,
+pub(super) struct Hierarchy<'a> {
+    pub product: Product<'a>,
     pub layout: &'a Layout,
     pub locals: &'a LocalPoses,
     /// Those of the recipes of `locals`, or none.
     pub worlds: &'a [Motion],
     pub scratch: &'a mut HierarchyScratch,
-    pub staging: &'a mut Staging<'out>,
     /// Room for exactly those recipes.
-    pub out: &'out mut [f32],
+    pub out: &'a mut [f32],
+    pub streams: bool,
 }
 
-impl Kernel for Hierarchy<'_, '_> {
+impl Kernel for Hierarchy<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { plan, format, repeats, layout, locals, worlds, scratch, staging, out } = self;
+        let Self { product, layout, locals, worlds, scratch, out, streams } = self;
+        let (Product { plan, format, repeats }, ring) = (product, scratch.make_room(layout, &product));
         let mut descent = Descent::<L> {
             rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
             numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
@@ -66,32 +84,38 @@ impl Kernel for Hierarchy<'_, '_> {
             registers: bytemuck::cast_slice_mut(&mut scratch.registers),
         };
         descent.registers[0] = Affine::splat(&Matrix::IDENTITY);
-        for first in (0..locals.recipes()).step_by(L::WIDTH) {
+        let (quads, floats) = (format.encoding.floats() / 4, out.len() / locals.recipes() * L::WIDTH);
+        for (first, out) in (0..).step_by(L::WIDTH).zip(out.chunks_mut(floats)) {
             descent.gather(locals, first, layout);
-            // Rotations first: apart, each pass has short chains of dependent steps, and few live values.
             for (rotation, constant) in
                 descent.rotations[layout.rotation_groups * LANES..].iter_mut().zip(&plan.constants)
             {
                 *rotation = Quat::splat(constant);
             }
-            for turn in &plan.turns {
-                let rotation =
-                    descent.rotations[turn.parent as usize] * descent.rotations[turn.rotation as usize];
-                descent.rotations[turn.rotation as usize] =
-                    if turn.renormalise { rotation.normalize() } else { rotation };
-                staging.drain::<L>(1);
-            }
-            staging.drain::<L>(usize::MAX);
-            let mut encoder =
-                Encoder::new(staging.stage(first), format, worlds.get(first..).unwrap_or_default());
-            for step in &plan.steps {
-                descent.walk(step, &mut encoder);
+            let is_whole = out.len() == floats;
+            let target = if is_whole { &mut *out } else { &mut scratch.spare[..floats] };
+            let staging = Staging::new(&mut scratch.ring[..ring], target, streams && is_whole);
+            let mut encoder = Encoder::new(staging, format, worlds.get(first..).unwrap_or_default());
+            // Rotations are a step ahead, so that their long chain of dependent work overlaps with the rest.
+            let mut factor = descent.turn(&plan.steps[0]);
+            for (index, step) in plan.steps.iter().enumerate() {
+                let own_factor = factor;
+                if let Some(next) = plan.steps.get(index + 1) {
+                    factor = descent.turn(next);
+                }
+                descent.walk(step, own_factor, &mut encoder);
+                if repeats.is_none() {
+                    encoder.staging.write_up_to(step.complete * quads);
+                }
             }
             if let Some(skins) = repeats {
-                encoder.stage.repeat(skins, format.encoding.floats() / 4);
+                encoder.staging.repeat(skins, quads);
+            }
+            encoder.staging.finish();
+            if !is_whole {
+                out.copy_from_slice(&scratch.spare[..out.len()]);
             }
         }
-        staging.send::<L>(out);
     }
 }
 
@@ -121,6 +145,20 @@ impl<L: Lanes> Descent<'_, L> {
         }
     }
 
+    /// Finds a step's rotation. Returns what makes up for its length.
+    #[inline(always)]
+    fn turn(&mut self, step: &Step) -> L {
+        let mut rotation = self.rotations[step.rotation];
+        if let Some(Turn { parent, renormalise }) = step.turn {
+            rotation = self.rotations[parent] * rotation;
+            if renormalise {
+                rotation = rotation.normalize();
+            }
+            self.rotations[step.rotation] = rotation;
+        }
+        L::splat(2.0) / rotation.dot(rotation)
+    }
+
     #[inline(always)]
     fn vector(&self, place: usize) -> Vec3<L> {
         Vec3(self.numbers[place..place + 3].as_chunks().0[0])
@@ -137,10 +175,8 @@ impl<L: Lanes> Descent<'_, L> {
     }
 
     #[inline(always)]
-    fn walk(&mut self, step: &Step, encoder: &mut Encoder<L>) {
+    fn walk(&mut self, step: &Step, factor: L, encoder: &mut Encoder<L>) {
         let (own, origin) = (self.rotations[step.rotation], self.origin(step));
-        // It makes up for the rotation's length.
-        let factor = L::splat(2.0) / own.dot(own);
         let matrix = match &step.form {
             Form::Rigid { rotation, scale, pivot } => {
                 let rotation = match rotation {

@@ -173,7 +173,7 @@ pub(crate) struct Portion<'a> {
     poses: usize,
     /// Those of joints, curves and sockets, and the floats that a pose takes in each.
     pub(super) buffers: [&'a mut [f32]; 3],
-    pub(super) strides: [usize; 3],
+    strides: [usize; 3],
     pub(super) streams: bool,
 }
 

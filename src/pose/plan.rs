@@ -20,12 +20,10 @@ const RENORMALISE_DEPTH: usize = 16;
 /// A scale that is this near to 1 is an exporter's rounding.
 const SCALE_NOISE: f64 = 1e-3;
 
-/// Takes one rotation, in place, from its parent's space to the model's.
+/// Takes a joint's rotation, in place, from its parent's space to the model's.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Turn {
-    pub rotation: u32,
-    pub parent: u32,
-    depth: u16,
+    pub parent: usize,
     pub renormalise: bool,
 }
 
@@ -53,6 +51,8 @@ pub(super) enum Form {
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub rotation: usize,
+    /// For a rigid joint that has a parent.
+    pub turn: Option<Turn>,
     /// The register that holds the parent's matrix; register 0 is the character's own frame.
     pub parent: usize,
     pub origin: Origin,
@@ -65,17 +65,20 @@ pub(super) struct Step {
     pub output: Option<usize>,
     /// Outputs that are this step's matrix times another, or very nearly the same.
     pub more_outputs: Vec<(usize, Option<Matrix>)>,
+    /// After it, all outputs before this one are known.
+    pub complete: usize,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
     /// The rotations that have no place in a pose buffer. They are numbered after those that have.
     pub(super) constants: Vec<[f32; 4]>,
-    pub(super) turns: Vec<Turn>,
     pub(super) steps: Vec<Step>,
     pub(super) registers: usize,
     pub(super) origins: usize,
     pub outputs: usize,
+    /// The most outputs from the first that is not known to the last that is.
+    pub(super) window: usize,
     /// The first output that is ever more than a rotation and a translation.
     scaled: Option<usize>,
 }
@@ -140,16 +143,11 @@ impl Plan {
             let (parent, to_parent) =
                 above.as_ref().map_or((0, DAffine3::IDENTITY), |above| (above.register, above.unbind));
             own.rotation = plan.rotation(layout, index);
+            let mut turn = None;
             if let Some(above) = above {
                 own.depth = above.depth + 1;
-                let (rotation, renormalise) =
-                    (own.rotation as u32, own.depth.is_multiple_of(RENORMALISE_DEPTH));
-                plan.turns.extend(scales[index].map(|_| Turn {
-                    rotation,
-                    parent: above.rotation as u32,
-                    depth: own.depth as u16,
-                    renormalise,
-                }));
+                let renormalise = own.depth.is_multiple_of(RENORMALISE_DEPTH);
+                turn = scales[index].map(|_| Turn { parent: above.rotation, renormalise });
                 above.readers -= usize::from(own.origin.is_none());
                 registers.free.extend((own.origin.is_none() && above.readers == 0).then_some(parent));
             }
@@ -197,6 +195,7 @@ impl Plan {
             );
             plan.steps.push(Step {
                 rotation: own.rotation,
+                turn,
                 parent,
                 origin,
                 form,
@@ -204,12 +203,24 @@ impl Plan {
                 register,
                 output,
                 more_outputs,
+                complete: 0,
             });
             all[index] = own;
         }
-        // Level by level, so that a turn seldom waits for the one before it.
-        plan.turns.sort_by_key(|turn| turn.depth);
+        plan.follow_outputs();
         Self { registers: registers.count, origins: origins.count, ..plan }
+    }
+
+    fn follow_outputs(&mut self) {
+        let (mut is_known, mut complete) = (vec![false; self.outputs], 0);
+        for step in &mut self.steps {
+            for output in step.output.into_iter().chain(step.more_outputs.iter().map(|more| more.0)) {
+                is_known[output] = true;
+                self.window = self.window.max(output + 1 - complete);
+            }
+            complete += is_known[complete..].iter().take_while(|&&is_known| is_known).count();
+            step.complete = complete;
+        }
     }
 
     /// Refuses a format that cannot hold its outputs.

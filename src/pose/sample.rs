@@ -1,7 +1,6 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
 use super::locals::{LocalPoses, Read, Term};
-use super::staging::Staging;
 use super::tables::PoseTables;
 use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
@@ -23,8 +22,8 @@ impl Read {
         let [start, end] = [1.0 - t, t].map(|t| keys::slerp_series(t).map(|term| term * scale_of(keys)));
         let ends = [splat_series::<H>(start), splat_series::<H>(end)];
         let rotation = match &keys.rotations {
-            Rotations::Packed(frames) => between(&frames[from], &frames[to], ends),
-            Rotations::Float(frames) => between(&frames[from], &frames[to], ends),
+            Rotations::Packed(frames) => between(&frames[from], &frames[to], &keys.bends[from], ends),
+            Rotations::Float(frames) => between(&frames[from], &frames[to], &keys.bends[from], ends),
         };
         (rotation.store(), self.weight)
     }
@@ -66,21 +65,17 @@ pub(super) struct Factors {
 }
 
 /// Samples the recipes that `locals` was laid out for. Rotations are left unnormalised.
-pub(super) struct Sampling<'a, 'out> {
+pub(super) struct Sampling<'a> {
     pub tables: &'a PoseTables,
     pub locals: &'a mut LocalPoses,
     pub factors: &'a mut Factors,
-    /// The block before, which goes out meanwhile.
-    pub staging: &'a mut Staging<'out>,
 }
 
-impl Kernel for Sampling<'_, '_> {
+impl Kernel for Sampling<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { tables, locals, factors, staging } = self;
+        let Self { tables, locals, factors } = self;
         let (len, poses) = (locals.pose_len, bytemuck::cast_slice_mut::<_, F32x8>(&mut locals.poses));
-        // The rest goes out while the hierarchy chains rotations.
-        let lines_a_read = (2 * staging.waiting()).div_ceil(3 * locals.reads.len().max(1));
         for reads in locals.reads.chunks(READS) {
             for (index, read) in reads.iter().enumerate().take(READS) {
                 let keys = &tables.keys[read.keys as usize];
@@ -100,7 +95,6 @@ impl Kernel for Sampling<'_, '_> {
                 } else {
                     sample::<L, false>(keys, factors, index, pose)
                 }
-                staging.drain::<L>(lines_a_read);
             }
         }
         for (run, pose) in locals.runs.iter().zip(poses.chunks_exact_mut(len)) {
@@ -148,12 +142,8 @@ fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, index: us
     let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
     let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {
-        Rotations::Packed(frames) => {
-            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
-        }
-        Rotations::Float(frames) => {
-            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
-        }
+        Rotations::Packed(frames) => slerp::<L::Halves, _, FIRST>(frames, keys, frame, ends, groups),
+        Rotations::Float(frames) => slerp::<L::Halves, _, FIRST>(frames, keys, frame, ends, groups),
     }
     for (group, rotation) in &keys.still_rotations {
         let (sum, rotation, weight) =
@@ -218,24 +208,27 @@ impl RotationKey for [F32x8; 4] {
 fn between<H: Halves, K: RotationKey>(
     from: &K,
     to: &K,
+    bend: &F32x8,
     [[a0, a1, a2], [b0, b1, b2]]: [[H; 3]; 2],
 ) -> GroupQuat<H> {
     let (from, to) = (from.load::<H>(), to.load::<H>());
-    let x = from.dot(to) * H::splat(K::SCALE * K::SCALE) - H::splat(1.0);
+    let x = H::twice(bend);
     from * (a0 + x * (a1 + x * a2)) + to * (b0 + x * (b1 + x * b2))
 }
 
 #[inline(always)]
 fn slerp<H: Halves, K: RotationKey, const FIRST: bool>(
     frames: &[K],
-    moving: &[u32],
+    keys: &Keys,
     frame: usize,
     ends: [[H; 3]; 2],
     groups: &mut [[F32x8; 4]],
 ) {
-    let (from, to) = two_frames(frames, moving.len(), frame);
-    for ((&group, from), to) in moving.iter().zip(from).zip(to) {
-        let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
+    let moving = &keys.moving_rotations;
+    let ((from, to), bends) =
+        (two_frames(frames, moving.len(), frame), &keys.bends[frame * moving.len()..][..moving.len()]);
+    for (((&group, from), to), bend) in moving.iter().zip(from).zip(to).zip(bends) {
+        let (sum, rotation) = (&mut groups[group as usize], between(from, to, bend, ends));
         *sum = if FIRST { rotation } else { GroupQuat::load(sum).plus_nearer(rotation) }.store();
     }
 }

@@ -1,137 +1,124 @@
-//! Takes a block's joints from lanes to the caller's buffer.
+//! Takes joints from lanes to the caller's buffer, in whole cache lines.
 //!
-//! A register of the hierarchy holds one number of each character. Four are transposed into *quads*, four floats of
-//! one character, and staged so that each quad of a register belongs to one *section* of the output: four characters'
-//! poses, end to end. A section is a whole number of cache lines, so four staged registers make a line of each.
+//! A register of the hierarchy holds one number of each character. Four are transposed into *quads*, four floats of one
+//! character. A staged register then holds a quad of every fourth character, and those characters' poses start at the
+//! same place in a cache line. So four staged registers in a row make a line for each.
 //!
-//! The lines go out a few at a time during the next block's work, so that memory is busy while the processor is.
+//! Joints mostly come in the order of the output, so a small ring holds them until a line is whole.
 
 use super::skins::SkinLayout;
-use crate::simd::{Kernel, Lanes, Line, MOST_LANES, fence};
+use crate::simd::{Lanes, Line};
 
-/// The characters that are cooked together.
-pub(super) const BLOCK: usize = MOST_LANES;
-/// The floats in a quad, the quads in a line, and the characters in a section.
+/// The floats in a quad, the quads in a line, and the registers that hold a quad of every character.
 const FOUR: usize = 4;
-const SECTIONS: usize = BLOCK / FOUR;
+/// A pose's first whole line starts at most this many quads in.
+const LONGEST_HEAD: usize = FOUR - 1;
 
-/// The staged joints of a block, and the part of the output that they have yet to reach.
-pub(super) struct Staging<'a> {
-    staged: &'a mut [Line],
-    /// In one pose.
+/// The joints of one register's worth of characters, on their way out.
+pub(super) struct Staging<'a, L> {
+    /// Its length is a power of two.
+    ring: &'a mut [[L; FOUR]],
+    /// The poses of all those characters, and the quads in one.
+    out: &'a mut [f32],
     quads: usize,
     streams: bool,
-    /// The whole lines of each section, and the quads that come before those.
-    sections: [&'a mut [Line]; SECTIONS],
-    head: usize,
-    /// Those of each section's lines that have been written.
-    drained: usize,
+    /// For each of the first four characters, the quads before its first whole line.
+    heads: [usize; FOUR],
+    /// The lines of each pose that have been written.
+    lines: usize,
 }
 
-impl<'a> Staging<'a> {
-    /// For poses of `stride` floats.
-    pub fn new(memory: &'a mut Vec<Line>, stride: usize, streams: bool) -> Self {
-        memory.resize(stride.max(memory.len()), Line::default());
-        let (staged, quads) = (&mut memory[..stride], stride / FOUR);
-        Self { staged, quads, streams, sections: Default::default(), head: 0, drained: 0 }
-    }
-
-    /// The room for one register's worth of characters, from the `first` of the block. The last block must be out.
-    #[inline(always)]
-    pub fn stage<L: Lanes>(&mut self, first: usize) -> Stage<'_, L> {
-        let staged: &mut [L] = bytemuck::cast_slice_mut(self.staged);
-        let (first, rest) = staged[first / L::WIDTH * FOUR * self.quads..].split_at_mut(self.quads);
-        let (second, rest) = rest.split_at_mut(self.quads);
-        let (third, rest) = rest.split_at_mut(self.quads);
-        Stage([first, second, third, &mut rest[..self.quads]])
-    }
-
-    /// Starts the staged block on its way to `out`, which has room for exactly its characters.
-    #[inline(always)]
-    pub fn send<L: Lanes>(&mut self, out: &'a mut [f32]) {
-        let section_len = FOUR * FOUR * self.quads;
-        let is_whole = out.len() == SECTIONS * section_len
-            && out.as_ptr().addr().is_multiple_of(size_of::<[f32; FOUR]>());
-        for (section, out) in out.chunks_mut(section_len).enumerate() {
-            if !is_whole {
-                self.copy_quads::<L>(section, 0, out);
-                continue;
-            }
-            let (head, lines, tail) = bytemuck::pod_align_to_mut::<f32, Line>(out);
-            self.copy_quads::<L>(section, 0, head);
-            self.copy_quads::<L>(section, (section_len - tail.len()) / FOUR, tail);
-            (self.sections[section], self.head, self.drained) = (lines, head.len() / FOUR, 0);
-        }
-    }
-
-    /// Fills `out` with a section's quads, from the `first` on.
-    #[inline(always)]
-    fn copy_quads<L: Lanes>(&self, section: usize, first: usize, out: &mut [f32]) {
-        let (quads, each): (&[[f32; FOUR]], _) = (bytemuck::cast_slice(self.staged), L::WIDTH / FOUR);
-        let start = (section / each * FOUR * self.quads + first) * each + section % each;
-        for (index, quad) in out.as_chunks_mut().0.iter_mut().enumerate() {
-            *quad = quads[start + index * each];
-        }
-    }
-
-    /// The lines of each section that have yet to be written.
-    #[inline(always)]
-    pub fn waiting(&self) -> usize {
-        self.sections[0].len() - self.drained
-    }
-
-    /// Writes up to that many more lines of each section.
-    #[inline(always)]
-    pub fn drain<L: Lanes>(&mut self, lines: usize) {
-        let (staged, registers_a_line): (&[L], _) = (bytemuck::cast_slice(self.staged), BLOCK / L::WIDTH);
-        let end = self.drained + lines.min(self.waiting());
-        for line in self.drained..end {
-            for part in 0..registers_a_line {
-                let quads = &staged[(part * self.quads + line) * FOUR + self.head..][..FOUR];
-                let registers = L::interleave_quads([quads[0], quads[1], quads[2], quads[3]]);
-                for (index, register) in registers.into_iter().enumerate() {
-                    let section = &mut self.sections[(part * FOUR + index) / registers_a_line];
-                    let to = &mut bytemuck::cast_slice_mut(&mut section[line].0)[index % registers_a_line];
-                    if self.streams { register.stream(to) } else { *to = register }
-                }
-            }
-        }
-        self.drained = end;
-    }
+/// The length of a ring in which that many quads can wait for an earlier one.
+pub(super) fn ring_len(waiting: usize) -> usize {
+    (waiting + LONGEST_HEAD + FOUR).next_power_of_two()
 }
 
-/// It writes whatever is waiting.
-impl Kernel for &mut Staging<'_> {
+impl<'a, L: Lanes> Staging<'a, L> {
+    /// `memory` is as long as the ring has to be.
     #[inline(always)]
-    fn run<L: Lanes>(self) {
-        self.drain::<L>(usize::MAX);
+    pub fn new(memory: &'a mut [[Line; FOUR]], out: &'a mut [f32], streams: bool) -> Self {
+        let (len, quads, address) = (memory.len(), out.len() / (FOUR * L::WIDTH), out.as_ptr().addr());
+        let first = address / size_of::<[f32; FOUR]>();
+        let heads = [0, 1, 2, 3].map(|character| (first + character * quads).wrapping_neg() % FOUR);
+        let streams = streams && address.is_multiple_of(size_of::<[f32; FOUR]>());
+        Self { ring: &mut bytemuck::cast_slice_mut(memory)[..len], out, quads, streams, heads, lines: 0 }
     }
-}
 
-impl Drop for Staging<'_> {
-    fn drop(&mut self) {
-        if self.streams {
-            fence();
-        }
-    }
-}
-
-/// The quads of the first character of each section, those of the second, and so on.
-pub(super) struct Stage<'a, L>([&'a mut [L]; FOUR]);
-
-impl<L: Lanes> Stage<'_, L> {
     /// Takes four numbers of each character as that quad of its pose.
     #[inline(always)]
     pub fn put(&mut self, quad: usize, numbers: [L; FOUR]) {
-        let [a, b, c, d] = L::transpose_within_quads(numbers);
-        (self.0[0][quad], self.0[1][quad], self.0[2][quad], self.0[3][quad]) = (a, b, c, d);
+        self.ring[quad & (self.ring.len() - 1)] = L::transpose_within_quads(numbers);
     }
 
-    /// Copies the skins that repeat. A joint takes that many quads.
+    #[inline(always)]
+    fn get(&self, quad: usize, character: usize) -> L {
+        self.ring[quad & (self.ring.len() - 1)][character]
+    }
+
+    /// Writes the lines that the first `quads` of each pose make whole.
+    #[inline(always)]
+    pub fn write_up_to(&mut self, quads: usize) {
+        while FOUR * (self.lines + 1) + LONGEST_HEAD <= quads {
+            if self.lines == 0 {
+                self.write_heads();
+            }
+            for character in 0..FOUR {
+                self.write_line(character, self.heads[character] + FOUR * self.lines);
+            }
+            self.lines += 1;
+        }
+    }
+
+    /// Copies the skins that repeat, whose joints take that many quads. The ring has to hold the whole pose.
     #[inline(always)]
     pub fn repeat(&mut self, skins: &SkinLayout, quads: usize) {
-        for pose in &mut self.0 {
-            skins.repeat(pose, quads);
+        skins.repeat(&mut self.ring[..self.quads], quads);
+    }
+
+    #[inline(always)]
+    pub fn finish(mut self) {
+        self.write_up_to(self.quads);
+        if self.lines == 0 {
+            self.write_heads();
+        }
+        for character in 0..FOUR {
+            let mut next = self.heads[character] + FOUR * self.lines;
+            if next + FOUR <= self.quads {
+                self.write_line(character, next);
+                next += FOUR;
+            }
+            self.write_quads(character, next..self.quads);
+        }
+    }
+
+    #[inline(always)]
+    fn write_heads(&mut self) {
+        for character in 0..FOUR {
+            self.write_quads(character, 0..self.heads[character].min(self.quads));
+        }
+    }
+
+    /// For one of the first four characters, and every fourth after it.
+    #[inline(always)]
+    fn write_line(&mut self, character: usize, first: usize) {
+        let quads = [
+            self.get(first, character),
+            self.get(first + 1, character),
+            self.get(first + 2, character),
+            self.get(first + 3, character),
+        ];
+        let out = &mut self.out[FOUR * (character * self.quads + first)..];
+        L::write_lines(quads, out, FOUR * FOUR * self.quads, self.streams);
+    }
+
+    /// Likewise.
+    #[inline(always)]
+    fn write_quads(&mut self, character: usize, quads: std::ops::Range<usize>) {
+        for quad in quads {
+            let (register, out) = ([self.get(quad, character)], self.out.as_chunks_mut::<FOUR>().0);
+            for (index, numbers) in bytemuck::cast_slice(&register).iter().enumerate() {
+                out[(character + FOUR * index) * self.quads + quad] = *numbers;
+            }
         }
     }
 }

@@ -57,6 +57,14 @@ operators!(
     BitAnd bitand _mm256_and_ps, BitOr bitor _mm256_or_ps, BitXor bitxor _mm256_xor_ps
 );
 
+/// The start of that many runs of 16 floats, `stride` apart, which are whole cache lines if they are to be streamed.
+#[inline(always)]
+pub(super) fn lines_start(out: &mut [f32], lines: usize, stride: usize, streams: bool) -> *mut f32 {
+    assert!(stride <= u32::MAX as usize && (lines - 1) * stride + 16 <= out.len());
+    assert!(!streams || (out.as_ptr().addr() | (4 * stride)).is_multiple_of(64));
+    out.as_mut_ptr()
+}
+
 /// The same quad of two rows, side by side.
 #[inline(always)]
 fn quads(low: &F32x8, high: &F32x8, quad: usize) -> Avx2 {
@@ -119,19 +127,26 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn interleave_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
-        avx2!([
-            Self(_mm256_permute2f128_ps::<0x20>(a.0, b.0)),
-            Self(_mm256_permute2f128_ps::<0x20>(c.0, d.0)),
-            Self(_mm256_permute2f128_ps::<0x31>(a.0, b.0)),
-            Self(_mm256_permute2f128_ps::<0x31>(c.0, d.0)),
-        ])
-    }
-
-    #[inline(always)]
-    fn stream(self, to: &mut Self) {
-        // SAFETY: the reference is aligned. The caller of `Lanes::stream` fences before the line is used again.
-        unsafe { _mm256_stream_ps(std::ptr::from_mut(to).cast(), self.0) }
+    fn write_lines([a, b, c, d]: [Self; 4], out: &mut [f32], stride: usize, streams: bool) {
+        let halves = avx2!([
+            _mm256_permute2f128_ps::<0x20>(a.0, b.0),
+            _mm256_permute2f128_ps::<0x20>(c.0, d.0),
+            _mm256_permute2f128_ps::<0x31>(a.0, b.0),
+            _mm256_permute2f128_ps::<0x31>(c.0, d.0),
+        ]);
+        let (start, offsets) = (lines_start(out, 2, stride, streams), [0, 8, stride, stride + 8]);
+        // SAFETY: `lines_start` has checked the room, and the alignment that streaming needs.
+        unsafe {
+            if streams {
+                for (offset, half) in offsets.into_iter().zip(halves) {
+                    _mm256_stream_ps(start.add(offset), half);
+                }
+            } else {
+                for (offset, half) in offsets.into_iter().zip(halves) {
+                    _mm256_storeu_ps(start.add(offset), half);
+                }
+            }
+        }
     }
 }
 

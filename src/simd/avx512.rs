@@ -116,16 +116,22 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn interleave_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+    fn write_lines([a, b, c, d]: [Self; 4], out: &mut [f32], stride: usize, streams: bool) {
         let ([ab_even, ab_odd], [cd_even, cd_odd]) = (deal_quads(a, b), deal_quads(c, d));
         let ([first, third], [second, fourth]) = (deal_quads(ab_even, cd_even), deal_quads(ab_odd, cd_odd));
-        [first, second, third, fourth]
-    }
-
-    #[inline(always)]
-    fn stream(self, to: &mut Self) {
-        // SAFETY: the reference is aligned. The caller of `Lanes::stream` fences before the line is used again.
-        unsafe { _mm512_stream_ps(std::ptr::from_mut(to).cast(), self.0) }
+        let (start, lines) = (avx2::lines_start(out, 4, stride, streams), [first, second, third, fourth]);
+        // SAFETY: `lines_start` has checked the room, and the alignment that streaming needs.
+        unsafe {
+            if streams {
+                for (index, line) in lines.into_iter().enumerate() {
+                    _mm512_stream_ps(start.add(index * stride), line.0);
+                }
+            } else {
+                for (index, line) in lines.into_iter().enumerate() {
+                    _mm512_storeu_ps(start.add(index * stride), line.0);
+                }
+            }
+        }
     }
 }
 
@@ -155,6 +161,11 @@ impl Halves for Avx512 {
     #[inline(always)]
     fn store(self) -> [F32x8; 2] {
         bytemuck::cast(self)
+    }
+
+    #[inline(always)]
+    fn twice(group: &F32x8) -> Self {
+        Self(avx512!(_mm512_broadcast_f32x8(bytemuck::cast(*group))))
     }
 
     #[inline(always)]

@@ -94,7 +94,7 @@ fn apart<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Settles what this thread has [streamed](super::Lanes::stream).
+/// Settles what this thread has [streamed](super::Lanes::write_lines).
 #[inline(always)]
 pub(crate) fn fence() {
     #[cfg(target_arch = "x86_64")]

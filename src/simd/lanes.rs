@@ -54,11 +54,11 @@ pub(crate) trait Lanes:
     fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES];
     /// Transposes each 4x4 matrix that is made of one quad of each.
     fn transpose_within_quads(rows: [Self; 4]) -> [Self; 4];
-    /// Reorders quads: the first of each, then the second of each, and so on.
-    fn interleave_quads(rows: [Self; 4]) -> [Self; 4];
-    /// Stores what will not be read soon, past the cache if it can. A [`fence`](super::fence) has to come before
-    /// any other use of that memory.
-    fn stream(self, to: &mut Self);
+    /// Writes quad `i` of each row, end to end, at `out[i * stride..]`.
+    ///
+    /// With `streams` they go past the cache if they can. They then have to be whole cache lines, and a
+    /// [`fence`](super::fence) has to come before any other use of them.
+    fn write_lines(rows: [Self; 4], out: &mut [f32], stride: usize, streams: bool);
 
     /// The first [`Lanes::WIDTH`] of some floats.
     #[inline(always)]
@@ -123,6 +123,8 @@ pub(crate) trait Halves:
     fn splat(value: f32) -> Self;
     fn load(from: &[F32x8; 2]) -> Self;
     fn store(self) -> [F32x8; 2];
+    /// One group in both halves.
+    fn twice(group: &F32x8) -> Self;
     /// As [`Eight::unpack`].
     fn unpack(from: &Pairs) -> Self;
     /// The sum of its halves, in both.
@@ -162,6 +164,11 @@ impl<E: Eight> Halves for TwoEights<E> {
     #[inline(always)]
     fn store(self) -> [F32x8; 2] {
         [self.0.store(), self.1.store()]
+    }
+
+    #[inline(always)]
+    fn twice(group: &F32x8) -> Self {
+        Self(E::load(group), E::load(group))
     }
 
     #[inline(always)]

@@ -54,14 +54,10 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
-    fn interleave_quads(rows: [Self; 4]) -> [Self; 4] {
-        let [a, e, b, f, c, g, d, h]: [f32x4; 8] = bytemuck::cast(rows);
-        bytemuck::cast([a, b, c, d, e, f, g, h])
-    }
-
-    #[inline(always)]
-    fn stream(self, to: &mut Self) {
-        *to = self;
+    fn write_lines(rows: [Self; 4], out: &mut [f32], stride: usize, _: bool) {
+        let [a, e, b, f, c, g, d, h]: [[f32; 4]; 8] = bytemuck::cast(rows);
+        out[..16].copy_from_slice([a, b, c, d].as_flattened());
+        out[stride..][..16].copy_from_slice([e, f, g, h].as_flattened());
     }
 }
 
