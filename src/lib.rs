@@ -55,7 +55,7 @@ pub use def::import::{ImportOptions, UpAxis};
 pub use evaluator::{Evaluator, Recipes};
 pub use graph::parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use graph::{EventKey, LayerId, NodeId, NodeInfo, StateId};
-pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, Space};
+pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, SkinPlace, Space};
 pub use recipe::{Sample, Task};
 #[cfg(feature = "rig-file")]
 pub use rig::MarkerFile;

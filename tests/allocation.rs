@@ -62,6 +62,37 @@ fn busy_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
+/// A camera goes to and fro through characters who are put back where they were, so the levels' sizes repeat.
+fn drawn_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
+    let (mut crowd, characters) = common::game_crowd(COUNT, Execution::default().pool(pool.clone()));
+    let (rig, format) = (crowd.rig().clone(), Space::Skinning.encoded(Encoding::DualQuaternion));
+    let set = rig.select_sockets(&[("head", Transform::IDENTITY)]).unwrap();
+    let bands =
+        Bands::new(Detail::FULL).beyond(10.0, Detail::FULL.pose_every(4)).beyond(30.0, Detail::SHARED);
+    let mut outputs = [(); 2].map(|()| {
+        (
+            rig.pose_buffer(format, 4 * COUNT).unwrap(),
+            vec![0.0; 8 * 4 * COUNT],
+            vec![Instance::NONE; 2 * COUNT],
+        )
+    });
+    let mut boxes = vec![0.0; 12 * COUNT];
+    allocations(|tick| {
+        for &character in &characters {
+            let translation = [character.row() as f32 / 5.0, 0.0, 0.0];
+            crowd.set_world(character, Motion { translation, yaw: 0.0 }).unwrap();
+        }
+        crowd
+            .set_details_by_camera(&bands, &Camera::at([(tick % 100).abs_diff(50) as f32, 0.0, 0.0]))
+            .unwrap();
+        let (poses, sockets, instances) = &mut outputs[tick as usize % 2];
+        crowd.name_output(tick as usize % 2).unwrap();
+        let out = Output::from(poses).with_sockets(&set, sockets).with_instances(instances);
+        crowd.update(if tick < 9 { 2.0 } else { 1.0 / 60.0 }, out).unwrap();
+        crowd.sockets(&set, Space::World, &mut boxes).unwrap();
+    })
+}
+
 #[test]
 fn steady_frame_allocates_nothing() {
     assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
@@ -69,5 +100,6 @@ fn steady_frame_allocates_nothing() {
         let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
         // Entering a pool from outside is the one thing that may allocate, so the test starts inside.
         assert_eq!(pool.install(|| busy_frames(&pool)), 0, "on {threads} threads");
+        assert_eq!(pool.install(|| drawn_frames(&pool)), 0, "drawn on {threads} threads");
     }
 }

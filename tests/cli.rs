@@ -40,7 +40,7 @@ fn json(command: &str, file: Option<&str>, arguments: &str) -> Value {
 
 #[test]
 fn bench_reports_its_keys_and_one_checksum() {
-    for workload in ["single", "blend2", "game", "mixed", "million", "blend"] {
+    for workload in ["single", "blend2", "game", "mixed", "million", "drawn", "blend"] {
         let run = |more: &str| {
             json("bench", None, &format!("--workload {workload} --characters 600 --frames 2 {more}"))
         };
@@ -61,6 +61,14 @@ fn bench_reports_its_keys_and_one_checksum() {
                 || (report["samples_per_character"] == 2.0
                     && report["checksum"] != run("--seed 2")["checksum"])
         );
+    }
+    for simd in [throng::Simd::Portable, throng::Simd::Avx2, throng::Simd::Avx512] {
+        if simd.is_available() {
+            assert_eq!(
+                json("bench", None, &format!("--characters 9 --frames 1 --simd {}", simd.name()))["simd"],
+                simd.name()
+            );
+        }
     }
     let game = json("bench", None, "--workload game --characters 600 --frames 2 --wire");
     assert!(

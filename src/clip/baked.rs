@@ -120,13 +120,11 @@ impl Keys {
             times: Times::new(times),
             moving_rotations,
             rotations,
-            bends: Vec::new(),
             still_rotations,
             moving_numbers,
             numbers,
             still_numbers,
-        }
-        .with_bends())
+        })
     }
 }
 

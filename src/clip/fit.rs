@@ -57,7 +57,6 @@ fn without_frames(first: &[F32x8], moves: &[bool], layout: &Layout, packed: bool
         times: Times::default(),
         moving_rotations,
         rotations: if packed { Rotations::Packed(Vec::new()) } else { Rotations::Float(Vec::new()) },
-        bends: Vec::new(),
         still_rotations: still_rotations.into_iter().map(|i| (i, first.as_chunks().0[i as usize])).collect(),
         moving_numbers,
         numbers: Vec::new(),
@@ -113,7 +112,7 @@ impl<'a> Fitter<'a> {
                 self.keep(&last)?;
             }
         }
-        self.fit.keys = Keys { times: Times::new(self.times), ..self.fit.keys }.with_bends();
+        self.fit.keys.times = Times::new(self.times);
         Ok(self.fit)
     }
 

@@ -1,9 +1,7 @@
 //! The compiled keys of a clip: whole frames, ready to load eight joints at a time.
 
-use wide::f32x8;
-
 use super::times::Times;
-use crate::simd::{Eight, F32x8, LANES, Pairs, Quat};
+use crate::simd::{F32x8, LANES, Pairs};
 
 /// The integer that stands for 1 in a 16-bit component.
 const ONE: f32 = 32_767.0;
@@ -27,9 +25,6 @@ pub(crate) struct Keys {
     /// Indices of rotation groups.
     pub moving_rotations: Vec<u32>,
     pub rotations: Rotations,
-    /// For each of those but the last frame's, the cosine of its arc to the next frame's, less 1. It follows from them,
-    /// so it is neither baked nor hashed.
-    pub bends: Vec<F32x8>,
     pub still_rotations: Vec<(u32, [F32x8; 4])>,
     /// Indices into the pose buffer.
     pub moving_numbers: Vec<u32>,
@@ -38,24 +33,6 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    /// Works out the bends, once all the frames are there.
-    pub(super) fn with_bends(self) -> Self {
-        fn bends<K>(keys: &[K], width: usize, scale: f32, load: impl Fn(&K) -> Quat<f32x8>) -> Vec<F32x8> {
-            let cosines =
-                keys.iter().zip(&keys[width..]).map(|(from, to)| load(from).dot(load(to)) * (scale * scale));
-            cosines.map(|cosine| (cosine - 1.0).store()).collect()
-        }
-        let unscaled = |[xy, zw]: &[Pairs; 2]| {
-            let ([x, y], [z, w]) = (f32x8::unpack(xy), f32x8::unpack(zw));
-            Quat { x, y, z, w }
-        };
-        let bends = match &self.rotations {
-            Rotations::Packed(keys) => bends(keys, self.moving_rotations.len(), UNPACKED_SCALE, unscaled),
-            Rotations::Float(keys) => bends(keys, self.moving_rotations.len(), 1.0, Quat::load),
-        };
-        Self { bends, ..self }
-    }
-
     pub fn bytes(&self) -> usize {
         let rotations = match &self.rotations {
             Rotations::Packed(groups) => size_of_val(&groups[..]),
@@ -63,7 +40,6 @@ impl Keys {
         };
         size_of::<Self>()
             + rotations
-            + size_of_val(&self.bends[..])
             + self.times.bytes()
             + size_of_val(&self.moving_rotations[..])
             + size_of_val(&self.still_rotations[..])

@@ -41,7 +41,7 @@ impl Clone for Serial {
 
 impl PoseBuffer {
     pub(crate) fn new(tables: &PoseTables, format: Format, poses: usize) -> Result<Self> {
-        tables.plan(format.space).check_format(format)?;
+        tables.plan(format).check_format(format)?;
         let (stride, curve_stride) = (tables.stride(format), tables.layout.curves.len());
         let len = poses.saturating_mul(stride);
         let lines = bytemuck::try_zeroed_vec(len.div_ceil(16));

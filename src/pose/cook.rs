@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::blend::Blending;
 use super::consensus;
 use super::format::{Format, Space};
-use super::hierarchy::{Hierarchy, HierarchyScratch, Product};
+use super::hierarchy::{Hierarchy, HierarchyScratch};
 use super::locals::{LocalPoses, Read, Run};
 use super::output::Portion;
 use super::plan::Plan;
@@ -102,9 +102,8 @@ impl PoseScratch {
         };
         // A thread's first job may come in any frame, so it has the room for the usual outputs from the start.
         let mut hierarchy = HierarchyScratch::default();
-        for format in [Space::Model.into(), Space::Skinning.into()] {
-            let (plan, repeats) = (tables.plan(Format::space(format)), tables.repeats(format));
-            hierarchy.make_room(&tables.layout, &Product { plan, format, repeats });
+        for format in [Space::Model, Space::Skinning].map(Format::from) {
+            hierarchy.make_room(&tables.layout, tables.plan(format), format);
         }
         Self { locals, factors: bytemuck::zeroed_box(), hierarchy }
     }
@@ -119,8 +118,7 @@ impl PoseScratch {
     ) -> usize {
         let Self { locals, factors, hierarchy: scratch } = self;
         let (layout, format, streams, mut samples) = (&tables.layout, out.format, out.streams, 0);
-        let (plan, socket_plan) =
-            reduced.unwrap_or((tables.plan(format.space), out.set.map(|set| &set.plan)));
+        let (plan, socket_plan) = reduced.unwrap_or((tables.plan(format), out.set.map(|set| &set.plan)));
         let is_local = format.space == Space::Local;
         for first in batch.clone().step_by(BLOCK) {
             let block = first..batch.end.min(first + BLOCK);
@@ -136,17 +134,16 @@ impl PoseScratch {
             }
             phase!(stopwatch, Hierarchy, {
                 let worlds = recipes.worlds.get(block).unwrap_or_default();
-                let mut descend = |plan, repeats, out| {
-                    let product = Product { plan, format, repeats };
-                    simd.run(Hierarchy { product, layout, locals, worlds, scratch, out, streams });
+                let mut descend = |plan, out| {
+                    simd.run(Hierarchy { plan, format, layout, locals, worlds, scratch, out, streams });
                 };
                 if is_local {
                     write_locals(tables, locals, joints);
                 } else if !joints.is_empty() {
-                    descend(plan, tables.repeats(format), joints);
+                    descend(plan, joints);
                 }
                 if let Some(plan) = socket_plan {
-                    descend(plan, None, sockets);
+                    descend(plan, sockets);
                 }
                 for (index, curves) in curves.chunks_mut(layout.curves.len().max(1)).enumerate() {
                     curves.copy_from_slice(layout.curves(locals.pose(index)));

@@ -78,8 +78,9 @@ pub struct Format {
 }
 
 impl Format {
-    /// Leaves out each skin that has the joints and binds of an earlier one, as the parts of an avatar often do.
-    /// [`Rig::skin_starts`](crate::Rig::skin_starts) then says where each skin's joints are.
+    /// Leaves out each skin that repeats an earlier one, as the parts of an avatar often do: it has the same joints, and
+    /// binds that are the same or differ by one matrix. [`Rig::skin_places`](crate::Rig::skin_places) then says where
+    /// each skin's joints are, and what to move its vertices by.
     #[must_use]
     pub const fn without_repeated_skins(self) -> Self {
         Self { repeats_skins: false, ..self }

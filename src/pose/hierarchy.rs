@@ -4,7 +4,6 @@ use super::encode::Encoder;
 use super::format::Format;
 use super::locals::LocalPoses;
 use super::plan::{Form, Origin, Plan, Step, Turn};
-use super::skins::SkinLayout;
 use super::staging::{Staging, ring_len};
 use crate::base::motion::Motion;
 use crate::base::transform::Matrix;
@@ -25,30 +24,19 @@ pub(super) struct HierarchyScratch {
 
 impl HierarchyScratch {
     /// Returns the length of the ring.
-    pub fn make_room(&mut self, layout: &Layout, &Product { plan, format, repeats }: &Product) -> usize {
+    pub fn make_room(&mut self, layout: &Layout, plan: &Plan, format: Format) -> usize {
         fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
             list.resize(len.max(list.len()), T::default());
         }
-        let joints = plan.outputs + repeats.map_or(0, |skins| skins.repeated);
-        let ring =
-            ring_len(if repeats.is_some() { joints } else { plan.window } * format.encoding.floats() / 4);
+        let ring = ring_len(plan.window * format.encoding.floats() / 4);
         grow(&mut self.rotations, layout.rotation_groups * LANES + plan.constants.len());
         grow(&mut self.numbers, layout.len * LANES);
         grow(&mut self.origins, plan.origins);
         grow(&mut self.registers, plan.registers);
         grow(&mut self.ring, ring);
-        grow(&mut self.spare, MOST_LANES * joints * format.encoding.floats());
+        grow(&mut self.spare, MOST_LANES * plan.outputs * format.encoding.floats());
         ring
     }
-}
-
-/// What the hierarchy makes of each pose.
-#[derive(Clone, Copy)]
-pub(super) struct Product<'a> {
-    pub plan: &'a Plan,
-    pub format: Format,
-    /// The skins, if some are to be copied.
-    pub repeats: Option<&'a SkinLayout>,
 }
 
 /// One register's worth of characters, on its way down the skeleton.
@@ -61,7 +49,8 @@ struct Descent<'a, L> {
 }
 
 pub(super) struct Hierarchy<'a> {
-    pub product: Product<'a>,
+    pub plan: &'a Plan,
+    pub format: Format,
     pub layout: &'a Layout,
     pub locals: &'a LocalPoses,
     /// Those of the recipes of `locals`, or none.
@@ -75,8 +64,8 @@ pub(super) struct Hierarchy<'a> {
 impl Kernel for Hierarchy<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { product, layout, locals, worlds, scratch, out, streams } = self;
-        let (Product { plan, format, repeats }, ring) = (product, scratch.make_room(layout, &product));
+        let Self { plan, format, layout, locals, worlds, scratch, out, streams } = self;
+        let ring = scratch.make_room(layout, plan, format);
         let mut descent = Descent::<L> {
             rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
             numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
@@ -104,12 +93,7 @@ impl Kernel for Hierarchy<'_> {
                     factor = descent.turn(next);
                 }
                 descent.walk(step, own_factor, &mut encoder);
-                if repeats.is_none() {
-                    encoder.staging.write_up_to(step.complete * quads);
-                }
-            }
-            if let Some(skins) = repeats {
-                encoder.staging.repeat(skins, quads);
+                encoder.staging.write_up_to(step.complete * quads);
             }
             encoder.staging.finish();
             if !is_whole {
@@ -205,13 +189,15 @@ impl<L: Lanes> Descent<'_, L> {
         if let Some(output) = step.output {
             encoder.put(output, matrix);
         }
-        for (output, bind) in &step.more_outputs {
+        for (bind, outputs) in &step.more_outputs {
             let matrix = self.registers[step.register.unwrap_or(0)];
             let matrix = match bind {
                 Some(bind) => matrix * Affine::splat(bind),
                 None => matrix,
             };
-            encoder.put(*output, matrix);
+            for &output in outputs {
+                encoder.put(output, matrix);
+            }
         }
     }
 }

@@ -31,5 +31,6 @@ pub use output::Output;
 pub(crate) use output::{Identity, Portion};
 pub(crate) use reduced::Plans;
 pub(crate) use skins::SkinLayout;
+pub use skins::SkinPlace;
 pub(crate) use spread::Spread;
 pub(crate) use tables::{PoseTables, Window};

@@ -130,7 +130,7 @@ impl<'a> Output<'a> {
 
     pub(crate) fn check(&self, tables: &PoseTables, pose_hash: u64, poses: usize) -> Result<()> {
         if self.joints.is_some() {
-            tables.plan(self.format.space).check_format(self.format)?;
+            tables.plan(self.format).check_format(self.format)?;
         }
         if let Some((set, _)) = self.sockets {
             ensure!(set.pose_hash == pose_hash, Mismatch, "the joints were selected from another rig");

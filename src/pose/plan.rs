@@ -63,8 +63,8 @@ pub(super) struct Step {
     pub register: Option<usize>,
     /// The output that is this step's matrix as it is.
     pub output: Option<usize>,
-    /// Outputs that are this step's matrix times another, or very nearly the same.
-    pub more_outputs: Vec<(usize, Option<Matrix>)>,
+    /// Outputs that are this step's matrix times another, or very nearly the same. Skins that repeat share an entry.
+    pub more_outputs: Vec<(Option<Matrix>, Vec<usize>)>,
     /// After it, all outputs before this one are known.
     pub complete: usize,
 }
@@ -167,9 +167,13 @@ impl Plan {
                 scales[index].is_some() && own.children.iter().all(|&child| scales[child].is_some());
             let (bind, output) = own_bind(&own.wanted, may_bind);
             own.unbind = bind.affine().inverse();
-            let others = own.wanted.iter().filter(|(other, _)| Some(*other) != output);
-            let more_outputs: Vec<_> =
-                others.map(|&(other, bind)| (other, unless_identity(&(own.unbind * bind)))).collect();
+            let others: Vec<_> = own.wanted.iter().filter(|(other, _)| Some(*other) != output).collect();
+            let more_outputs: Vec<_> = others
+                .chunk_by(|one, next| one.1 == next.1)
+                .map(|same| {
+                    (unless_identity(&(own.unbind * same[0].1)), same.iter().map(|one| one.0).collect())
+                })
+                .collect();
             let is_fixed =
                 |&child: &usize| scales[child].is_some() && layout.places[child].translation.is_none();
             let fixed = own.children.iter().copied().filter(is_fixed);
@@ -214,7 +218,7 @@ impl Plan {
     fn follow_outputs(&mut self) {
         let (mut is_known, mut complete) = (vec![false; self.outputs], 0);
         for step in &mut self.steps {
-            for output in step.output.into_iter().chain(step.more_outputs.iter().map(|more| more.0)) {
+            for &output in step.output.iter().chain(step.more_outputs.iter().flat_map(|more| &more.1)) {
                 is_known[output] = true;
                 self.window = self.window.max(output + 1 - complete);
             }

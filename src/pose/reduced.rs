@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::format::Space;
+use super::format::Format;
 use super::plan::Plan;
 use super::skins::SkinLayout;
 use crate::asset::Skeleton;
@@ -10,28 +10,31 @@ use crate::base::exact;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
 
-/// The plans of both kinds of output.
+/// The plans of each kind of output.
 #[derive(Debug)]
 pub(crate) struct Plans {
     pub model: Plan,
-    /// For the distinct skins.
-    pub skinning: Plan,
+    /// If there is a skin.
+    skinning: Option<Plan>,
+    /// If a skin repeats another.
+    distinct_skins: Option<Plan>,
 }
 
 impl Plans {
     /// `weights` are those of a mask, as in [`reduced_plan`].
     pub fn new(skeleton: &Skeleton, skins: &SkinLayout, layout: &Layout, weights: &[f32]) -> Self {
         let joints = (0..skeleton.joints().len()).map(|joint| (joint, Matrix::IDENTITY));
-        let model = reduced_plan(skeleton, layout, weights, joints);
-        let skinning = match skins.binds.is_empty() {
-            true => model.clone(),
-            false => reduced_plan(skeleton, layout, weights, skins.binds.iter().copied()),
-        };
-        Self { model, skinning }
+        let plan = |binds: &[(usize, Matrix)]| reduced_plan(skeleton, layout, weights, binds.iter().copied());
+        Self {
+            model: reduced_plan(skeleton, layout, weights, joints),
+            skinning: (!skins.all.is_empty()).then(|| plan(&skins.all)),
+            distinct_skins: (skins.distinct.len() < skins.all.len()).then(|| plan(&skins.distinct)),
+        }
     }
 
-    pub fn of(&self, space: Space) -> &Plan {
-        if space.is_skinning() { &self.skinning } else { &self.model }
+    pub fn of(&self, format: Format) -> &Plan {
+        let distinct = self.distinct_skins.as_ref().filter(|_| !format.repeats_skins);
+        distinct.or(self.skinning.as_ref()).filter(|_| format.space.is_skinning()).unwrap_or(&self.model)
     }
 }
 

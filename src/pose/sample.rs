@@ -22,8 +22,8 @@ impl Read {
         let [start, end] = [1.0 - t, t].map(|t| keys::slerp_series(t).map(|term| term * scale_of(keys)));
         let ends = [splat_series::<H>(start), splat_series::<H>(end)];
         let rotation = match &keys.rotations {
-            Rotations::Packed(frames) => between(&frames[from], &frames[to], &keys.bends[from], ends),
-            Rotations::Float(frames) => between(&frames[from], &frames[to], &keys.bends[from], ends),
+            Rotations::Packed(frames) => between(&frames[from], &frames[to], ends),
+            Rotations::Float(frames) => between(&frames[from], &frames[to], ends),
         };
         (rotation.store(), self.weight)
     }
@@ -142,8 +142,12 @@ fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, index: us
     let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
     let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {
-        Rotations::Packed(frames) => slerp::<L::Halves, _, FIRST>(frames, keys, frame, ends, groups),
-        Rotations::Float(frames) => slerp::<L::Halves, _, FIRST>(frames, keys, frame, ends, groups),
+        Rotations::Packed(frames) => {
+            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+        }
+        Rotations::Float(frames) => {
+            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+        }
     }
     for (group, rotation) in &keys.still_rotations {
         let (sum, rotation, weight) =
@@ -208,27 +212,24 @@ impl RotationKey for [F32x8; 4] {
 fn between<H: Halves, K: RotationKey>(
     from: &K,
     to: &K,
-    bend: &F32x8,
     [[a0, a1, a2], [b0, b1, b2]]: [[H; 3]; 2],
 ) -> GroupQuat<H> {
     let (from, to) = (from.load::<H>(), to.load::<H>());
-    let x = H::twice(bend);
+    let x = from.dot(to) * H::splat(K::SCALE * K::SCALE) - H::splat(1.0);
     from * (a0 + x * (a1 + x * a2)) + to * (b0 + x * (b1 + x * b2))
 }
 
 #[inline(always)]
 fn slerp<H: Halves, K: RotationKey, const FIRST: bool>(
     frames: &[K],
-    keys: &Keys,
+    moving: &[u32],
     frame: usize,
     ends: [[H; 3]; 2],
     groups: &mut [[F32x8; 4]],
 ) {
-    let moving = &keys.moving_rotations;
-    let ((from, to), bends) =
-        (two_frames(frames, moving.len(), frame), &keys.bends[frame * moving.len()..][..moving.len()]);
-    for (((&group, from), to), bend) in moving.iter().zip(from).zip(to).zip(bends) {
-        let (sum, rotation) = (&mut groups[group as usize], between(from, to, bend, ends));
+    let (from, to) = two_frames(frames, moving.len(), frame);
+    for ((&group, from), to) in moving.iter().zip(from).zip(to) {
+        let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
         *sum = if FIRST { rotation } else { GroupQuat::load(sum).plus_nearer(rotation) }.store();
     }
 }

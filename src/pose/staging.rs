@@ -6,7 +6,6 @@
 //!
 //! Joints mostly come in the order of the output, so a small ring holds them until a line is whole.
 
-use super::skins::SkinLayout;
 use crate::simd::{Lanes, Line};
 
 /// The floats in a quad, the quads in a line, and the registers that hold a quad of every character.
@@ -67,12 +66,6 @@ impl<'a, L: Lanes> Staging<'a, L> {
             }
             self.lines += 1;
         }
-    }
-
-    /// Copies the skins that repeat, whose joints take that many quads. The ring has to hold the whole pose.
-    #[inline(always)]
-    pub fn repeat(&mut self, skins: &SkinLayout, quads: usize) {
-        skins.repeat(&mut self.ring[..self.quads], quads);
     }
 
     #[inline(always)]

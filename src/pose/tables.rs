@@ -37,19 +37,13 @@ pub(crate) struct Window {
 }
 
 impl PoseTables {
-    pub fn plan(&self, space: Space) -> &Plan {
-        self.plans.of(space)
-    }
-
-    /// The skins, if a format wants copies of some.
-    pub(super) fn repeats(&self, format: Format) -> Option<&SkinLayout> {
-        Some(&self.skins)
-            .filter(|skins| skins.repeated > 0 && format.repeats_skins && format.space.is_skinning())
+    pub fn plan(&self, format: Format) -> &Plan {
+        self.plans.of(format)
     }
 
     /// The joints in one pose.
     pub fn joints(&self, format: Format) -> usize {
-        self.plan(format.space).outputs + self.repeats(format).map_or(0, |skins| skins.repeated)
+        self.plan(format).outputs
     }
 
     /// Floats in one character's joints.

@@ -26,7 +26,7 @@ use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::schema::Schema;
 use crate::graph::{Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
-use crate::pose::{Format, PoseBuffer, PoseTables};
+use crate::pose::{Format, PoseBuffer, PoseTables, SkinPlace};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
 
@@ -274,14 +274,9 @@ impl Rig {
         self.0.tables.stride(format.into())
     }
 
-    /// For each skin, the index of its first joint in a skinning pose of that format.
-    pub fn skin_starts(&self, format: impl Into<Format>) -> Vec<usize> {
-        let (repeats_skins, mut end) = (format.into().repeats_skins, 0);
-        let start = |range: &std::ops::Range<usize>| {
-            end += range.len();
-            if repeats_skins { end - range.len() } else { range.start }
-        };
-        self.0.tables.skins.ranges.iter().map(start).collect()
+    /// Where each skin's joints are in a skinning pose of that format.
+    pub fn skin_places(&self, format: impl Into<Format>) -> Vec<SkinPlace> {
+        self.0.tables.skins.places(format.into())
     }
 
     /// A zeroed buffer for that many poses.

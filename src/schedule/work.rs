@@ -142,7 +142,7 @@ impl Frame<'_> {
         let Parts { tables, skeleton, masks, .. } = self.rig;
         let reduced = joints.map(MaskId::index).and_then(|mask| {
             let sockets = out.set.map(|set| set.reduced(skeleton, &tables.layout, mask, &masks[mask].joints));
-            Some((self.outputs.reduced[mask].as_ref()?.of(out.format.space), sockets))
+            Some((self.outputs.reduced[mask].as_ref()?.of(out.format), sockets))
         });
         Cooking { tables, simd: self.simd, reduced }
     }

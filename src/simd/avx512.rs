@@ -164,11 +164,6 @@ impl Halves for Avx512 {
     }
 
     #[inline(always)]
-    fn twice(group: &F32x8) -> Self {
-        Self(avx512!(_mm512_broadcast_f32x8(bytemuck::cast(*group))))
-    }
-
-    #[inline(always)]
     fn unpack(from: &Pairs) -> Self {
         avx512!({
             let words = _mm512_broadcast_i32x8(bytemuck::cast(*from));

@@ -123,8 +123,6 @@ pub(crate) trait Halves:
     fn splat(value: f32) -> Self;
     fn load(from: &[F32x8; 2]) -> Self;
     fn store(self) -> [F32x8; 2];
-    /// One group in both halves.
-    fn twice(group: &F32x8) -> Self;
     /// As [`Eight::unpack`].
     fn unpack(from: &Pairs) -> Self;
     /// The sum of its halves, in both.
@@ -164,11 +162,6 @@ impl<E: Eight> Halves for TwoEights<E> {
     #[inline(always)]
     fn store(self) -> [F32x8; 2] {
         [self.0.store(), self.1.store()]
-    }
-
-    #[inline(always)]
-    fn twice(group: &F32x8) -> Self {
-        Self(E::load(group), E::load(group))
     }
 
     #[inline(always)]

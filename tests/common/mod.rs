@@ -9,6 +9,8 @@ use throng::*;
 
 /// Clip lengths that every timing case is scaled by.
 pub const LENGTHS: [f64; 4] = [1.0, 0.4, 31.0 / 30.0, 7.3];
+/// One that the processor lacks gives the next narrower.
+pub const BACK_ENDS: [Simd; 3] = [Simd::Portable, Simd::Avx2, Simd::Avx512];
 
 /// A real file, or `None` with a word on why. In CI, a missing folder is a failure.
 pub fn real(path: &str) -> Option<PathBuf> {

@@ -73,12 +73,13 @@ proptest! {
         let rig = RigDef::new().build_on(&asset).unwrap();
         let mut samples: Vec<Sample> = rig.clips().take(random.usize(3..=5)).map(|(clip, _)| Sample { clip, time: random.f32(), weight: 0.1 + random.f32() }).collect();
         let shuffled: Vec<Sample> = (0..9).flat_map(|_| { random.shuffle(&mut samples); samples.clone() }).collect();
-        let [poses, portable] = [Simd::Auto, Simd::Portable].map(|simd| {
+        let [portable, narrow, poses] = BACK_ENDS.map(|simd| {
             let (mut poses, mut evaluator) = (rig.pose_buffer(Space::Model, 9).unwrap(), Evaluator::new(&rig));
             evaluator.set_execution(pool(1).simd(simd));
             evaluator.blend(&shuffled, samples.len(), &mut poses).unwrap();
             poses
         });
+        prop_assert!(bits(&narrow) == bits(&poses));
         prop_assert_eq!(bits(&poses), bits(&portable));
         let first = poses[..rig.pose_len(Space::Model)].iter().cycle();
         prop_assert!(poses.iter().zip(first).all(|(a, b)| (a - b).abs() < 1e-3));

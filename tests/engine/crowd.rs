@@ -116,7 +116,9 @@ fn result_is_the_same_on_any_threads_and_simd() {
     let update = |crowd: &mut Crowd, poses: &mut PoseBuffer| crowd.update(0.03, poses).unwrap();
     let wanted = history(pool(1), update);
     assert!(wanted.1.len() > 1_000);
-    for execution in [pool(2), pool(7), pool(1).simd(Simd::Portable), Execution::default()] {
+    for execution in
+        [pool(2), pool(7), pool(1).simd(Simd::Portable), pool(1).simd(Simd::Avx2), Execution::default()]
+    {
         assert!(history(execution, update) == wanted);
     }
 

@@ -54,7 +54,7 @@ fn frozen_rig_compiles_and_runs_to_the_same_bits() {
     let rig = rig();
     assert!(rig.warnings().is_empty(), "{:?}", rig.warnings());
     let pool = |threads| Execution::default().threads(threads).unwrap();
-    for execution in [pool(1), pool(3), pool(2).simd(Simd::Portable)] {
+    for execution in [pool(1), pool(3), pool(2).simd(Simd::Portable), pool(2).simd(Simd::Avx2)] {
         let got = [rig.pose_hash(), run(&rig, execution)];
         assert!(got == [POSE_HASH, RUN_CHECKSUM], "got {got:#018x?}");
     }
