@@ -18,6 +18,33 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Ten floats for each joint, relative to its parent: translation, rotation (x, y, z, w) and scale.
+#define THRONG_SPACE_LOCAL 0
+
+// Three rows of four for each joint, relative to the character.
+#define THRONG_SPACE_MODEL 1
+
+// Three rows of four for each joint of each skin: model times inverse bind.
+#define THRONG_SPACE_SKINNING 2
+
+// Model space, moved to the character's place in the world. A crowd that has shared poses refuses it.
+#define THRONG_SPACE_WORLD 3
+
+// Skinning matrices, moved likewise.
+#define THRONG_SPACE_WORLD_SKINNING 4
+
+// Joined to a space by `|`, in place of three rows: 16 floats, four columns that end in the translation.
+#define THRONG_AS_MATRIX_4X4 256
+
+// Or 8 floats: a unit rotation (x, y, z, w), then the dual part. It is refused where a joint has a scale.
+#define THRONG_AS_DUAL_QUATERNION 512
+
+// Or 12 floats: a dual quaternion, then a scale along x, y and z that comes before it, and a 0.
+#define THRONG_AS_SCALED_DUAL_QUATERNION 1024
+
+// Joined likewise: leaves out each skin that repeats an earlier one. See `throng_rig_skin_places`.
+#define THRONG_WITHOUT_REPEATED_SKINS 4096
+
 // As a clip: the rest pose.
 #define THRONG_REST 4294967295
 
@@ -29,15 +56,6 @@
 
 // As a handle: the row is vacant.
 #define THRONG_NO_CHARACTER 18446744073709551615ull
-
-// Ten floats for each joint, relative to its parent: translation, rotation (x, y, z, w) and scale.
-#define THRONG_SPACE_LOCAL 0
-
-// Three rows of four for each joint, relative to the character.
-#define THRONG_SPACE_MODEL 1
-
-// Three rows of four for each joint of each skin: model times inverse bind.
-#define THRONG_SPACE_SKINNING 2
 
 // A fade that goes evenly.
 #define THRONG_FADE_LINEAR 0
@@ -218,6 +236,15 @@ typedef struct ThrongSender ThrongSender;
 // A copy of a crowd's state in memory.
 typedef struct ThrongSnapshot ThrongSnapshot;
 
+// Where a skin's joints are in a skinning pose.
+typedef struct {
+  // The index of its first joint.
+  uint32_t start;
+  // Three rows of four that the vertices of its meshes have to be moved by, once, before those joints skin them.
+  // Only with `THRONG_WITHOUT_REPEATED_SKINS` can it be other than the identity.
+  float vertex_transform[12];
+} ThrongSkinPlace;
+
 // One vertex of a mesh, in the bind pose.
 typedef struct {
   // In the asset's units.
@@ -258,7 +285,7 @@ typedef struct {
 
 // Where poses go. Pose `i` starts at `i` times `throng_rig_pose_len`.
 typedef struct {
-  // One of the `SPACE_` numbers.
+  // One of the `SPACE_` numbers, perhaps joined with an `AS_` number and `WITHOUT_REPEATED_SKINS`.
   uint32_t space;
   // Any buffer works; one aligned to 64 bytes is the fastest.
   float *joints;
@@ -269,6 +296,42 @@ typedef struct {
   // In floats.
   size_t curves_len;
 } ThrongOutput;
+
+// What a renderer needs to draw one character: 32 bytes that a shader reads as they are.
+typedef struct {
+  // Where its origin is.
+  float position[3];
+  // Its size against the rig's: 1, or 0 in a record that stands for no one.
+  float scale;
+  // The sine of its heading, which is a turn about +Y.
+  float sine;
+  // The cosine of its heading.
+  float cosine;
+  // Its pose index, or `THRONG_NO_POSE` if it is not to be drawn.
+  uint32_t pose;
+  // Its row, or `UINT32_MAX` for no one.
+  uint32_t row;
+} ThrongInstance;
+
+// Poses, and what is written beside them. What is null and 0 is not wanted.
+typedef struct {
+  // `sizeof(ThrongOutputs)`.
+  size_t size;
+  // Where the poses go.
+  ThrongOutput poses;
+  // Which sockets to write.
+  const ThrongJointSet *socket_set;
+  // Those of each pose, so they follow what is drawn. They have the poses' encoding, and are in the world if the
+  // poses are, and otherwise in model space.
+  float *sockets;
+  // In floats.
+  size_t sockets_len;
+  // A crowd writes `throng_crowd_instance_count` of them in its own order, and like poses only when they change.
+  // It needs world transforms. A receiver writes one for each row.
+  ThrongInstance *instances;
+  // In records.
+  size_t instances_len;
+} ThrongOutputs;
 
 // What the last frame did.
 typedef struct {
@@ -352,7 +415,29 @@ typedef struct {
   uint16_t has_mask;
 } ThrongDetail;
 
-// Pose indices from `start` up to `end`, without it.
+// Where a crowd is seen from, and the levels of detail that follow from that.
+typedef struct {
+  // `sizeof(ThrongCamera)`.
+  size_t size;
+  // Distances are from here to characters' origins.
+  float position[3];
+  // A character keeps its level until it is this share past a boundary, such as 0.1.
+  float hysteresis;
+  // From the nearest out.
+  const ThrongDetail *levels;
+  // How many.
+  size_t level_count;
+  // One fewer: level `i + 1` starts at boundary `i`. A last one of `INFINITY` starts the level for those out of view.
+  const float *boundaries;
+  // Null, or a level that is no band's. Characters that the host has given it are left alone.
+  const ThrongDetail *exception;
+  // Null to see in every direction, or the projection times the view: 16 floats, as four columns.
+  const float *world_to_clip;
+  // With that matrix, a character is out of view while it is beyond one of the four sides by more than this.
+  float radius;
+} ThrongCamera;
+
+// Indices from `start` up to `end`, without it.
 typedef struct {
   // The first.
   size_t start;
@@ -385,6 +470,13 @@ const char *throng_error(void);
 
 // The library's version, such as "0.1.0".
 const char *throng_version(void);
+
+// Chooses the instructions of the handles that are made from now on: "portable", "avx2", "avx512", or as at first
+// "auto", the widest that the processor has. The results are the same bits with each.
+ThrongStatus throng_set_simd(const char *name);
+
+// The back end that this choice gives: "portable", "avx2" or "avx512".
+const char *throng_simd(void);
 
 // Loads a rig file, a baked rig or an asset. An asset's rig has all its clips, and the int parameter `clip`
 // picks the one that loops.
@@ -425,6 +517,16 @@ ThrongStatus throng_rig_parents(const ThrongRig *rig, int32_t *out, size_t capac
 
 // The joint of each skinning matrix; none if the rig has no skin.
 ThrongStatus throng_rig_skin_joints(const ThrongRig *rig, uint32_t *out, size_t capacity, size_t *count);
+
+// The place of each skin, in a skinning pose of that space and encoding.
+ThrongStatus throng_rig_skin_places(const ThrongRig *rig,
+                                    uint32_t space,
+                                    ThrongSkinPlace *out,
+                                    size_t capacity,
+                                    size_t *count);
+
+// The skin that a mesh is bound to.
+ThrongStatus throng_rig_mesh_skin(const ThrongRig *rig, uint32_t mesh, uint32_t *out);
 
 // In seconds.
 ThrongStatus throng_rig_clip_length(const ThrongRig *rig, uint32_t clip, double *out);
@@ -472,6 +574,12 @@ ThrongStatus throng_crowd_step(ThrongCrowd *crowd, double dt);
 
 // Writes the poses as of the last step.
 ThrongStatus throng_crowd_pose(ThrongCrowd *crowd, ThrongOutput out);
+
+// `throng_crowd_update`, with sockets or instance records.
+ThrongStatus throng_crowd_update_into(ThrongCrowd *crowd, double dt, const ThrongOutputs *out);
+
+// `throng_crowd_pose`, likewise.
+ThrongStatus throng_crowd_pose_into(ThrongCrowd *crowd, const ThrongOutputs *out);
 
 // Those of the last update, step or pose.
 ThrongStatus throng_crowd_stats(const ThrongCrowd *crowd, ThrongStats *out);
@@ -637,6 +745,11 @@ ThrongStatus throng_crowd_set_details_by_distance(ThrongCrowd *crowd,
                                                   const float *distances,
                                                   size_t rows);
 
+// Sets levels of detail by distance from a camera, in a crowd that keeps world transforms. Call it before each frame,
+// and then size the output. It looks only at the characters that the next step will step, in parallel.
+ThrongStatus throng_crowd_set_details_by_camera(ThrongCrowd *crowd,
+                                                const ThrongCamera *camera);
+
 // Limits each frame to about that many poses. `SIZE_MAX` lifts any budget.
 ThrongStatus throng_crowd_set_pose_budget(ThrongCrowd *crowd, size_t poses);
 
@@ -653,8 +766,17 @@ ThrongStatus throng_crowd_written_poses(const ThrongCrowd *crowd,
                                         size_t capacity,
                                         size_t *count);
 
-// Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what was
-// written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
+// The instance records that the output must have room for: a multiple of 64, a little over the characters.
+ThrongStatus throng_crowd_instance_count(const ThrongCrowd *crowd, size_t *out);
+
+// The instance records that the last frame wrote, for a partial upload. Ask before the crowd is changed.
+ThrongStatus throng_crowd_written_instances(const ThrongCrowd *crowd,
+                                            ThrongRange *out,
+                                            size_t capacity,
+                                            size_t *count);
+
+// Makes the next frame write every pose and instance record. Reduced rates and shared poses rely on the output keeping
+// what was written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
 ThrongStatus throng_crowd_rewrite_poses(ThrongCrowd *crowd);
 
 // Names the output that frames write from now on, from 0 to 7, for a host that uses several buffers in turn. Each then
@@ -724,6 +846,30 @@ ThrongStatus throng_evaluator_joints(ThrongEvaluator *evaluator,
                                      const ThrongJointSet *joints,
                                      float *out,
                                      size_t len);
+
+// Plans a query for sockets, as for weapons, riders and hit boxes. Each is a joint's name, and ten floats of `offsets`
+// in that joint's own frame: translation, rotation (x, y, z, w) and scale. Free it as a joint set.
+ThrongStatus throng_socket_set_new(const ThrongRig *rig,
+                                   const char *const *joints,
+                                   const float *offsets,
+                                   size_t count,
+                                   ThrongJointSet **out);
+
+// Writes every row's sockets as of the last step, from its exact pose at any level of detail. `space` is the model's
+// or the world's, in any encoding, and `len` counts floats.
+ThrongStatus throng_crowd_sockets(ThrongCrowd *crowd,
+                                  const ThrongJointSet *sockets,
+                                  uint32_t space,
+                                  float *out,
+                                  size_t len);
+
+// The same for each recipe. One from a crowd or a receiver has its character's place in the world.
+ThrongStatus throng_evaluator_sockets(ThrongEvaluator *evaluator,
+                                      const ThrongRecipes *recipes,
+                                      const ThrongJointSet *sockets,
+                                      uint32_t space,
+                                      float *out,
+                                      size_t len);
 
 // An empty snapshot. Taken again and again, it reuses its memory.
 ThrongStatus throng_snapshot_new(ThrongSnapshot **out);
@@ -827,6 +973,9 @@ ThrongStatus throng_receiver_characters(const ThrongReceiver *receiver, uint64_t
 
 // Writes a pose for each row at a time in ticks. Between two ticks it blends their poses.
 ThrongStatus throng_receiver_pose(ThrongReceiver *receiver, double tick, ThrongOutput out);
+
+// The same, with sockets or instance records.
+ThrongStatus throng_receiver_pose_into(ThrongReceiver *receiver, double tick, const ThrongOutputs *out);
 
 // Four floats a row: its position and heading at a time in ticks.
 ThrongStatus throng_receiver_worlds(const ThrongReceiver *receiver, double tick, float *out, size_t rows);

@@ -6,7 +6,9 @@ use throng::Phase;
 use throng_flat::Crowd;
 use throng_flat::records::Event;
 
-use crate::pointers::{In, Out, Output};
+use crate::execution::execution;
+use crate::output::{Output, Outputs};
+use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
@@ -17,7 +19,7 @@ pub extern "C" fn throng_crowd_new(rig: In<Rig>, threads: usize, out: Out<*mut C
     guard(|| {
         out.create(|| {
             let mut crowd = Crowd::new(&rig.get("rig")?.flat);
-            crowd.inner.set_execution(crate::execution(threads)?);
+            crowd.inner.set_execution(execution(threads)?);
             Ok(crowd)
         })
     })
@@ -99,6 +101,18 @@ pub extern "C" fn throng_crowd_step(mut crowd: Out<Crowd>, dt: f64) -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_pose(mut crowd: Out<Crowd>, mut out: Output) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.pose(out.resolve()?)?))
+}
+
+/// `throng_crowd_update`, with sockets or instance records.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_update_into(mut crowd: Out<Crowd>, dt: f64, out: In<Outputs>) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.update(dt, out.sized("out")?.resolve()?)?))
+}
+
+/// `throng_crowd_pose`, likewise.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_pose_into(mut crowd: Out<Crowd>, out: In<Outputs>) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.pose(out.sized("out")?.resolve()?)?))
 }
 
 /// What the last frame did.

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use throng::Budget;
 use throng_flat::records::Detail;
-use throng_flat::{Crowd, error};
+use throng_flat::{Crowd, Levels, error};
 
-use crate::pointers::{In, Out};
+use crate::pointers::{In, Out, StartsWithSize};
 use crate::status::{Status, guard};
 
 /// As a pose index: the row is vacant, or its character is unseen.
@@ -37,14 +37,58 @@ pub extern "C" fn throng_crowd_set_details_by_distance(
     rows: usize,
 ) -> Status {
     guard(|| {
-        let (levels, boundaries) =
+        let (details, boundaries) =
             (levels.array(count, "levels")?, boundaries.array(count.saturating_sub(1), "boundaries")?);
-        crowd.get("crowd")?.set_details_by_distance(
-            levels,
-            boundaries,
-            hysteresis,
-            distances.array(rows, "distances")?,
-        )
+        let levels = Levels { details, boundaries, hysteresis, exception: None };
+        crowd.get("crowd")?.set_details_by_distance(levels, distances.array(rows, "distances")?)
+    })
+}
+
+/// Where a crowd is seen from, and the levels of detail that follow from that.
+#[repr(C)]
+pub struct Camera {
+    /// `sizeof(ThrongCamera)`.
+    pub size: usize,
+    /// Distances are from here to characters' origins.
+    pub position: [f32; 3],
+    /// A character keeps its level until it is this share past a boundary, such as 0.1.
+    pub hysteresis: f32,
+    /// From the nearest out.
+    pub levels: In<Detail>,
+    /// How many.
+    pub level_count: usize,
+    /// One fewer: level `i + 1` starts at boundary `i`. A last one of `INFINITY` starts the level for those out of view.
+    pub boundaries: In<f32>,
+    /// Null, or a level that is no band's. Characters that the host has given it are left alone.
+    pub exception: In<Detail>,
+    /// Null to see in every direction, or the projection times the view: 16 floats, as four columns.
+    pub world_to_clip: In<f32>,
+    /// With that matrix, a character is out of view while it is beyond one of the four sides by more than this.
+    pub radius: f32,
+}
+
+impl StartsWithSize for Camera {}
+
+/// Sets levels of detail by distance from a camera, in a crowd that keeps world transforms. Call it before each frame,
+/// and then size the output. It looks only at the characters that the next step will step, in parallel.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_set_details_by_camera(mut crowd: Out<Crowd>, camera: In<Camera>) -> Status {
+    guard(|| {
+        let camera = camera.sized("camera")?;
+        let levels = Levels {
+            details: camera.levels.array(camera.level_count, "levels")?,
+            boundaries: camera.boundaries.array(camera.level_count.saturating_sub(1), "boundaries")?,
+            hysteresis: camera.hysteresis,
+            exception: camera.exception.optional("exception")?.copied(),
+        };
+        let mut sight = throng::Camera::at(camera.position);
+        if camera.world_to_clip.optional("world_to_clip")?.is_some() {
+            sight = sight.seeing(
+                bytemuck::cast_slice(camera.world_to_clip.array(16, "world_to_clip")?)[0],
+                camera.radius,
+            );
+        }
+        crowd.get("crowd")?.set_details_by_camera(levels, &sight)
     })
 }
 
@@ -79,7 +123,8 @@ pub extern "C" fn throng_crowd_pose_indices(crowd: In<Crowd>, mut out: Out<u32>,
     guard(|| Ok(crowd.get("crowd")?.inner.pose_indices(out.array(rows, "out")?)?))
 }
 
-/// Pose indices from `start` up to `end`, without it.
+/// Indices from `start` up to `end`, without it.
+#[derive(Default)]
 #[repr(C)]
 pub struct Range {
     /// The first.
@@ -102,8 +147,36 @@ pub extern "C" fn throng_crowd_written_poses(
     })
 }
 
-/// Makes the next frame write every pose. Reduced rates and shared poses rely on the output keeping what was
-/// written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
+/// The instance records that the output must have room for: a multiple of 64, a little over the characters.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_instance_count(crowd: In<Crowd>, mut out: Out<usize>) -> Status {
+    guard(|| {
+        out.place("out")?.write(crowd.get("crowd")?.inner.instance_count());
+        Ok(())
+    })
+}
+
+/// The instance records that the last frame wrote, for a partial upload. Ask before the crowd is changed.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_written_instances(
+    crowd: In<Crowd>,
+    mut out: Out<Range>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let crowd = &crowd.get("crowd")?.inner;
+        let mut ranges = crowd.written_instances().map(|range| Range { start: range.start, end: range.end });
+        out.fill(
+            capacity,
+            count,
+            (0..crowd.written_instances().count()).map(|_| ranges.next().unwrap_or_default()),
+        )
+    })
+}
+
+/// Makes the next frame write every pose and instance record. Reduced rates and shared poses rely on the output keeping
+/// what was written; a crowd notices a buffer at another address, but not one that was overwritten or allocated again.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_rewrite_poses(mut crowd: Out<Crowd>) -> Status {
     guard(|| {

@@ -5,18 +5,13 @@
 mod control;
 mod crowd;
 mod detail;
+mod execution;
+mod output;
 mod parameters;
 mod pointers;
 mod recipes;
 mod replication;
 pub mod rig;
 mod rollback;
+mod sockets;
 mod status;
-
-use throng::Execution;
-use throng_flat::Result;
-
-/// 0 is rayon's global pool, which has a thread for each core.
-fn execution(threads: usize) -> Result<Execution> {
-    Ok(if threads == 0 { Execution::default() } else { Execution::default().threads(threads)? })
-}

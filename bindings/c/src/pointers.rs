@@ -3,9 +3,9 @@
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use bytemuck::Pod;
-use throng_flat::records::space;
 use throng_flat::{Result, error};
 
 /// To something that is read.
@@ -15,6 +15,9 @@ pub struct In<T>(*const T);
 /// To something that is changed or written.
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
+
+/// A struct of numbers and pointers, whose first field is a `size_t` that holds its size.
+pub trait StartsWithSize {}
 
 fn check<T>(pointer: *const T, len: usize, what: &str) -> Result<()> {
     let fault = match len.checked_mul(size_of::<T>()).and_then(|bytes| isize::try_from(bytes).ok()) {
@@ -29,6 +32,24 @@ fn check<T>(pointer: *const T, len: usize, what: &str) -> Result<()> {
 impl<T> In<T> {
     pub fn get(&self, what: &str) -> Result<&T> {
         Ok(&self.array(1, what)?[0])
+    }
+
+    /// Null is none.
+    pub fn optional(&self, what: &str) -> Result<Option<&T>> {
+        (!self.0.is_null()).then(|| self.get(what)).transpose()
+    }
+
+    /// A copy of a struct that starts with its own size. A later release can then add to it.
+    pub fn sized(&self, what: &str) -> Result<T>
+    where
+        T: StartsWithSize,
+    {
+        let (has, needs) = (*In(self.0.cast::<usize>()).get(what)?, size_of::<T>());
+        if has != needs {
+            return Err(error!(Invalid, "the `size` of `{what}` is {has}, and must be its sizeof, {needs}"));
+        }
+        // SAFETY: it is a valid reference, and these structs are numbers and pointers that own nothing.
+        Ok(unsafe { std::ptr::read(self.get(what)?) })
     }
 
     pub fn array(&self, len: usize, what: &str) -> Result<&[T]> {
@@ -56,6 +77,19 @@ impl<T> Out<T> {
         // SAFETY: it is aligned and not null, and the caller promises a live handle that nothing else uses during
         // the call.
         Ok(unsafe { &mut *self.0 })
+    }
+
+    /// The addresses that an array takes.
+    pub fn span(&self, len: usize) -> Range<usize> {
+        self.0.addr()..self.0.wrapping_add(len).addr()
+    }
+
+    /// [`Out::array`], or none if it is null and has no length.
+    pub fn optional_array(&mut self, len: usize, what: &str) -> Result<Option<&mut [T]>>
+    where
+        T: Pod,
+    {
+        (len > 0 || !self.0.is_null()).then(|| self.array(len, what)).transpose()
     }
 
     /// Room for one result. The caller need not have initialised it.
@@ -127,37 +161,5 @@ impl<T> Out<*mut T> {
         let out = self.place("out")?.write(std::ptr::null_mut());
         *out = Box::into_raw(Box::new(make()?));
         Ok(())
-    }
-}
-
-/// Where poses go. Pose `i` starts at `i` times `throng_rig_pose_len`.
-#[repr(C)]
-pub struct Output {
-    /// One of the `SPACE_` numbers.
-    pub space: u32,
-    /// Any buffer works; one aligned to 64 bytes is the fastest.
-    pub joints: Out<f32>,
-    /// In floats.
-    pub joints_len: usize,
-    /// Each pose's curves; null if they are not wanted.
-    pub curves: Out<f32>,
-    /// In floats.
-    pub curves_len: usize,
-}
-
-impl Output {
-    pub fn resolve(&mut self) -> Result<throng::Output<'_>> {
-        let span = |start: &Out<f32>, len: usize| (start.0.addr(), start.0.wrapping_add(len).addr());
-        let (joints, curves) = (span(&self.joints, self.joints_len), span(&self.curves, self.curves_len));
-        if joints.0.max(curves.0) < joints.1.min(curves.1) {
-            return Err(error!(Invalid, "`joints` and `curves` overlap"));
-        }
-        let output = throng::Output::new(space(self.space)?, self.joints.array(self.joints_len, "joints")?);
-        let has_curves = self.curves_len > 0 || !self.curves.0.is_null();
-        Ok(if has_curves {
-            output.with_curves(self.curves.array(self.curves_len, "curves")?)
-        } else {
-            output
-        })
     }
 }

@@ -4,7 +4,9 @@ use throng::JointSet;
 use throng_flat::records::Task;
 use throng_flat::{Crowd, Evaluator, Recipes};
 
-use crate::pointers::{In, Out, Output};
+use crate::execution::execution;
+use crate::output::Output;
+use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
@@ -99,7 +101,7 @@ pub extern "C" fn throng_evaluator_new(rig: In<Rig>, threads: usize, out: Out<*m
     guard(|| {
         out.create(|| {
             let mut evaluator = Evaluator::new(&rig.get("rig")?.flat);
-            evaluator.inner.set_execution(crate::execution(threads)?);
+            evaluator.inner.set_execution(execution(threads)?);
             Ok(evaluator)
         })
     })

@@ -7,7 +7,9 @@ use throng::replication::{ParameterReceiver, ParameterSender, Receiver, Sender};
 use throng_flat::records::{Event, NO_CHARACTER};
 use throng_flat::{Crowd, Recipes, Result, check_len, error};
 
-use crate::pointers::{In, Out, Output};
+use crate::execution::execution;
+use crate::output::{Output, Outputs};
+use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
@@ -130,7 +132,7 @@ pub extern "C" fn throng_receiver_new(
     guard(|| {
         out.create(|| {
             let mut receiver = Receiver::with_depth(&rig.get("rig")?.flat, pose_hash, capacity, depth)?;
-            receiver.set_execution(crate::execution(threads)?);
+            receiver.set_execution(execution(threads)?);
             Ok(receiver)
         })
     })
@@ -202,6 +204,16 @@ pub extern "C" fn throng_receiver_characters(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_pose(mut receiver: Out<Receiver>, tick: f64, mut out: Output) -> Status {
     guard(|| Ok(receiver.get("receiver")?.pose(tick, out.resolve()?)?))
+}
+
+/// The same, with sockets or instance records.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_receiver_pose_into(
+    mut receiver: Out<Receiver>,
+    tick: f64,
+    out: In<Outputs>,
+) -> Status {
+    guard(|| Ok(receiver.get("receiver")?.pose(tick, out.sized("out")?.resolve()?)?))
 }
 
 /// Four floats a row: its position and heading at a time in ticks.

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char};
 
-use throng_flat::records;
+use throng_flat::formats::format;
 use throng_flat::{Result, error, numbered};
 
 use crate::pointers::{In, Out};
@@ -157,7 +157,7 @@ pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usize>) -> Status {
     guard(|| {
-        out.place("out")?.write(rig.get("rig")?.flat.pose_len(records::space(space)?));
+        out.place("out")?.write(rig.get("rig")?.flat.pose_len(format(space)?));
         Ok(())
     })
 }
@@ -196,6 +196,44 @@ pub extern "C" fn throng_rig_skin_joints(
     guard(|| {
         let joints: Vec<_> = rig.get("rig")?.flat.skins().iter().flat_map(|skin| &skin.joints).collect();
         out.fill(capacity, count, joints.into_iter().map(|&joint| joint as u32))
+    })
+}
+
+/// Where a skin's joints are in a skinning pose.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct SkinPlace {
+    /// The index of its first joint.
+    pub start: u32,
+    /// Three rows of four that the vertices of its meshes have to be moved by, once, before those joints skin them.
+    /// Only with `THRONG_WITHOUT_REPEATED_SKINS` can it be other than the identity.
+    pub vertex_transform: [f32; 12],
+}
+
+/// The place of each skin, in a skinning pose of that space and encoding.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_skin_places(
+    rig: In<Rig>,
+    space: u32,
+    mut out: Out<SkinPlace>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let places = rig.get("rig")?.flat.skin_places(format(space)?).into_iter().map(|place| SkinPlace {
+            start: place.start as u32,
+            vertex_transform: bytemuck::cast(place.vertex_transform),
+        });
+        out.fill(capacity, count, places)
+    })
+}
+
+/// The skin that a mesh is bound to.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mesh_skin(rig: In<Rig>, mesh: u32, mut out: Out<u32>) -> Status {
+    guard(|| {
+        out.place("out")?.write(numbered(rig.get("rig")?.flat.meshes(), mesh, "mesh")?.skin as u32);
+        Ok(())
     })
 }
 

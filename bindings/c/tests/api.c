@@ -313,11 +313,124 @@ static void packets_carry_parameters(void) {
     throng_parameter_sender_free(sender), throng_parameter_receiver_free(receiver);
 }
 
+static void formats_hold_the_same_pose(void) {
+    static float columns[COUNT][JOINTS][16];
+    size_t len;
+    uint32_t skin, space = THRONG_SPACE_WORLD | THRONG_AS_MATRIX_4X4;
+    ThrongOutput out = {space, &columns[0][0][0], COUNT * JOINTS * 16, NULL, 0};
+    FAILS(INVALID, "world transforms", crowd_pose(crowd, out));
+    OK(crowd_keep_world_transforms(crowd));
+    OK(crowd_update(crowd, 0.3, into(first)));
+    OK(crowd_set_worlds(crowd, &who[4], 1, (float[]){10, 0, 0, 0}));
+    OK(crowd_pose(crowd, out));
+    const float *rows = first + 4 * POSE + 12 * 5, *moved = columns[4][5];
+    ASSERT(fabsf(moved[12] - rows[3] - 10) < 1e-5f && fabsf(moved[4] - rows[1]) < 1e-6f && moved[15] == 1);
+    OK(rig_pose_len(rig, THRONG_SPACE_SKINNING | THRONG_AS_DUAL_QUATERNION | THRONG_WITHOUT_REPEATED_SKINS, &len));
+    ThrongSkinPlace place;
+    OK(rig_skin_places(rig, THRONG_SPACE_SKINNING | THRONG_WITHOUT_REPEATED_SKINS, &place, 1, &count));
+    OK(rig_mesh_skin(rig, 0, &skin));
+    ASSERT(len == 8 * JOINTS && place.start == 0 && place.vertex_transform[5] == 1 && count == 1 && skin == 0);
+    FAILS(INVALID, "more than one", rig_pose_len(rig, space | THRONG_AS_DUAL_QUATERNION, &len));
+
+    ThrongCrowd *narrow;
+    uint64_t others[COUNT];
+    FAILS(UNKNOWN_NAME, "avx512", set_simd("avx3"));
+    OK(set_simd("portable"));
+    ASSERT(strcmp(throng_simd(), "portable") == 0);
+    OK(crowd_new(rig, 1, &narrow));
+    OK(set_simd("auto"));
+    OK(crowd_spawn(narrow, others, COUNT));
+    OK(crowd_snap_floats(narrow, speed, &others[4], 1, (float[]){2}, 1));
+    OK(crowd_update(narrow, 0.3, into(second)));
+    ASSERT(memcmp(first + 4 * POSE, second + 4 * POSE, POSE * sizeof(float)) == 0);
+    throng_crowd_free(narrow);
+}
+
+static void sockets_follow_their_joints(void) {
+    ThrongJointSet *set;
+    ThrongRecipes *recipes;
+    ThrongEvaluator *evaluator;
+    float drawn[COUNT][12], exact[COUNT][12], offset[10] = {0, 0.5f, 0, 0, 0, 0, 1, 1, 1, 1};
+    FAILS(UNKNOWN_NAME, "head", socket_set_new(rig, (const char *[]){"haed"}, offset, 1, &set));
+    OK(socket_set_new(rig, (const char *[]){"head"}, offset, 1, &set));
+    ThrongOutputs out = {sizeof out, into(first), NULL, drawn[0], 12 * COUNT, NULL, 0};
+    FAILS(INVALID, "`socket_set` is null", crowd_update_into(crowd, 0.3, &out));
+    out.socket_set = set;
+    OK(crowd_update_into(crowd, 0.3, &out));
+    const float *head = first + 7 * POSE + 12 * find(THRONG_LIST_JOINTS, "head");
+    ASSERT(fabsf(drawn[7][7] - head[7] - 0.5f * head[5]) < 1e-5f);
+    OK(crowd_set_detail(crowd, who, COUNT, (ThrongDetail){.posing = THRONG_POSING_UNSEEN}));
+    FAILS(BUFFER_SIZE, "floats", crowd_sockets(crowd, set, THRONG_SPACE_MODEL, exact[0], 12 * COUNT - 1));
+    OK(crowd_sockets(crowd, set, THRONG_SPACE_MODEL, exact[0], 12 * COUNT));
+    ASSERT(memcmp(drawn, exact, sizeof exact) == 0);
+    OK(recipes_new(rig, &recipes));
+    OK(evaluator_new(rig, 1, &evaluator));
+    OK(crowd_write_recipes(crowd, &who[7], 1, recipes));
+    OK(evaluator_sockets(evaluator, recipes, set, THRONG_SPACE_MODEL, exact[0], 12));
+    ASSERT(memcmp(drawn[7], exact[0], sizeof exact[0]) == 0);
+    throng_recipes_free(recipes), throng_evaluator_free(evaluator), throng_joint_set_free(set);
+}
+
+static void camera_and_instances_serve_a_renderer(void) {
+    static ThrongInstance records[4 * 64], untouched[4 * 64];
+    ThrongDetail levels[] = {{0}, {.pose_every = 2}, {.posing = THRONG_POSING_UNSEEN}}, hero = {.priority = 9};
+    // It looks along -Z, and sees 45 degrees to each side.
+    float boundaries[] = {35, INFINITY}, view[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0};
+    ThrongCamera camera = {sizeof camera, {0, 0, 0}, 0.1f, levels, 3, boundaries, &hero, view, 1};
+    ThrongRange ranges[4];
+    uint32_t indices[COUNT], seen = 0;
+    OK(crowd_keep_world_transforms(crowd));
+    for (int row = 0; row < COUNT; row++) OK(crowd_set_worlds(crowd, &who[row], 1, (float[]){0, 0, 15 - 10.0f * row, 0}));
+    OK(crowd_set_detail(crowd, who, 1, hero));
+    OK(crowd_set_details_by_camera(crowd, &camera));
+    OK(crowd_instance_count(crowd, &count));
+    ASSERT(count == 4 * 64);
+
+    ThrongSizes sizes;
+    OK(crowd_sizes(crowd, &sizes));
+    ThrongOutputs out = {sizeof out, into(first), NULL, NULL, 0, records, count - 1};
+    out.poses.joints_len = sizes.poses * POSE;
+    out.poses.joints = calloc(out.poses.joints_len, sizeof(float));
+    FAILS(BUFFER_SIZE, "instance", crowd_pose_into(crowd, &out));
+    out.instances = (ThrongInstance *)((char *)records + 2);
+    FAILS(INVALID, "`instances` is not aligned", crowd_pose_into(crowd, &out));
+    out.instances = (ThrongInstance *)out.poses.joints;
+    FAILS(INVALID, "`joints` and `instances` overlap", crowd_pose_into(crowd, &out));
+    out.instances = records, out.instances_len = count, out.size = 0;
+    FAILS(INVALID, "sizeof", crowd_pose_into(crowd, &out));
+    for (size_t at = 0; at < out.poses.joints_len; at++) ASSERT(out.poses.joints[at] == 0);
+    ASSERT(memcmp(records, untouched, sizeof records) == 0);
+
+    out.size = sizeof out;
+    OK(crowd_pose_into(crowd, &out));
+    OK(crowd_pose_indices(crowd, indices, COUNT));
+    for (ThrongInstance *record = records; record < records + count; record++) {
+        if (record->scale == 0) continue;
+        seen++;
+        ASSERT(record->pose == indices[record->row] && record->position[2] == 15 - 10.0f * record->row);
+        ASSERT((record->pose == THRONG_NO_POSE) == (record->row == 1) && record->cosine == 1);
+    }
+    OK(crowd_written_instances(crowd, ranges, 4, &count));
+    ASSERT(seen == COUNT && count == 1 && ranges[0].start == 0 && ranges[0].end == 4 * 64);
+    free(out.poses.joints);
+
+    ThrongReceiver *receiver;
+    uint64_t hash;
+    OK(rig_pose_hash(rig, &hash));
+    OK(receiver_new(rig, hash, COUNT, 4, 1, &receiver));
+    OK(receiver_record(receiver, crowd, 0));
+    out.poses = into(first);
+    OK(receiver_pose_into(receiver, 0, &out));
+    ASSERT(records[3].row == 3 && records[3].pose == 3 && records[3].position[2] == -15);
+    throng_receiver_free(receiver);
+}
+
 int main(void) {
     void (*tests[])(void) = {
         rig_tells_what_it_has,      bad_calls_change_nothing,     parameters_drive_events_and_travel,
         host_plays_and_seeks,       detail_changes_what_is_posed, recipes_give_the_crowds_poses,
         snapshots_and_saves_replay, packets_carry_parameters,     packets_carry_poses_worlds_and_events,
+        formats_hold_the_same_pose, sockets_follow_their_joints,  camera_and_instances_serve_a_renderer,
     };
     float speeds[COUNT];
     for (int row = 0; row < COUNT; row++) speeds[row] = 0.5f * row;

@@ -28,7 +28,7 @@ const HANDLES: &str = "
 /// cbindgen would give each `In<T>` and `Out<T>` a typedef of its own, so it is shown the pointers that they are.
 fn with_plain_pointers(source: &str) -> String {
     [(": In<", ": *const "), (": Out<", ": *mut ")].iter().fold(
-        source.to_owned(),
+        source.replace("In<In<c_char>>", "*const *const c_char"),
         |source, (wrapper, plain)| {
             let mut parts = source.split(wrapper);
             let start = parts.next().unwrap().to_owned();
@@ -43,17 +43,21 @@ fn header_is_current() {
     let files = [
         "status",
         "pointers",
+        "execution",
+        "output",
         "rig",
         "crowd",
         "parameters",
         "control",
         "detail",
         "recipes",
+        "sockets",
         "rollback",
         "replication",
     ];
     assert_eq!(fs::read_dir(folder.join("src")).unwrap().count(), files.len() + 1, "list the new file here");
-    let paths = [folder.join("../flat/src/records.rs")]
+    let paths = ["formats", "records"]
+        .map(|file| folder.join(format!("../flat/src/{file}.rs")))
         .into_iter()
         .chain(files.map(|file| folder.join(format!("src/{file}.rs"))));
     let source: String = paths

@@ -1,8 +1,9 @@
 //! A crowd whose calls take many characters at once.
 
 use throng::def::FadeCurve;
-use throng::{Bands, Character, Motion, NodeId, limits};
+use throng::{Camera, Character, Motion, NodeId, limits};
 
+use crate::levels::{KeptBands, Levels};
 use crate::parameters::Parameters;
 use crate::records::{self, NO_CHARACTER};
 use crate::{Result, Rig, check_len, check_numbers, error};
@@ -19,8 +20,7 @@ pub struct Crowd {
     pub rig: Rig,
     pub(crate) parameters: Parameters,
     pub(crate) chosen: Chosen,
-    /// With the records that they were made from.
-    bands: Option<(Vec<records::Detail>, Vec<f32>, Bands)>,
+    bands: KeptBands,
 }
 
 /// The characters of one call, all alive.
@@ -140,26 +140,13 @@ impl Crowd {
         self.each(who, |crowd, character| crowd.set_detail(character, detail))
     }
 
-    /// Chooses levels from distances by row. Level `i + 1` starts at `boundaries[i]`.
-    pub fn set_details_by_distance(
-        &mut self,
-        levels: &[records::Detail],
-        boundaries: &[f32],
-        hysteresis: f32,
-        distances: &[f32],
-    ) -> Result<()> {
-        check_len("levels", levels.len(), boundaries.len() + 1)?;
-        let bands = match self.bands.take().filter(|made| made.0 == levels && made.1 == boundaries) {
-            Some(made) => made,
-            None => {
-                let mut bands = Bands::new(levels[0].resolve(&self.rig)?);
-                for (&distance, level) in boundaries.iter().zip(&levels[1..]) {
-                    bands = bands.beyond(distance, level.resolve(&self.rig)?);
-                }
-                (levels.to_vec(), boundaries.to_vec(), bands)
-            }
-        };
-        let (.., bands) = self.bands.insert((bands.0, bands.1, bands.2.hysteresis(hysteresis)));
-        Ok(self.inner.set_details_by_distance(bands, distances)?)
+    /// Chooses levels from distances by row.
+    pub fn set_details_by_distance(&mut self, levels: Levels, distances: &[f32]) -> Result<()> {
+        Ok(self.inner.set_details_by_distance(self.bands.get(&self.rig, levels)?, distances)?)
+    }
+
+    /// Chooses levels by distance from a camera.
+    pub fn set_details_by_camera(&mut self, levels: Levels, camera: &Camera) -> Result<()> {
+        Ok(self.inner.set_details_by_camera(self.bands.get(&self.rig, levels)?, camera)?)
     }
 }

@@ -2,13 +2,17 @@
 //! C and Python bindings share.
 
 mod crowd;
+pub mod formats;
+mod levels;
 mod parameters;
 mod recipes;
 pub mod records;
 mod replication;
 mod rig;
+pub mod simd;
 
 pub use crowd::{Crowd, Who};
+pub use levels::Levels;
 pub use parameters::{Values, ValuesMut};
 pub use recipes::{Evaluator, Recipes};
 pub use rig::Rig;

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use throng::def::{FadeCurve, ParameterType};
-use throng::{EventKind, Looping, Operation, Space};
+use throng::{EventKind, Looping, Operation};
 
 use crate::{Error, Result, Rig, error, numbered};
 
@@ -15,21 +15,9 @@ pub const NO_STATE: u32 = 0xFFFF_FFFF;
 /// As a handle: the row is vacant.
 pub const NO_CHARACTER: u64 = 0xFFFF_FFFF_FFFF_FFFF;
 
-/// Ten floats for each joint, relative to its parent: translation, rotation (x, y, z, w) and scale.
-pub const SPACE_LOCAL: u32 = 0;
-/// Three rows of four for each joint, relative to the character.
-pub const SPACE_MODEL: u32 = 1;
-/// Three rows of four for each joint of each skin: model times inverse bind.
-pub const SPACE_SKINNING: u32 = 2;
-
 /// The refusal of an enum's variant that the library has, and that has no number here.
 fn unknown(variant: impl std::fmt::Debug) -> Error {
     error!(Unsupported, "{variant:?} is newer than this binding, which has no number for it")
-}
-
-/// A space by number.
-pub fn space(number: u32) -> Result<Space> {
-    numbered(&[Space::Local, Space::Model, Space::Skinning], number, "space").copied()
 }
 
 /// A fade that goes evenly.

@@ -5,11 +5,9 @@ use numpy::{Element, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, P
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use throng::{Output, Space};
-use throng_flat::{Rig, error};
+use throng_flat::error;
 
 use crate::errors::Result;
-use crate::records::choice;
 
 pub type Any<'py> = Bound<'py, PyAny>;
 
@@ -80,6 +78,13 @@ impl<'py, T: Number> Out<'py, T> {
     }
 }
 
+/// The caller's array of instance records, as the words that it is made of.
+pub fn instance_words<'py>(out: &Any<'py>, count: usize) -> Result<Out<'py, u32>> {
+    let py = out.py();
+    let words = checks(py)?.call_method1(intern!(py, "as_instance_words"), (out, count))?;
+    Out::new(py, "instances", Some(&words), &[count * size_of::<throng::Instance>() / size_of::<u32>()])
+}
+
 /// An array of `shape` that `write` fills with the GIL released.
 pub fn filled<'py, T: Number, E: Send>(
     py: Python<'py>,
@@ -100,39 +105,4 @@ where
 pub fn structured<'py>(py: Python<'py>, records: &[impl Pod], dtype: &str) -> Result<Any<'py>> {
     let bytes = PyArray1::<u8>::from_slice(py, bytemuck::cast_slice(records));
     Ok(bytes.call_method1("view", (py.import("throng._records")?.getattr(dtype)?,))?)
-}
-
-pub fn space(name: &str) -> Result<Space> {
-    Ok(throng_flat::records::space(choice("space", name, &["local", "model", "skinning"])?)?)
-}
-
-pub fn pose_shape(rig: &Rig, space: Space, poses: usize) -> Vec<usize> {
-    let floats = rig.pose_len(space);
-    if space == Space::Local { vec![poses, floats / 10, 10] } else { vec![poses, floats / 12, 3, 4] }
-}
-
-/// The `space`, `out` and `curves` arguments of a call that poses.
-pub struct Poses<'a, 'py>(pub &'a str, pub Option<&'a Any<'py>>, pub Option<&'a Any<'py>>);
-
-impl<'py> Poses<'_, 'py> {
-    /// Calls `work` with the GIL released, and returns the joints.
-    pub fn write<E: Send>(
-        self,
-        py: Python<'py>,
-        (rig, count): (&Rig, usize),
-        work: impl FnOnce(Output) -> std::result::Result<(), E> + Send,
-    ) -> Result<Any<'py>>
-    where
-        crate::errors::Error: From<E>,
-    {
-        let (space, curve_shape) = (space(self.0)?, [count, rig.curves().len()]);
-        let mut curves =
-            self.2.map(|curves| Out::new(py, "curves", Some(curves), &curve_shape)).transpose()?;
-        let curves = curves.as_mut().map(Out::items);
-        let mut joints =
-            Out::new(py, &format!("out for {} space", self.0), self.1, &pose_shape(rig, space, count))?;
-        let out = curves.into_iter().fold(Output::new(space, joints.items()), Output::with_curves);
-        py.detach(|| work(out))?;
-        Ok(joints.into_any())
-    }
 }

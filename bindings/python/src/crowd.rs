@@ -1,18 +1,17 @@
 //! `Crowd` and `Snapshot`.
 
-use std::time::Duration;
-
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 use throng::def::FadeCurve;
-use throng::{Budget, Character, LayerId, NodeId, Phase};
+use throng::{Character, LayerId, NodeId, Phase};
 use throng_flat::records::{PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_VEC2, fade_curve};
-use throng_flat::{Values, ValuesMut, error};
+use throng_flat::{Values, ValuesMut};
 
-use crate::arrays::{Any, In, Poses, filled, handles};
+use crate::arrays::{Any, In, filled, handles};
 use crate::errors::Result;
+use crate::posing::Written;
 use crate::recipes::Recipes;
 use crate::records::{self, PARAMETER_TYPES, choice, record};
 use crate::rig::{Rig, parameter_types};
@@ -36,10 +35,8 @@ pub struct Crowd {
     /// The rig.
     #[pyo3(get)]
     pub rig: Py<Rig>,
-    threads: Threads,
-    /// By output, the arrays that hold its last poses. While they live, no new array can be mistaken for them.
-    written: [[Option<Py<PyAny>>; 2]; throng::limits::OUTPUTS],
-    output_name: usize,
+    pub threads: Threads,
+    pub written: Written,
 }
 
 impl Crowd {
@@ -52,19 +49,8 @@ impl Crowd {
     }
 
     /// The length of an array that goes with these characters.
-    fn count(&self, who: Option<&[u64]>) -> Option<usize> {
+    pub fn count(&self, who: Option<&[u64]>) -> Option<usize> {
         Some(who.map_or(self.flat.inner.rows(), <[_]>::len))
-    }
-
-    fn frame<'py>(&mut self, py: Python<'py>, dt: Option<f64>, poses: Poses<'_, 'py>) -> Result<Any<'py>> {
-        let (throng_flat::Crowd { inner, rig, .. }, curves) = (&mut self.flat, poses.2.cloned());
-        inner.set_execution(self.threads.execution()?);
-        let joints = poses.write(py, (rig, inner.pose_count()), |out| match dt {
-            Some(dt) => inner.update(dt, out),
-            None => inner.pose(out),
-        })?;
-        self.written[self.output_name] = [Some(joints.clone().unbind()), curves.map(Bound::unbind)];
-        Ok(joints)
     }
 
     fn move_to(
@@ -92,7 +78,7 @@ impl Crowd {
         if world_transforms {
             flat.inner.keep_world_transforms();
         }
-        Ok(Self { flat, rig, threads: Threads::new(threads)?, written: Default::default(), output_name: 0 })
+        Ok(Self { flat, rig, threads: Threads::new(threads)?, written: Written::default() })
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> Result<((Py<Rig>,), Bound<'py, PyDict>)> {
@@ -123,12 +109,6 @@ impl Crowd {
     #[getter]
     fn rows(&self) -> usize {
         self.flat.inner.rows()
-    }
-
-    /// The poses that `out` must have room for.
-    #[getter]
-    fn pose_count(&self) -> usize {
-        self.flat.inner.pose_count()
     }
 
     /// Every living character's handle, in order of rows.
@@ -209,36 +189,10 @@ impl Crowd {
         Ok(self.flat.watch(self.flat.find_parameter(key)?.0)?)
     }
 
-    /// Steps by `dt` seconds and returns the poses, in `out` if it is given. Pose `i` is that of row `i` until a
-    /// character is despawned or given a level of detail; from then on, see `pose_indices`.
-    #[pyo3(signature = (dt, *, space = "skinning", out = None, curves = None))]
-    fn update<'py>(
-        &mut self,
-        py: Python<'py>,
-        dt: f64,
-        space: &str,
-        out: Option<&Any<'py>>,
-        curves: Option<&Any<'py>>,
-    ) -> Result<Any<'py>> {
-        self.frame(py, Some(dt), Poses(space, out, curves))
-    }
-
     /// Parameters, time, events and root motion alone, as on a server.
     fn step(&mut self, py: Python, dt: f64) -> Result<()> {
         self.flat.inner.set_execution(self.threads.execution()?);
         Ok(py.detach(|| self.flat.inner.step(dt))?)
-    }
-
-    /// The poses as of the last step.
-    #[pyo3(signature = (*, space = "skinning", out = None, curves = None))]
-    fn pose<'py>(
-        &mut self,
-        py: Python<'py>,
-        space: &str,
-        out: Option<&Any<'py>>,
-        curves: Option<&Any<'py>>,
-    ) -> Result<Any<'py>> {
-        self.frame(py, None, Poses(space, out, curves))
     }
 
     /// What the last update, step or pose did.
@@ -361,72 +315,6 @@ impl Crowd {
             record(py, "Slot", (slot.id.serial(), state, slot.weight, time))
         });
         each.collect()
-    }
-
-    /// Gives characters a level of detail. Pose indices change.
-    #[pyo3(signature = (detail, characters = None))]
-    fn set_detail(&mut self, py: Python, detail: &Any, characters: Option<&Any>) -> Result<()> {
-        let (detail, who) = (records::detail(&self.flat.rig, detail)?, handles(characters)?);
-        let who = who.as_deref();
-        Ok(py.detach(|| self.flat.set_detail(who, detail))?)
-    }
-
-    /// Chooses each row's level from its distance. There is one boundary fewer than there are levels, and a
-    /// character keeps its level until it is past a boundary by the share `hysteresis`.
-    #[pyo3(signature = (levels, boundaries, distances, *, hysteresis = 0.1))]
-    fn set_details_by_distance(
-        &mut self,
-        levels: Vec<Any>,
-        boundaries: &Any,
-        distances: &Any,
-        hysteresis: f32,
-    ) -> Result<()> {
-        let levels: Vec<_> =
-            levels.iter().map(|level| records::detail(&self.flat.rig, level)).collect::<Result<_>>()?;
-        let (py, boundaries) =
-            (distances.py(), &*In::new("boundaries", boundaries, &[Some(levels.len().saturating_sub(1))])?);
-        let distances = &*In::new("distances", distances, &[self.count(None)])?;
-        Ok(py.detach(|| self.flat.set_details_by_distance(&levels, boundaries, hysteresis, distances))?)
-    }
-
-    /// Limits each frame's posing to about that many poses, or seconds over all threads; with neither, to none.
-    #[pyo3(signature = (*, poses = None, seconds = None))]
-    fn set_budget(&mut self, poses: Option<usize>, seconds: Option<f64>) -> Result<()> {
-        self.flat.inner.set_budget(match (poses, seconds.map(Duration::try_from_secs_f64)) {
-            (None, None) => Budget::Unlimited,
-            (Some(poses), None) => Budget::Poses(poses),
-            (None, Some(Ok(time))) => Budget::Time(time),
-            _ => {
-                return Err(
-                    error!(Invalid, "a budget is either poses or seconds, finite and not negative").into()
-                );
-            }
-        });
-        Ok(())
-    }
-
-    /// Where each row's pose is in the output, or `NO_POSE`.
-    #[pyo3(signature = (*, out = None))]
-    fn pose_indices<'py>(&self, py: Python<'py>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
-        filled(py, out, &[self.flat.inner.rows()], |out| self.flat.inner.pose_indices(out))
-    }
-
-    /// The (start, stop) of each run of poses that the last frame wrote.
-    fn written_poses(&self) -> Vec<(usize, usize)> {
-        self.flat.inner.written_poses().iter().map(|range| (range.start, range.end)).collect()
-    }
-
-    /// Makes the next frame write every pose. Call it if you have overwritten `out` and use levels of detail.
-    fn rewrite_poses(&mut self) {
-        self.flat.inner.rewrite_poses();
-    }
-
-    /// Names the `out` that frames write from now on, from 0 to 7, for a host that uses several arrays in turn. Each
-    /// then gets only the poses that have changed since it was last written.
-    fn name_output(&mut self, name: usize) -> Result<()> {
-        self.flat.inner.name_output(name)?;
-        self.output_name = name;
-        Ok(())
     }
 
     /// Their recipes as they stand, whatever their level of detail, to be posed whole or for a few joints.

@@ -2,11 +2,15 @@
 
 mod arrays;
 mod crowd;
+mod detail;
 mod errors;
+mod output;
+mod posing;
 mod recipes;
 mod records;
 mod replication;
 mod rig;
+mod sockets;
 mod threads;
 
 #[pyo3::pymodule]
@@ -19,6 +23,10 @@ mod _throng {
     use super::replication::{ParameterReceiver, ParameterSender, Receiver, Sender};
     #[pymodule_export]
     use super::rig::Rig;
+    #[pymodule_export]
+    use super::sockets::Sockets;
+    #[pymodule_export]
+    use super::threads::{set_simd, simd};
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's name for it")]
     const __version__: &str = env!("CARGO_PKG_VERSION");

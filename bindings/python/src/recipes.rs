@@ -4,10 +4,12 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use throng::Evaluator;
 
-use crate::arrays::{Any, Poses, filled};
+use crate::arrays::{Any, filled};
 use crate::errors::Result;
+use crate::output::{Format, Poses, SocketsOut};
 use crate::records;
 use crate::rig::Rig;
+use crate::sockets::Sockets;
 use crate::threads::Threads;
 
 /// A list of valid recipes for one rig. Each is a list of `Sample`, `Begin`, `Merge` and `Apply` tasks: a postfix
@@ -49,17 +51,34 @@ impl Recipes {
     }
 
     /// A pose for each recipe.
-    #[pyo3(signature = (*, space = "skinning", out = None, curves = None, threads = None))]
+    #[pyo3(signature = (*, space = Format::SKINNING, out = None, curves = None, sockets = None, threads = None))]
     fn pose<'py>(
         &self,
         py: Python<'py>,
-        space: &str,
+        space: Format,
         out: Option<&Any<'py>>,
         curves: Option<&Any<'py>>,
+        sockets: Option<SocketsOut<'py>>,
         threads: Option<usize>,
     ) -> Result<Any<'py>> {
         let (mut evaluator, throng_flat::Recipes { inner, rig, .. }) = (self.evaluator(threads)?, &self.0);
-        Poses(space, out, curves).write(py, (rig, inner.len()), |out| evaluator.evaluate(inner, out))
+        Poses { space, out, curves, sockets, instances: None }
+            .write(py, (rig, inner.len()), |out| evaluator.evaluate(inner, out))
+    }
+
+    /// For each recipe, its sockets in model or world space. One from a crowd or a receiver has its character's place.
+    #[pyo3(signature = (sockets, *, space = Format::MODEL, out = None, threads = None))]
+    fn sockets<'py>(
+        &self,
+        py: Python<'py>,
+        sockets: &Sockets,
+        space: Format,
+        out: Option<&Any<'py>>,
+        threads: Option<usize>,
+    ) -> Result<Any<'py>> {
+        let (mut evaluator, recipes) = (self.evaluator(threads)?, &self.0.inner);
+        let shape = space.shape(recipes.len(), sockets.0.len());
+        filled(py, out, &shape, |out| evaluator.sockets(recipes, &sockets.0, space.inner, out))
     }
 
     /// For each recipe, the model matrices of the named joints alone: (recipes, joints, 3, 4).

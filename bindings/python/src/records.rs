@@ -22,7 +22,7 @@ pub fn record<'py>(py: Python<'py>, class: &str, fields: impl PyCallArgs<'py>) -
     Ok(py.import("throng._records")?.call_method1(class, fields)?)
 }
 
-fn is(value: &Any, class: &str) -> Result<bool> {
+pub fn is(value: &Any, class: &str) -> Result<bool> {
     Ok(value.is_instance(&value.py().import("throng._records")?.getattr(class)?)?)
 }
 

@@ -4,9 +4,10 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use throng::{Character, replication};
 
-use crate::arrays::{Any, In, Poses, filled, handles};
+use crate::arrays::{Any, In, filled, handles};
 use crate::crowd::{Crowd, Handles, handle_array};
 use crate::errors::Result;
+use crate::output::{Format, Poses, SocketsOut};
 use crate::recipes::Recipes;
 use crate::records;
 use crate::rig::Rig;
@@ -107,17 +108,24 @@ impl Receiver {
     }
 
     /// A pose for each row at a time in ticks. Between two ticks it blends their poses.
-    #[pyo3(signature = (tick, *, space = "skinning", out = None, curves = None))]
+    #[pyo3(signature = (tick, *, space = Format::SKINNING, out = None, curves = None, sockets = None, instances = None))]
+    #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn pose<'py>(
         &mut self,
         py: Python<'py>,
         tick: f64,
-        space: &str,
+        space: Format,
         out: Option<&Any<'py>>,
         curves: Option<&Any<'py>>,
+        sockets: Option<SocketsOut<'py>>,
+        instances: Option<&Any<'py>>,
     ) -> Result<Any<'py>> {
         self.inner.set_execution(self.threads.execution()?);
-        Poses(space, out, curves).write(py, (&self.rig, self.inner.rows()), |out| self.inner.pose(tick, out))
+        Poses { space, out, curves, sockets, instances: instances.zip(Some(self.rows())) }.write(
+            py,
+            (&self.rig, self.inner.rows()),
+            |out| self.inner.pose(tick, out),
+        )
     }
 
     /// Each row's position and heading at a time in ticks.

@@ -11,8 +11,9 @@ use throng::def::ParameterDef;
 use throng_flat::Evaluator;
 use throng_flat::records::parameter_type;
 
-use crate::arrays::{self, Any, In, Out, Poses, filled, structured};
+use crate::arrays::{Any, In, Out, filled, structured};
 use crate::errors::Result;
+use crate::output::{Format, Poses, SocketsOut};
 use crate::records::{self, PARAMETER_TYPES, record};
 use crate::threads::Threads;
 
@@ -96,6 +97,23 @@ impl Rig {
         self.0.skins().iter().flat_map(|skin| skin.joints.clone()).collect()
     }
 
+    /// Where each skin's joints are in a skinning pose of that format.
+    #[pyo3(signature = (space = Format::SKINNING))]
+    fn skin_places<'py>(&self, py: Python<'py>, space: Format) -> Result<Vec<Any<'py>>> {
+        let place = |place: throng::SkinPlace| {
+            let rows =
+                PyArray1::from_slice(py, place.vertex_transform.rows.as_flattened()).reshape([3, 4])?;
+            record(py, "SkinPlace", (place.start, rows))
+        };
+        self.0.skin_places(space.inner).into_iter().map(place).collect()
+    }
+
+    /// The skin that each mesh is bound to.
+    #[getter]
+    fn mesh_skins(&self) -> Vec<usize> {
+        self.0.meshes().iter().map(|mesh| mesh.skin).collect()
+    }
+
     /// The clips' names. A clip's number is its position here.
     #[getter]
     fn clips(&self) -> Vec<&str> {
@@ -173,11 +191,10 @@ impl Rig {
         each.collect()
     }
 
-    /// A zeroed, cache-aligned array for `out`: (count, joints, 3, 4), or (count, joints, 10) if local.
-    #[pyo3(signature = (count, space = "skinning"))]
-    fn pose_buffer<'py>(&self, py: Python<'py>, count: usize, space: &str) -> Result<Any<'py>> {
-        Ok(Out::<f32>::new(py, "out", None, &arrays::pose_shape(&self.0, arrays::space(space)?, count))?
-            .into_any())
+    /// A zeroed, cache-aligned array for `out`: (count, joints, 3, 4), or as the format has it.
+    #[pyo3(signature = (count, space = Format::SKINNING))]
+    fn pose_buffer<'py>(&self, py: Python<'py>, count: usize, space: Format) -> Result<Any<'py>> {
+        Ok(Out::<f32>::new(py, "out", None, &space.pose_shape(&self.0, count))?.into_any())
     }
 
     /// For each skinning pose, the least and greatest corners of a box round its meshes: (poses, 2, 3).
@@ -191,16 +208,17 @@ impl Rig {
 
     /// A batch of poses with no graph. `times` is (poses,), or (poses, samples) for blends. `clips`, by name or
     /// number, and `weights` have that shape, or are one row for all. A pose's weights are scaled to sum to 1.
-    #[pyo3(signature = (clips, times, weights = None, *, space = "skinning", out = None, curves = None, threads = None))]
+    #[pyo3(signature = (clips, times, weights = None, *, space = Format::SKINNING, out = None, curves = None, sockets = None, threads = None))]
     #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn evaluate<'py>(
         this: &Bound<'py, Self>,
         clips: &Any<'py>,
         times: &Any<'py>,
         weights: Option<Any<'py>>,
-        space: &str,
+        space: Format,
         out: Option<&Any<'py>>,
         curves: Option<&Any<'py>>,
+        sockets: Option<SocketsOut<'py>>,
         threads: Option<usize>,
     ) -> Result<Any<'py>> {
         let (py, rig) = (this.py(), &this.get().0);
@@ -212,7 +230,7 @@ impl Rig {
         let (clips, times) = (&*In::new("clips", &clips, &shape)?, &*In::new("times", &times, &shape)?);
         let (weights, mut evaluator) = (&*In::new("weights", &weights, &shape)?, Evaluator::new(rig));
         evaluator.inner.set_execution(Threads::new(threads)?.execution()?);
-        Poses(space, out, curves)
+        Poses { space, out, curves, sockets, instances: None }
             .write(py, (rig, count), |out| evaluator.blend(clips, times, weights, per_pose, out))
     }
 }

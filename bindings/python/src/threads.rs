@@ -1,7 +1,8 @@
-//! Thread pools, which objects share, and which survive a fork.
+//! Thread pools, which objects share and which survive a fork, and the instructions that they work with.
 
 use std::sync::{Mutex, PoisonError};
 
+use pyo3::prelude::*;
 use throng::Execution;
 
 use crate::errors::Result;
@@ -35,6 +36,19 @@ impl Threads {
         if self.process != std::process::id() {
             *self = Self::new(self.count)?;
         }
-        Ok(self.execution.clone())
+        Ok(self.execution.clone().simd(throng_flat::simd::chosen()))
     }
+}
+
+/// Chooses the instructions for the whole process: "portable", "avx2", "avx512", or as at first "auto", the widest that
+/// the processor has. The results are the same bits with each.
+#[pyfunction]
+pub fn set_simd(name: &str) -> Result<()> {
+    Ok(throng_flat::simd::choose(name)?)
+}
+
+/// The back end that this choice gives: "portable", "avx2" or "avx512".
+#[pyfunction]
+pub fn simd() -> &'static str {
+    throng_flat::simd::chosen().name()
 }

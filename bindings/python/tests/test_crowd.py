@@ -65,7 +65,7 @@ def test_rows_take_values_of_each_type(crowd):
         (lambda c: c.set("speeed", 1), throng.UnknownNameError, '"speed"'),
         (lambda c: c.declare("speed", "int"), TypeError, "float, not int"),
         (lambda c: c.update(float("inf")), ValueError, "not finite"),
-        (lambda c: c.update(1, space="world"), ValueError, "skinning"),
+        (lambda c: c.update(1, space="wrold"), ValueError, "skinning"),
         (
             lambda c: c.update(1, out=np.zeros((9, 53, 3, 4))),
             TypeError,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InvalidError, WrongTypeError
+from ._records import INSTANCE
 
 if TYPE_CHECKING:
     from ._throng import Rig
@@ -57,6 +58,18 @@ def as_output(name: str, out: object, dtype: str, shape: list[int]) -> NDArray[A
     if not out.flags.carray:
         raise InvalidError(f"{name} must be writeable, aligned and C-contiguous")
     return out
+
+
+def as_instance_words(out: object, count: int) -> NDArray[np.uint32]:
+    """An array with room for `count` instance records, as the words that they are made of."""
+    if not isinstance(out, np.ndarray) or out.dtype != INSTANCE:
+        found = out.dtype if isinstance(out, np.ndarray) else type(out).__name__
+        raise WrongTypeError(f"instances must be a NumPy array of throng.INSTANCE, not {found}")
+    if out.ndim != 1 or len(out) < count:
+        raise InvalidError(f"instances must be of shape ({count} or more,), not {out.shape}")
+    if not out.flags.c_contiguous:
+        raise InvalidError("instances must be writeable, aligned and C-contiguous")
+    return out.view(np.uint32)
 
 
 def as_samples(

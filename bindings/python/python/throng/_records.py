@@ -29,6 +29,10 @@ EVENT: Final[np.dtype[np.void]] = np.dtype(
         ("interrupted", "?"),
     ]
 )
+INSTANCE: Final[np.dtype[np.void]] = np.dtype(
+    [("position", "f4", 3), ("scale", "f4"), ("sine", "f4"), ("cosine", "f4"), ("pose", "u4"), ("row", "u4")]
+)
+"""A character's place, heading about +Y, pose index and row. One whose pose is `NO_POSE` is not drawn."""
 VERTEX: Final[np.dtype[np.void]] = np.dtype(
     [("position", "f4", 3), ("normal", "f4", 3), ("joints", "u2", 4), ("weights", "f4", 4)]
 )
@@ -48,6 +52,38 @@ class EventKind(IntEnum):
     STATE_ENTER = 3
     STATE_EXIT = 4
     CHANGED = 5
+
+
+@dataclass(frozen=True)
+class Format:
+    """A space with an encoding, for any `space` argument.
+
+    A joint is (3, 4) as three rows of a matrix; (4, 4) as four columns, so the translation is at [3];
+    (2, 4) as a dual quaternion's rotation and dual part; or (3, 4) as those and a scale. Without
+    `repeated_skins`, a skin that repeats an earlier one is left out: see `Rig.skin_places`.
+    """
+
+    space: Literal["local", "model", "skinning", "world", "world_skinning"] = "skinning"
+    encoding: Literal["matrix3x4", "matrix4x4", "dual_quaternion", "scaled_dual_quaternion"] = "matrix3x4"
+    repeated_skins: bool = True
+
+
+@dataclass(frozen=True)
+class SkinPlace:
+    """The index of a skin's first joint in a pose, and the (3, 4) rows to move its vertices by beforehand."""
+
+    start: int
+    vertex_transform: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Socket:
+    """A joint by name, and an offset in that joint's own frame. The rotation is x, y, z, w."""
+
+    joint: str
+    translation: ArrayLike = (0.0, 0.0, 0.0)
+    rotation: ArrayLike = (0.0, 0.0, 0.0, 1.0)
+    scale: ArrayLike = (1.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,21 @@ from typing import Any, Literal, TypeAlias, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._records import Apply, Begin, Clip, Detail, Merge, Mesh, Sample, Slot, Stats, TimeInfo
+from ._records import (
+    Apply,
+    Begin,
+    Clip,
+    Detail,
+    Format,
+    Merge,
+    Mesh,
+    Sample,
+    SkinPlace,
+    Slot,
+    Socket,
+    Stats,
+    TimeInfo,
+)
 
 __all__ = [
     "Crowd",
@@ -16,7 +30,10 @@ __all__ = [
     "Rig",
     "Sender",
     "Snapshot",
+    "Sockets",
     "__version__",
+    "set_simd",
+    "simd",
 ]
 __version__: str
 
@@ -26,9 +43,13 @@ _Curve: TypeAlias = Literal["linear", "smooth", "ease_in", "ease_out"]
 _Floats: TypeAlias = NDArray[np.float32]
 _Handles: TypeAlias = NDArray[np.uint64]
 _Kind: TypeAlias = Literal["float", "vec2", "int", "bool", "trigger"]
-_Space: TypeAlias = Literal["local", "model", "skinning"]
+_SocketsOut: TypeAlias = tuple[Sockets, _Floats] | None
+_Space: TypeAlias = Literal["local", "model", "skinning", "world", "world_skinning"] | Format
 _Task: TypeAlias = Sample | Begin | Merge | Apply
 _Who: TypeAlias = ArrayLike | None
+
+def set_simd(name: Literal["auto", "portable", "avx2", "avx512"]) -> None: ...
+def simd() -> Literal["portable", "avx2", "avx512"]: ...
 
 @final
 class Rig:
@@ -64,8 +85,11 @@ class Rig:
     @property
     def pose_hash(self) -> int: ...
     def clip(self, clip: str | int) -> Clip: ...
+    def skin_places(self, space: _Space = ...) -> list[SkinPlace]: ...
+    @property
+    def mesh_skins(self) -> list[int]: ...
     def meshes(self) -> list[Mesh]: ...
-    def pose_buffer(self, count: int, space: _Space = "skinning") -> _Floats: ...
+    def pose_buffer(self, count: int, space: _Space = ...) -> _Floats: ...
     def bounds(self, poses: ArrayLike) -> _Floats: ...
     def evaluate(
         self,
@@ -73,14 +97,20 @@ class Rig:
         times: ArrayLike,
         weights: ArrayLike | None = None,
         *,
-        space: _Space = "skinning",
+        space: _Space = ...,
         out: _Floats | None = None,
         curves: _Floats | None = None,
+        sockets: _SocketsOut = None,
         threads: int | None = None,
     ) -> _Floats: ...
 
 @final
 class Snapshot: ...
+
+@final
+class Sockets:
+    def __new__(cls, rig: Rig, sockets: Sequence[str | Socket]) -> Sockets: ...
+    def __len__(self) -> int: ...
 
 @final
 class Crowd:
@@ -94,6 +124,8 @@ class Crowd:
     def rows(self) -> int: ...
     @property
     def pose_count(self) -> int: ...
+    @property
+    def instance_count(self) -> int: ...
     @property
     def parameters(self) -> dict[str, _Kind | Literal["custom"]]: ...
     @property
@@ -111,14 +143,23 @@ class Crowd:
         self,
         dt: float,
         *,
-        space: _Space = "skinning",
+        space: _Space = ...,
         out: _Floats | None = None,
         curves: _Floats | None = None,
+        sockets: _SocketsOut = None,
+        instances: NDArray[np.void] | None = None,
     ) -> _Floats: ...
     def step(self, dt: float) -> None: ...
     def pose(
-        self, *, space: _Space = "skinning", out: _Floats | None = None, curves: _Floats | None = None
+        self,
+        *,
+        space: _Space = ...,
+        out: _Floats | None = None,
+        curves: _Floats | None = None,
+        sockets: _SocketsOut = None,
+        instances: NDArray[np.void] | None = None,
     ) -> _Floats: ...
+    def sockets(self, sockets: Sockets, *, space: _Space = ..., out: _Floats | None = None) -> _Floats: ...
     def stats(self) -> Stats: ...
     def events(self) -> NDArray[np.void]: ...
     def event_key(self, name: str) -> int: ...
@@ -158,9 +199,20 @@ class Crowd:
         *,
         hysteresis: float = 0.1,
     ) -> None: ...
+    def set_details_by_camera(
+        self,
+        levels: Sequence[Detail],
+        boundaries: ArrayLike,
+        position: ArrayLike,
+        *,
+        view: tuple[ArrayLike, float] | None = None,
+        hysteresis: float = 0.1,
+        exception: Detail | None = None,
+    ) -> None: ...
     def set_budget(self, *, poses: int | None = None, seconds: float | None = None) -> None: ...
     def pose_indices(self, *, out: NDArray[np.uint32] | None = None) -> NDArray[np.uint32]: ...
     def written_poses(self) -> list[tuple[int, int]]: ...
+    def written_instances(self) -> list[tuple[int, int]]: ...
     def rewrite_poses(self) -> None: ...
     def name_output(self, name: int) -> None: ...
     def recipes(self, characters: _Who = None) -> Recipes: ...
@@ -179,10 +231,14 @@ class Recipes:
     def pose(
         self,
         *,
-        space: _Space = "skinning",
+        space: _Space = ...,
         out: _Floats | None = None,
         curves: _Floats | None = None,
+        sockets: _SocketsOut = None,
         threads: int | None = None,
+    ) -> _Floats: ...
+    def sockets(
+        self, sockets: Sockets, *, space: _Space = ..., out: _Floats | None = None, threads: int | None = None
     ) -> _Floats: ...
     def joints(
         self, names: Sequence[str], *, out: _Floats | None = None, threads: int | None = None
@@ -211,9 +267,11 @@ class Receiver:
         self,
         tick: float,
         *,
-        space: _Space = "skinning",
+        space: _Space = ...,
         out: _Floats | None = None,
         curves: _Floats | None = None,
+        sockets: _SocketsOut = None,
+        instances: NDArray[np.void] | None = None,
     ) -> _Floats: ...
     def worlds(self, tick: float, *, out: _Floats | None = None) -> _Floats: ...
     def recipes(self, tick: float, characters: _Who = None) -> Recipes: ...

@@ -1,0 +1,56 @@
+//! Levels of detail by distance, from plain records.
+
+use throng::Bands;
+
+use crate::records::Detail;
+use crate::{Result, Rig, check_len};
+
+/// What [`Bands`] are made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Levels<'a> {
+    /// From the nearest out.
+    pub details: &'a [Detail],
+    /// Level `i + 1` starts at boundary `i`.
+    pub boundaries: &'a [f32],
+    /// See [`Bands::hysteresis`].
+    pub hysteresis: f32,
+    /// See [`Bands::except`].
+    pub exception: Option<Detail>,
+}
+
+/// The last bands, with the records that they were made from, so that a steady frame makes none.
+#[derive(Debug, Default)]
+pub(crate) struct KeptBands(Option<Kept>);
+
+#[derive(Debug)]
+struct Kept {
+    details: Vec<Detail>,
+    boundaries: Vec<f32>,
+    exception: Option<Detail>,
+    bands: Bands,
+}
+
+impl KeptBands {
+    pub fn get(&mut self, rig: &Rig, levels: Levels) -> Result<&Bands> {
+        let Levels { details, boundaries, hysteresis, exception } = levels;
+        check_len("levels", details.len(), boundaries.len() + 1)?;
+        let is_same = |kept: &Kept| {
+            kept.details == details && kept.boundaries == boundaries && kept.exception == exception
+        };
+        let kept = self.0.take().filter(is_same).map_or_else(|| Kept::new(rig, levels), Ok)?;
+        Ok(&self.0.insert(Kept { bands: kept.bands.hysteresis(hysteresis), ..kept }).bands)
+    }
+}
+
+impl Kept {
+    fn new(rig: &Rig, Levels { details, boundaries, exception, .. }: Levels) -> Result<Self> {
+        let mut bands = Bands::new(details[0].resolve(rig)?);
+        for (&distance, detail) in boundaries.iter().zip(&details[1..]) {
+            bands = bands.beyond(distance, detail.resolve(rig)?);
+        }
+        if let Some(detail) = exception {
+            bands = bands.except(detail.resolve(rig)?);
+        }
+        Ok(Self { details: details.to_vec(), boundaries: boundaries.to_vec(), exception, bands })
+    }
+}
