@@ -75,5 +75,6 @@ pub use state::event::{Event, EventKind, SlotId};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/detail.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/outputs.md")]
 #[doc = include_str!("../docs/parameters.md")]
 struct Manual;
