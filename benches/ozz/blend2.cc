@@ -2,7 +2,8 @@
 //
 //   blend2 SKELETON.ozz WALK.ozz JOG.ozz SPRINT.ozz [CHARACTERS] [FRAMES]
 //
-// Link it against ozz_animation and ozz_base from a copy of ozz built elsewhere.
+// Link it against ozz_animation and ozz_base from a copy of ozz built elsewhere. Beside the times, it prints how the
+// first characters started and their last matrices, which bindings/benches/ozz.py compares with throng's.
 
 #include <algorithm>
 #include <array>
@@ -32,6 +33,7 @@ using Pose = std::vector<ozz::math::SoaTransform>;
 
 constexpr int kClips = 3;
 constexpr int kWarmUpFrames = 20;
+constexpr int kPrintedCharacters = 100;
 constexpr float kDt = 1.0f / 60.0f;
 
 [[noreturn]] void Fail(const char* what, const char* detail) {
@@ -48,10 +50,13 @@ void Load(const char* path, Object& object) {
   archive >> object;
 }
 
-struct Character {
+struct Gait {
   float phase = 0;
   float speed = 0;
   float speed_change = 0;
+};
+
+struct Character : Gait {
   std::array<anim::SamplingJob::Context, kClips> contexts;
 };
 
@@ -74,6 +79,8 @@ class Evaluator {
 
   // gltf2ozz keeps the scene's other nodes too; only the skin's joints are output.
   int outputs() const { return static_cast<int>(skinned_.size()); }
+
+  const char* output_name(int output) const { return skeleton_.joint_names()[skinned_[output]]; }
 
   void Step(Character& character, float* out) {
     const int low = character.speed < 1.0f ? 0 : 1;
@@ -128,6 +135,25 @@ class Evaluator {
   std::vector<int> skinned_;
 };
 
+// Prints the members "names" and "samples" of a JSON object. A name is a list of bytes, which needs no escapes.
+void PrintSamples(const Evaluator& evaluator, const std::vector<Gait>& starts, const float* output) {
+  std::printf("\"names\":[");
+  for (int joint = 0; joint < evaluator.outputs(); ++joint) {
+    const char* name = evaluator.output_name(joint);
+    std::printf("%s[", joint ? "," : "");
+    for (int at = 0; name[at]; ++at) std::printf("%s%d", at ? "," : "", static_cast<unsigned char>(name[at]));
+    std::printf("]");
+  }
+  std::printf("],\"samples\":[");
+  for (size_t i = 0; i < starts.size(); ++i) {
+    std::printf("%s{\"phase\":%.9g,\"speed\":%.9g,\"speed_change\":%.9g,\"matrices\":[", i ? "," : "",
+                starts[i].phase, starts[i].speed, starts[i].speed_change);
+    for (int at = 0; at < 12 * evaluator.outputs(); ++at) std::printf("%s%.7g", at ? "," : "", *output++);
+    std::printf("]}");
+  }
+  std::printf("]");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -149,6 +175,8 @@ int main(int argc, char** argv) {
     for (auto& context : crowd[i].contexts) context.Resize(evaluator.joints());
   }
 
+  const std::vector<Gait> starts(crowd.get(), crowd.get() + std::min(count, kPrintedCharacters));
+
   std::vector<double> times;
   for (int frame = -kWarmUpFrames; frame < frames; ++frame) {
     const auto start = std::chrono::steady_clock::now();
@@ -165,6 +193,8 @@ int main(int argc, char** argv) {
   std::sort(times.begin(), times.end());
   double sum = 0;
   for (const float value : output) sum += value;
-  std::printf("{\"characters\":%d,\"joints\":%d,\"ns_per_character\":{\"min\":%.1f,\"median\":%.1f},\"sum\":%.3f}\n",
+  std::printf("{\"characters\":%d,\"joints\":%d,\"ns_per_character\":{\"min\":%.1f,\"median\":%.1f},\"sum\":%.3f,",
               count, evaluator.outputs(), times.front(), times[times.size() / 2], sum);
+  PrintSamples(evaluator, starts, output.data());
+  std::printf("}\n");
 }
