@@ -3,17 +3,18 @@
 use super::encode::Encoder;
 use super::format::Format;
 use super::locals::LocalPoses;
-use super::plan::{Form, Origin, Plan, Step, Turn};
+use super::plan::{Form, Origin, Plan, Step};
 use super::staging::{Staging, ring_len};
 use crate::base::motion::Motion;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
-use crate::simd::{Affine, F32x8, Kernel, LANES, Lanes, Line, MOST_LANES, Quat, Vec3};
+use crate::simd::{Affine, F32x8, Kernel, LANES, Lanes, Line, LineWriter, MOST_LANES, Quat, Vec3};
 
 /// The hierarchy's working memory, with room for the widest lanes.
 #[derive(Default)]
 pub(super) struct HierarchyScratch {
     rotations: Vec<[Line; 4]>,
+    factors: Vec<Line>,
     numbers: Vec<Line>,
     origins: Vec<[Line; 3]>,
     registers: Vec<[Line; 12]>,
@@ -30,6 +31,7 @@ impl HierarchyScratch {
         }
         let ring = ring_len(plan.window * format.encoding.floats() / 4);
         grow(&mut self.rotations, layout.rotation_groups * LANES + plan.constants.len());
+        grow(&mut self.factors, plan.steps.len());
         grow(&mut self.numbers, layout.len * LANES);
         grow(&mut self.origins, plan.origins);
         grow(&mut self.registers, plan.registers);
@@ -42,6 +44,8 @@ impl HierarchyScratch {
 /// One register's worth of characters, on its way down the skeleton.
 struct Descent<'a, L> {
     rotations: &'a mut [Quat<L>],
+    /// By step, what makes up for the length of its rotation.
+    factors: &'a mut [L],
     /// By place in a pose buffer; those of rotations are not used.
     numbers: &'a mut [L],
     origins: &'a mut [Vec3<L>],
@@ -68,6 +72,7 @@ impl Kernel for Hierarchy<'_> {
         let ring = scratch.make_room(layout, plan, format);
         let mut descent = Descent::<L> {
             rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
+            factors: bytemuck::cast_slice_mut(&mut scratch.factors),
             numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
             origins: bytemuck::cast_slice_mut(&mut scratch.origins),
             registers: bytemuck::cast_slice_mut(&mut scratch.registers),
@@ -75,24 +80,21 @@ impl Kernel for Hierarchy<'_> {
         descent.registers[0] = Affine::splat(&Matrix::IDENTITY);
         let (quads, floats) = (format.encoding.floats() / 4, out.len() / locals.recipes() * L::WIDTH);
         for (first, out) in (0..).step_by(L::WIDTH).zip(out.chunks_mut(floats)) {
-            descent.gather(locals, first, layout);
-            for (rotation, constant) in
-                descent.rotations[layout.rotation_groups * LANES..].iter_mut().zip(&plan.constants)
-            {
-                *rotation = Quat::splat(constant);
-            }
             let is_whole = out.len() == floats;
             let target = if is_whole { &mut *out } else { &mut scratch.spare[..floats] };
-            let staging = Staging::new(&mut scratch.ring[..ring], target, streams && is_whole);
+            let writer = LineWriter::new(target, streams && is_whole);
+            L::apart(
+                #[inline(always)]
+                || descent.gather(locals, first, layout),
+            );
+            L::apart(
+                #[inline(always)]
+                || descent.turn(plan, layout),
+            );
+            let staging = Staging::new(&mut scratch.ring[..ring], writer);
             let mut encoder = Encoder::new(staging, format, worlds.get(first..).unwrap_or_default());
-            // Rotations are a step ahead, so that their long chain of dependent work overlaps with the rest.
-            let mut factor = descent.turn(&plan.steps[0]);
             for (index, step) in plan.steps.iter().enumerate() {
-                let own_factor = factor;
-                if let Some(next) = plan.steps.get(index + 1) {
-                    factor = descent.turn(next);
-                }
-                descent.walk(step, own_factor, &mut encoder);
+                descent.walk(step, descent.factors[index], &mut encoder);
                 encoder.staging.write_up_to(step.complete * quads);
             }
             encoder.staging.finish();
@@ -108,8 +110,10 @@ impl<L: Lanes> Descent<'_, L> {
     #[inline(always)]
     fn gather(&mut self, locals: &LocalPoses, first: usize, layout: &Layout) {
         let (last, len) = (locals.recipes() - 1, layout.len);
-        let poses: [&[F32x8]; MOST_LANES] =
-            std::array::from_fn(|lane| &locals.pose((first + lane).min(last))[..len]);
+        let mut poses: [&[F32x8]; MOST_LANES] = [&[]; MOST_LANES];
+        for (lane, pose) in poses.iter_mut().enumerate().take(L::WIDTH) {
+            *pose = &locals.pose((first + lane).min(last))[..len];
+        }
         let rotations = bytemuck::cast_slice_mut::<_, [[L; 4]; LANES]>(
             &mut self.rotations[..layout.rotation_groups * LANES],
         );
@@ -129,18 +133,26 @@ impl<L: Lanes> Descent<'_, L> {
         }
     }
 
-    /// Finds a step's rotation. Returns what makes up for its length.
+    /// Takes the rotations of rigid joints to model space.
     #[inline(always)]
-    fn turn(&mut self, step: &Step) -> L {
-        let mut rotation = self.rotations[step.rotation];
-        if let Some(Turn { parent, renormalise }) = step.turn {
-            rotation = self.rotations[parent] * rotation;
-            if renormalise {
-                rotation = rotation.normalize();
-            }
-            self.rotations[step.rotation] = rotation;
+    fn turn(&mut self, plan: &Plan, layout: &Layout) {
+        let (rotations, factors) = (&mut *self.rotations, &mut *self.factors);
+        for (rotation, constant) in
+            rotations[layout.rotation_groups * LANES..].iter_mut().zip(&plan.constants)
+        {
+            *rotation = Quat::splat(constant);
         }
-        L::splat(2.0) / rotation.dot(rotation)
+        for turn in &plan.turns {
+            let mut rotation = rotations[turn.rotation as usize];
+            if let Some(parent) = turn.parent {
+                rotation = rotations[parent as usize] * rotation;
+                if turn.renormalise {
+                    rotation = rotation.normalize();
+                }
+                rotations[turn.rotation as usize] = rotation;
+            }
+            factors[turn.step as usize] = L::splat(2.0) / rotation.dot(rotation);
+        }
     }
 
     #[inline(always)]

@@ -20,10 +20,13 @@ const RENORMALISE_DEPTH: usize = 16;
 /// A scale that is this near to 1 is an exporter's rounding.
 const SCALE_NOISE: f64 = 1e-3;
 
-/// Takes a joint's rotation, in place, from its parent's space to the model's.
+/// Takes a step's rotation, in place, from its parent's space to the model's.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Turn {
-    pub parent: usize,
+    pub step: u32,
+    pub rotation: u32,
+    /// The parent's rotation, for a rigid joint that has one. Any other joint's stays as it is.
+    pub parent: Option<u32>,
     pub renormalise: bool,
 }
 
@@ -51,8 +54,6 @@ pub(super) enum Form {
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub rotation: usize,
-    /// For a rigid joint that has a parent.
-    pub turn: Option<Turn>,
     /// The register that holds the parent's matrix; register 0 is the character's own frame.
     pub parent: usize,
     pub origin: Origin,
@@ -73,6 +74,8 @@ pub(super) struct Step {
 pub(crate) struct Plan {
     /// The rotations that have no place in a pose buffer. They are numbered after those that have.
     pub(super) constants: Vec<[f32; 4]>,
+    /// One for each step. They go by depth, so that one seldom waits for the last.
+    pub(super) turns: Vec<Turn>,
     pub(super) steps: Vec<Step>,
     pub(super) registers: usize,
     pub(super) origins: usize,
@@ -134,6 +137,7 @@ impl Plan {
             }
         }
         let (mut registers, mut origins) = (Numbers { free: Vec::new(), count: 1 }, Numbers::default());
+        let mut turns = Vec::new();
         for (index, joint) in joints.iter().enumerate() {
             if !is_needed(&all[index]) {
                 continue;
@@ -143,14 +147,16 @@ impl Plan {
             let (parent, to_parent) =
                 above.as_ref().map_or((0, DAffine3::IDENTITY), |above| (above.register, above.unbind));
             own.rotation = plan.rotation(layout, index);
-            let mut turn = None;
+            let (step, rotation) = (plan.steps.len() as u32, own.rotation as u32);
+            let mut turn = Turn { step, rotation, parent: None, renormalise: false };
             if let Some(above) = above {
                 own.depth = above.depth + 1;
-                let renormalise = own.depth.is_multiple_of(RENORMALISE_DEPTH);
-                turn = scales[index].map(|_| Turn { parent: above.rotation, renormalise });
+                turn.parent = scales[index].map(|_| above.rotation as u32);
+                turn.renormalise = own.depth.is_multiple_of(RENORMALISE_DEPTH);
                 above.readers -= usize::from(own.origin.is_none());
                 registers.free.extend((own.origin.is_none() && above.readers == 0).then_some(parent));
             }
+            turns.push((own.depth, turn));
             let offset = |joint: usize, space: &DAffine3| {
                 narrow(space.transform_point3(exact::vector(layout.base[joint].translation)).into())
             };
@@ -199,7 +205,6 @@ impl Plan {
             );
             plan.steps.push(Step {
                 rotation: own.rotation,
-                turn,
                 parent,
                 origin,
                 form,
@@ -211,6 +216,8 @@ impl Plan {
             });
             all[index] = own;
         }
+        turns.sort_by_key(|&(depth, _)| depth);
+        plan.turns = turns.into_iter().map(|(_, turn)| turn).collect();
         plan.follow_outputs();
         Self { registers: registers.count, origins: origins.count, ..plan }
     }

@@ -27,6 +27,12 @@ pub(super) fn compiled<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn apart(work: impl FnOnce()) {
+    work();
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub(super) struct Avx2(__m256);
@@ -56,14 +62,6 @@ operators!(
     Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps,
     BitAnd bitand _mm256_and_ps, BitOr bitor _mm256_or_ps, BitXor bitxor _mm256_xor_ps
 );
-
-/// The start of that many runs of 16 floats, `stride` apart, which are whole cache lines if they are to be streamed.
-#[inline(always)]
-pub(super) fn lines_start(out: &mut [f32], lines: usize, stride: usize, streams: bool) -> *mut f32 {
-    assert!(stride <= u32::MAX as usize && (lines - 1) * stride + 16 <= out.len());
-    assert!(!streams || (out.as_ptr().addr() | (4 * stride)).is_multiple_of(64));
-    out.as_mut_ptr()
-}
 
 /// The same quad of two rows, side by side.
 #[inline(always)]
@@ -127,26 +125,24 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn write_lines([a, b, c, d]: [Self; 4], out: &mut [f32], stride: usize, streams: bool) {
-        let halves = avx2!([
-            _mm256_permute2f128_ps::<0x20>(a.0, b.0),
-            _mm256_permute2f128_ps::<0x20>(c.0, d.0),
-            _mm256_permute2f128_ps::<0x31>(a.0, b.0),
-            _mm256_permute2f128_ps::<0x31>(c.0, d.0),
-        ]);
-        let (start, offsets) = (lines_start(out, 2, stride, streams), [0, 8, stride, stride + 8]);
-        // SAFETY: `lines_start` has checked the room, and the alignment that streaming needs.
-        unsafe {
-            if streams {
-                for (offset, half) in offsets.into_iter().zip(halves) {
-                    _mm256_stream_ps(start.add(offset), half);
-                }
-            } else {
-                for (offset, half) in offsets.into_iter().zip(halves) {
-                    _mm256_storeu_ps(start.add(offset), half);
-                }
-            }
-        }
+    fn join_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        avx2!([
+            Self(_mm256_permute2f128_ps::<0x20>(a.0, b.0)),
+            Self(_mm256_permute2f128_ps::<0x20>(c.0, d.0)),
+            Self(_mm256_permute2f128_ps::<0x31>(a.0, b.0)),
+            Self(_mm256_permute2f128_ps::<0x31>(c.0, d.0)),
+        ])
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut Self) {
+        // SAFETY: the caller vouches for the address, and `run` for the instruction.
+        unsafe { _mm256_stream_ps(to.cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn apart(work: impl FnOnce()) {
+        avx2!(apart(work));
     }
 }
 

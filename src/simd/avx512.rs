@@ -23,6 +23,12 @@ pub(super) fn run(kernel: impl Kernel) {
     kernel.run::<Avx512>();
 }
 
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512vl,avx512dq,avx512bw")]
+fn apart(work: impl FnOnce()) {
+    work();
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 struct Avx512(__m512);
@@ -116,22 +122,21 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn write_lines([a, b, c, d]: [Self; 4], out: &mut [f32], stride: usize, streams: bool) {
+    fn join_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         let ([ab_even, ab_odd], [cd_even, cd_odd]) = (deal_quads(a, b), deal_quads(c, d));
         let ([first, third], [second, fourth]) = (deal_quads(ab_even, cd_even), deal_quads(ab_odd, cd_odd));
-        let (start, lines) = (avx2::lines_start(out, 4, stride, streams), [first, second, third, fourth]);
-        // SAFETY: `lines_start` has checked the room, and the alignment that streaming needs.
-        unsafe {
-            if streams {
-                for (index, line) in lines.into_iter().enumerate() {
-                    _mm512_stream_ps(start.add(index * stride), line.0);
-                }
-            } else {
-                for (index, line) in lines.into_iter().enumerate() {
-                    _mm512_storeu_ps(start.add(index * stride), line.0);
-                }
-            }
-        }
+        [first, second, third, fourth]
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut Self) {
+        // SAFETY: the caller vouches for the address, and `run` for the instruction.
+        unsafe { _mm512_stream_ps(to.cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn apart(work: impl FnOnce()) {
+        avx512!(apart(work));
     }
 }
 

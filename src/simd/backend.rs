@@ -90,11 +90,11 @@ impl Backend {
 
 /// Keeps the portable copy of some work out of its caller.
 #[inline(never)]
-fn apart<T>(work: impl FnOnce() -> T) -> T {
+pub(super) fn apart<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Settles what this thread has [streamed](super::Lanes::write_lines).
+/// Settles what this thread has [streamed](super::Lanes::stream).
 #[inline(always)]
 pub(crate) fn fence() {
     #[cfg(target_arch = "x86_64")]

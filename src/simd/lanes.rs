@@ -54,11 +54,16 @@ pub(crate) trait Lanes:
     fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES];
     /// Transposes each 4x4 matrix that is made of one quad of each.
     fn transpose_within_quads(rows: [Self; 4]) -> [Self; 4];
-    /// Writes quad `i` of each row, end to end, at `out[i * stride..]`.
+    /// The first quad of each row end to end, then the second of each, and so on.
+    fn join_quads(rows: [Self; 4]) -> [Self; 4];
+    /// Stores past the cache, if the back end can.
     ///
-    /// With `streams` they go past the cache if they can. They then have to be whole cache lines, and a
-    /// [`fence`](super::fence) has to come before any other use of them.
-    fn write_lines(rows: [Self; 4], out: &mut [f32], stride: usize, streams: bool);
+    /// # Safety
+    /// `to` is aligned and can be written. A [`fence`](super::fence) comes before any other use of it.
+    unsafe fn stream(self, to: *mut Self);
+    /// Runs work in a function of its own, where its loops have the registers to themselves. The closure must be
+    /// `#[inline(always)]`.
+    fn apart(work: impl FnOnce());
 
     /// The first [`Lanes::WIDTH`] of some floats.
     #[inline(always)]

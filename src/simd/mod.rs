@@ -13,6 +13,7 @@ mod backend;
 mod float_mode;
 mod group_quat;
 mod lanes;
+mod lines;
 mod math;
 mod portable;
 
@@ -21,4 +22,5 @@ pub(crate) use backend::{Backend, fence, prefetch};
 pub(crate) use float_mode::with_standard_floats;
 pub(crate) use group_quat::GroupQuat;
 pub(crate) use lanes::{Eight, F32x8, Halves, Kernel, LANES, Lanes, Line, MOST_LANES, Mask, Pairs};
+pub(crate) use lines::{FOUR, LONGEST_HEAD, LineWriter, SPAN};
 pub(crate) use math::{Affine, Quat, Vec3};

@@ -54,10 +54,20 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
-    fn write_lines(rows: [Self; 4], out: &mut [f32], stride: usize, _: bool) {
+    fn join_quads(rows: [Self; 4]) -> [Self; 4] {
         let [a, e, b, f, c, g, d, h]: [[f32; 4]; 8] = bytemuck::cast(rows);
-        out[..16].copy_from_slice([a, b, c, d].as_flattened());
-        out[stride..][..16].copy_from_slice([e, f, g, h].as_flattened());
+        bytemuck::cast([a, b, c, d, e, f, g, h])
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut Self) {
+        // SAFETY: the caller vouches for the address.
+        unsafe { to.write(self) }
+    }
+
+    #[inline(always)]
+    fn apart(work: impl FnOnce()) {
+        super::backend::apart(work);
     }
 }
 
