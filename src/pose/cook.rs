@@ -44,9 +44,8 @@ impl LocalPoses {
                     run.total += weight;
                     run.is_delta = window.is_delta;
                     if weight > 0.0 {
-                        let is_first = !std::mem::replace(&mut run.is_started, true);
                         centres &= window.centres;
-                        self.reads.push(Read::new(window, time, weight, top, is_first));
+                        self.reads.push(Read::new(window, time, weight, top, run.enter(window)));
                     }
                 }
                 Task::Begin => {

@@ -13,6 +13,8 @@ pub(super) struct Run {
     /// Whether an `Apply` later makes it one.
     pub ends_as_delta: bool,
     pub is_started: bool,
+    /// The [sides](super::Spread::sides) that its samples so far share.
+    pub sides: Centres,
     /// The pose that it combines into.
     pub beneath: u32,
     /// Its weight in that pose, if it is merged.
@@ -54,20 +56,44 @@ pub(super) struct Read {
     pub pose: u32,
     pub time: f32,
     pub weight: f32,
+    pub entry: Entry,
+}
+
+/// How a sample goes into its pose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Entry {
     /// It overwrites the pose.
-    pub is_first: bool,
+    First,
+    /// Its rotations are known to have the sign of those before it.
+    Aligned,
+    /// Each rotation takes the sign that is nearer to the sum so far.
+    Nearer,
+}
+
+impl Run {
+    /// Notes one more sample that has weight.
+    #[inline(always)]
+    pub fn enter(&mut self, window: &Window) -> Entry {
+        let is_first = !std::mem::replace(&mut self.is_started, true);
+        self.sides = if is_first { window.sides } else { self.sides & window.sides };
+        match (is_first, self.sides) {
+            (true, _) => Entry::First,
+            (false, 0) => Entry::Nearer,
+            (false, _) => Entry::Aligned,
+        }
+    }
 }
 
 impl Read {
     #[inline(always)]
-    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, is_first: bool) -> Self {
+    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, entry: Entry) -> Self {
         let time = if time > 0.0 { window.start + time } else { window.start };
         Self {
             keys: window.keys as u32,
             pose: pose as u32,
             time: if time < window.end { time } else { window.end },
             weight,
-            is_first,
+            entry,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
-use super::locals::{LocalPoses, Read, Term};
+use super::locals::{Entry, LocalPoses, Read, Term};
 use super::tables::PoseTables;
 use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
@@ -90,10 +90,11 @@ impl Kernel for Sampling<'_> {
             }
             for (index, read) in reads.iter().enumerate().take(READS) {
                 let (keys, pose) = (&tables.keys[read.keys as usize], &mut poses[read.pose() * len..][..len]);
-                if read.is_first {
-                    sample::<L, true>(keys, factors, index, pose)
-                } else {
-                    sample::<L, false>(keys, factors, index, pose)
+                // Each arm is compiled for its own entry.
+                match read.entry {
+                    Entry::First => sample::<L>(keys, factors, index, Entry::First, pose),
+                    Entry::Aligned => sample::<L>(keys, factors, index, Entry::Aligned, pose),
+                    Entry::Nearer => sample::<L>(keys, factors, index, Entry::Nearer, pose),
                 }
             }
         }
@@ -103,7 +104,7 @@ impl Kernel for Sampling<'_> {
                 (factors.frames[0], factors.into[0], factors.span[0]) = (0, 0.0, 1.0);
                 (factors.weight[0], factors.total[0], factors.scale[0]) = (1.0, 1.0, scale_of(keys));
                 factors.work_out::<L>(0);
-                sample::<L, true>(keys, factors, 0, pose);
+                sample::<L>(keys, factors, 0, Entry::First, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
             }
@@ -136,44 +137,49 @@ impl Factors {
     }
 }
 
-/// Adds a clip to `pose`; the `FIRST` one overwrites it.
+/// Adds a clip to `pose`.
 #[inline(always)]
-fn sample<L: Lanes, const FIRST: bool>(keys: &Keys, factors: &Factors, index: usize, pose: &mut [F32x8]) {
+fn sample<L: Lanes>(keys: &Keys, factors: &Factors, index: usize, entry: Entry, pose: &mut [F32x8]) {
     let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
     let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {
         Rotations::Packed(frames) => {
-            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+            slerp::<L::Halves, _>(frames, &keys.moving_rotations, frame, ends, entry, groups)
         }
         Rotations::Float(frames) => {
-            slerp::<L::Halves, _, FIRST>(frames, &keys.moving_rotations, frame, ends, groups)
+            slerp::<L::Halves, _>(frames, &keys.moving_rotations, frame, ends, entry, groups)
         }
     }
     for (group, rotation) in &keys.still_rotations {
         let (sum, rotation, weight) =
             (&mut groups[*group as usize], GroupQuat::load(rotation), L::Halves::splat(weight));
-        *sum =
-            if FIRST { rotation * weight } else { GroupQuat::load(sum).accumulate(rotation, weight) }.store();
+        *sum = match entry {
+            Entry::First => rotation * weight,
+            Entry::Aligned => GroupQuat::load(sum) + rotation * weight,
+            Entry::Nearer => GroupQuat::load(sum).accumulate(rotation, weight),
+        }
+        .store();
     }
-    sample_numbers::<L::Eight, FIRST>(keys, factors, index, pose);
+    sample_numbers::<L::Eight>(keys, factors, index, entry == Entry::First, pose);
 }
 
 #[inline(always)]
-fn sample_numbers<E: Eight, const FIRST: bool>(
+fn sample_numbers<E: Eight>(
     keys: &Keys,
     factors: &Factors,
     index: usize,
+    is_first: bool,
     pose: &mut [F32x8],
 ) {
     let shares = [E::splat(factors.shares[0][index]), E::splat(factors.shares[1][index])];
     let (from, to) = two_frames(&keys.numbers, keys.moving_numbers.len(), factors.frames[index] as usize);
     for ((&place, from), to) in keys.moving_numbers.iter().zip(from).zip(to) {
         let (sum, value) = (&mut pose[place as usize], E::load(from) * shares[0] + E::load(to) * shares[1]);
-        *sum = if FIRST { value } else { E::load(sum) + value }.store();
+        *sum = if is_first { value } else { E::load(sum) + value }.store();
     }
     for (place, value) in &keys.still_numbers {
         let (sum, value) = (&mut pose[*place as usize], E::load(value) * E::splat(factors.weight[index]));
-        *sum = if FIRST { value } else { E::load(sum) + value }.store();
+        *sum = if is_first { value } else { E::load(sum) + value }.store();
     }
 }
 
@@ -220,16 +226,22 @@ fn between<H: Halves, K: RotationKey>(
 }
 
 #[inline(always)]
-fn slerp<H: Halves, K: RotationKey, const FIRST: bool>(
+fn slerp<H: Halves, K: RotationKey>(
     frames: &[K],
     moving: &[u32],
     frame: usize,
     ends: [[H; 3]; 2],
+    entry: Entry,
     groups: &mut [[F32x8; 4]],
 ) {
     let (from, to) = two_frames(frames, moving.len(), frame);
     for ((&group, from), to) in moving.iter().zip(from).zip(to) {
         let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
-        *sum = if FIRST { rotation } else { GroupQuat::load(sum).plus_nearer(rotation) }.store();
+        *sum = match entry {
+            Entry::First => rotation,
+            Entry::Aligned => GroupQuat::load(sum) + rotation,
+            Entry::Nearer => GroupQuat::load(sum).plus_nearer(rotation),
+        }
+        .store();
     }
 }

@@ -26,6 +26,8 @@ pub(super) fn bit(group: usize) -> Groups {
 pub(crate) struct Spread {
     /// The centres that it is near to at every frame and joint. Clips that share one agree.
     pub centres: Centres,
+    /// Those of them whose sign it has throughout. Clips that share one can be summed as they are stored.
+    pub sides: Centres,
     /// For each interval between its frames, the groups that are not near to the first centre.
     pub(super) strays: Vec<Groups>,
 }
@@ -43,8 +45,10 @@ impl Spread {
                 let centres: Vec<Quat<Wide>> = (0..groups).map(of_group).collect();
                 for &clip in &clips {
                     let strays = strays(&keys[clip], &centres);
-                    spreads[clip].centres |=
-                        Centres::from(strays.iter().all(|&groups| groups == 0)) << number;
+                    let is_near = strays.iter().all(|&groups| groups == 0);
+                    spreads[clip].centres |= Centres::from(is_near) << number;
+                    spreads[clip].sides |=
+                        Centres::from(is_near && has_signs(&keys[clip], &centres)) << number;
                     if number == 0 {
                         spreads[clip].strays = strays;
                     }
@@ -79,7 +83,13 @@ fn strays(keys: &Keys, centres: &[Quat<Wide>]) -> Vec<Groups> {
     strays
 }
 
-/// A rotation with few of the keys far from it. The middle of their range suits a knee that bends far in one clip,
+fn has_signs(keys: &Keys, centres: &[Quat<Wide>]) -> bool {
+    centres.iter().enumerate().all(|(group, &centre)| {
+        rotations(keys, group).all(|key| Wide::splat(0.0).less_than(key.dot(centre)).bits() == 0xFF)
+    })
+}
+
+/// A rotation with few of the keys far from it, and with the sign of most. The middle of their range suits a knee that bends far in one clip,
 /// and their mean suits hips that go right round in one.
 fn centre(keys: impl Iterator<Item = Quat<Wide>> + Clone) -> Quat<Wide> {
     let (zero, one) = (Wide::splat(0.0), Wide::splat(1.0));
@@ -93,9 +103,11 @@ fn centre(keys: impl Iterator<Item = Quat<Wide>> + Clone) -> Quat<Wide> {
     }
     let [x, y, z, w] = [0, 1, 2, 3].map(|part| low[part] + high[part]);
     let middle = Quat { x, y, z, w };
-    let lead =
-        keys.fold(zero, |lead, key| lead + (nearness(key, middle) & one) - (nearness(key, mean) & one));
-    Quat::select(zero.less_than(lead), middle, mean)
+    let lead = keys
+        .clone()
+        .fold(zero, |lead, key| lead + (nearness(key, middle) & one) - (nearness(key, mean) & one));
+    let centre = Quat::select(zero.less_than(lead), middle, mean);
+    centre * (one ^ (keys.fold(zero, |sum, key| sum + key.dot(centre)) & Wide::splat(-0.0)))
 }
 
 /// Which lanes are within a quarter turn. Neither needs unit length.

@@ -32,8 +32,9 @@ pub(crate) struct Window {
     pub start: f32,
     pub end: f32,
     pub is_delta: bool,
-    /// Its keys' [`Spread::centres`].
+    /// Its keys' [`Spread::centres`] and [`Spread::sides`].
     pub centres: Centres,
+    pub sides: Centres,
 }
 
 impl PoseTables {

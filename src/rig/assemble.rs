@@ -33,6 +33,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         end: keys[keys_at].times.length(),
         is_delta: is_delta(keys_at),
         centres: spreads[keys_at].centres,
+        sides: spreads[keys_at].sides,
     };
     let mut windows = vec![window(0), window(1)];
     let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
