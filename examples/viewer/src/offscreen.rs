@@ -111,7 +111,7 @@ mod tests {
                 renderer.upload(&show);
             }
             if picture == 2 {
-                show.pose_indices.fill(throng::Crowd::NO_POSE);
+                show.instance_count = 0;
             }
             renderer.draw(&show, &target);
             read(&device, &queue, &target).unwrap()
@@ -127,6 +127,26 @@ mod tests {
             let [first, second, empty] = pictures(kind, usize::MAX);
             assert!(differing(&first, &empty) > 1_000 && differing(&first, &second) > 20);
         }
+    }
+
+    #[test]
+    fn partial_uploads_draw_what_a_whole_one_does() {
+        let ((device, queue), mut show) =
+            (device().unwrap(), Show::new(scenes::open(Kind::Stadium, None, Some(2_000)).unwrap()).unwrap());
+        let [mut kept, mut fresh] = [(); 2].map(|()| Renderer::new(&device, &queue, &show, usize::MAX));
+        for _ in 0..25 {
+            show.stage.camera.round += 0.05;
+            show.stage.camera.distance *= 1.05;
+            show.frame(0.05, 1.5).unwrap();
+            kept.upload(&show);
+        }
+        fresh.upload(&show);
+        let target = Target::new(&device, [240, 160]);
+        let [kept, fresh] = [kept, fresh].map(|renderer| {
+            renderer.draw(&show, &target);
+            read(&device, &queue, &target).unwrap()
+        });
+        assert!(kept == fresh);
     }
 
     #[test]

@@ -3,39 +3,48 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use glam::Vec3;
-use throng::{Bands, Detail, PoseBuffer, Space};
+use throng::{Bands, Camera, Detail, Instance, Output, PoseBuffer, Space};
 
 use crate::scenes::{Scene, Stage};
 
 /// In characters' sizes: where poses come half as often, and where they are shared.
 const MIDDLE: f32 = 14.0;
-pub const FAR: f32 = 32.0;
+const FAR: f32 = 32.0;
+/// For a far character that needs a pose of its own. Its priority sets it apart from the middle level.
+const FAR_BUT_OWN: Detail = Detail::FULL.pose_every(2).priority(2);
+/// Outputs are written in turn, so that none is changed while the last picture is drawn from it.
+pub const OUTPUTS: usize = 2;
+
+pub struct Buffers {
+    pub poses: PoseBuffer,
+    pub instances: Vec<Instance>,
+}
 
 pub struct Show {
     pub stage: Stage,
     pub scene: Box<dyn Scene>,
-    pub poses: PoseBuffer,
-    /// By row: from the eye in characters' sizes, or infinite if out of view.
-    pub distances: Vec<f32>,
-    pub pose_indices: Vec<u32>,
+    pub outputs: [Buffers; OUTPUTS],
+    /// The output that the last frame wrote, and how many of its records count.
+    pub turn: usize,
+    pub instance_count: usize,
     /// The wall time of the last frame's animation.
     pub took: Duration,
-    wanted: Vec<f32>,
+    bands: Bands,
 }
 
 impl Show {
     pub fn new((stage, scene): (Stage, Box<dyn Scene>)) -> Result<Self> {
-        let (poses, count) = (stage.crowd.rig().pose_buffer(Space::Skinning, 0)?, stage.characters.len());
-        Ok(Self {
-            stage,
-            scene,
-            poses,
-            distances: vec![0.0; count],
-            pose_indices: vec![0; count],
-            took: Duration::ZERO,
-            wanted: Vec::new(),
-        })
+        let empty = || -> Result<_> {
+            Ok(Buffers { poses: stage.crowd.rig().pose_buffer(Space::Skinning, 0)?, instances: Vec::new() })
+        };
+        // Scenes steer on every frame, so everyone in view is stepped on every frame.
+        let bands = Bands::new(Detail::FULL)
+            .beyond(MIDDLE * stage.size, Detail::FULL.pose_every(2))
+            .beyond(FAR * stage.size, Detail::SHARED)
+            .beyond(f32::INFINITY, Detail::UNSEEN)
+            .except(FAR_BUT_OWN);
+        let outputs = [empty()?, empty()?];
+        Ok(Self { stage, scene, outputs, turn: 0, instance_count: 0, took: Duration::ZERO, bands })
     }
 
     /// `aspect` is the picture's width over its height.
@@ -44,35 +53,43 @@ impl Show {
             self.scene.direct(&mut self.stage, dt)?;
         }
         self.choose_details(aspect)?;
-        let crowd = &mut self.stage.crowd;
-        if self.poses.len() < crowd.pose_count() * crowd.rig().pose_len(Space::Skinning) {
-            self.poses = crowd.rig().pose_buffer(Space::Skinning, crowd.pose_count() * 5 / 4)?;
-            crowd.rewrite_poses();
+        let (crowd, turn) = (&mut self.stage.crowd, (self.turn + 1) % OUTPUTS);
+        let Buffers { poses, instances } = &mut self.outputs[turn];
+        if poses.len() < crowd.pose_count() * crowd.rig().pose_len(Space::Skinning) {
+            *poses = crowd.rig().pose_buffer(Space::Skinning, crowd.pose_count() * 5 / 4)?;
         }
+        if instances.len() < crowd.instance_count() {
+            instances.resize(crowd.instance_count() * 5 / 4, Instance::NONE);
+        }
+        crowd.name_output(turn)?;
         let start = Instant::now();
-        crowd.update(dt.into(), &mut self.poses)?;
-        self.took = start.elapsed();
-        crowd.pose_indices(&mut self.pose_indices)?;
+        crowd.update(dt.into(), Output::from(poses).with_instances(instances))?;
+        (self.took, self.turn, self.instance_count) = (start.elapsed(), turn, crowd.instance_count());
+        // Scenes steer by these; drawing does not read them.
         Ok(crowd.worlds(&mut self.stage.worlds)?)
     }
 
+    /// Whether a record's character is far enough for the cheaper shape.
+    pub fn is_far(&self, instance: &Instance) -> bool {
+        let crowd = &self.stage.crowd;
+        let detail =
+            crowd.character(instance.row as usize).and_then(|character| crowd.detail(character).ok());
+        detail == Some(Detail::SHARED) || detail == Some(FAR_BUT_OWN)
+    }
+
     fn choose_details(&mut self, aspect: f32) -> Result<()> {
-        let Stage { crowd, worlds, needs_own_pose, size, floor, camera, .. } = &mut self.stage;
-        let (matrix, eye) = (camera.matrix(aspect), camera.eye());
-        for (distance, world) in self.distances.iter_mut().zip(worlds) {
-            let centre = Vec3::from(world.translation) + Vec3::Y * (*floor + *size / 2.0);
-            let clip = matrix * centre.extend(1.0);
-            let is_in_view = clip.x.abs().max(clip.y.abs()) < clip.w + 3.0 * *size;
-            *distance = if is_in_view { centre.distance(eye) / *size } else { f32::INFINITY };
+        let Stage { crowd, characters, needs_own_pose, size, floor, camera, .. } = &mut self.stage;
+        // An asset need not stand on its origin.
+        let radius = 2.0 * *size + floor.abs();
+        let camera = Camera::at(camera.eye().into()).seeing(camera.matrix(aspect).to_cols_array_2d(), radius);
+        crowd.set_details_by_camera(&self.bands, &camera)?;
+        for (&character, &needs_own_pose) in characters.iter().zip(&*needs_own_pose) {
+            let (from, to) =
+                if needs_own_pose { (Detail::SHARED, FAR_BUT_OWN) } else { (FAR_BUT_OWN, Detail::SHARED) };
+            if crowd.detail(character)? == from {
+                crowd.set_detail(character, to)?;
+            }
         }
-        let nearer = |(&distance, &is_needed): (&f32, &bool)| {
-            if is_needed && distance.is_finite() { distance.min(MIDDLE * 1.5) } else { distance }
-        };
-        self.wanted.clear();
-        self.wanted.extend(self.distances.iter().zip(&*needs_own_pose).map(nearer));
-        // Scenes steer on every frame, so everyone in view is stepped on every frame.
-        let bands =
-            Bands::new(Detail::FULL).beyond(MIDDLE, Detail::FULL.pose_every(2)).beyond(FAR, Detail::SHARED);
-        Ok(crowd.set_details_by_distance(&bands.beyond(f32::INFINITY, Detail::UNSEEN), &self.wanted)?)
+        Ok(())
     }
 }

@@ -1,25 +1,22 @@
-//! Draws a crowd. The skinning matrices go to storage buffers as they are, and each shape is drawn instanced.
+//! Draws a crowd. Skinning matrices and instance records go to the GPU as they are, and shapes are drawn instanced.
 
+mod mirror;
 mod pipelines;
 mod shape;
 
 use std::ops::Range;
 
 use eframe::wgpu::{self, BufferUsages};
-use throng::{Crowd, Motion, Space};
+use throng::{Crowd, Space};
 
-use crate::show::{FAR, Show};
+use crate::show::{OUTPUTS, Show};
+use mirror::{Mirror, Paging};
 pub use pipelines::Target;
 use pipelines::{Pipelines, filled};
 use shape::Shape;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Instance {
-    world: Motion,
-    first_matrix: u32,
-    colour: [u8; 4],
-}
+/// So many records in a row have one level of detail.
+const RECORDS_A_BATCH: usize = 64;
 
 struct Geometry {
     vertices: wgpu::Buffer,
@@ -27,11 +24,11 @@ struct Geometry {
     corners: u32,
 }
 
-/// As many poses as one binding can hold, and the near and far characters that use them.
-struct Page {
-    matrices: wgpu::Buffer,
-    bindings: wgpu::BindGroup,
-    instances: [Vec<Instance>; 2],
+/// Records in a row that one call draws.
+struct Run {
+    page: usize,
+    is_far: bool,
+    records: Range<u32>,
 }
 
 /// For one [`Show`].
@@ -43,11 +40,8 @@ pub struct Renderer {
     /// Near, and far.
     shapes: [Geometry; 2],
     scenery: (wgpu::Buffer, u32),
-    pose_bytes: usize,
-    poses_a_page: usize,
-    pages: Vec<Page>,
-    /// The bytes that the pages mirror.
-    mirrored: usize,
+    paging: Paging,
+    mirrors: [Option<Mirror>; OUTPUTS],
 }
 
 impl Renderer {
@@ -80,67 +74,81 @@ impl Renderer {
             device: device.clone(),
             queue: queue.clone(),
             shapes,
-            pose_bytes,
-            poses_a_page: (most / pose_bytes).max(1),
-            pages: Vec::new(),
-            mirrored: 0,
+            paging: Paging { pose_bytes, poses_a_page: (most / pose_bytes).max(1) },
+            mirrors: Default::default(),
         }
     }
 
-    fn page(&self, poses: &[u8]) -> Page {
-        let matrices = filled(&self.device, poses, BufferUsages::STORAGE | BufferUsages::COPY_DST);
-        let entries = [(0, &self.view), (1, &matrices)]
+    /// Call it after every frame of the show: it uploads only what the frame wrote.
+    pub fn upload(&mut self, show: &Show) {
+        let buffers = &show.outputs[show.turn];
+        match &mut self.mirrors[show.turn] {
+            Some(mirror) if mirror.fits(buffers) => {
+                mirror.update(&self.queue, &show.stage.crowd, buffers, self.paging)
+            }
+            stale => *stale = Some(Mirror::new(&self.device, buffers, self.paging)),
+        }
+    }
+
+    fn bind(&self, page: &wgpu::Buffer, colours: &wgpu::Buffer) -> wgpu::BindGroup {
+        let entries = [(0, &self.view), (1, page), (2, colours)]
             .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
-        let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &self.pipelines.bindings,
             entries: &entries,
-        });
-        Page { matrices, bindings, instances: Default::default() }
+        })
     }
 
-    /// Call it after every frame of the show: it uploads only the poses that the frame wrote.
-    pub fn upload(&mut self, show: &Show) {
-        let bytes: &[u8] = bytemuck::cast_slice(&show.poses);
-        if self.pages.is_empty() || self.mirrored != bytes.len() {
-            let pages =
-                bytes.chunks(self.poses_a_page * self.pose_bytes).chain(bytes.is_empty().then_some(bytes));
-            (self.pages, self.mirrored) = (pages.map(|poses| self.page(poses)).collect(), bytes.len());
-            return;
+    fn runs(&self, show: &Show) -> Vec<Run> {
+        let (mut runs, records) =
+            (Vec::<Run>::new(), &show.outputs[show.turn].instances[..show.instance_count]);
+        for (first, batch) in (0..).step_by(RECORDS_A_BATCH).zip(records.chunks(RECORDS_A_BATCH)) {
+            let is_far = show.is_far(&batch[0]);
+            for (index, record) in (first..).zip(batch).filter(|(_, record)| record.pose != Crowd::NO_POSE) {
+                let page = record.pose as usize / self.paging.poses_a_page;
+                match runs.last_mut() {
+                    Some(run) if (run.page, run.is_far, run.records.end) == (page, is_far, index) => {
+                        run.records.end += 1
+                    }
+                    _ => runs.push(Run { page, is_far, records: index..index + 1 }),
+                }
+            }
         }
-        for &Range { mut start, end } in show.stage.crowd.written_poses() {
-            while start < end {
-                let (page, within) = (start / self.poses_a_page, start % self.poses_a_page);
-                let count = (end - start).min(self.poses_a_page - within);
-                let poses = &bytes[start * self.pose_bytes..][..count * self.pose_bytes];
-                self.queue.write_buffer(&self.pages[page].matrices, (within * self.pose_bytes) as u64, poses);
-                start += count;
+        runs
+    }
+
+    fn draw_characters(&self, show: &Show, mirror: &Mirror, pass: &mut wgpu::RenderPass) {
+        let colours = filled(&self.device, &show.stage.colours, BufferUsages::STORAGE);
+        let bindings: Vec<_> = mirror.pages.iter().map(|page| self.bind(page, &colours)).collect();
+        // The scenery needs a binding even if no one is in view.
+        pass.set_bind_group(0, &bindings[0], &[]);
+        pass.set_vertex_buffer(1, mirror.instances.slice(..));
+        for Run { page, is_far, records } in self.runs(show) {
+            let shape = &self.shapes[usize::from(is_far)];
+            pass.set_bind_group(0, &bindings[page], &[]);
+            pass.set_vertex_buffer(0, shape.vertices.slice(..));
+            pass.set_index_buffer(shape.indices.slice(..), wgpu::IndexFormat::Uint32);
+            // Shadows lie on the ground, which scenery would hide.
+            let casts = !is_far && show.stage.scenery.is_empty();
+            for pipeline in
+                [&self.pipelines.character].into_iter().chain(casts.then_some(&self.pipelines.shadow))
+            {
+                pass.set_pipeline(pipeline);
+                pass.draw_indexed(0..shape.corners, 0, records.clone());
             }
         }
     }
 
-    fn sort_instances(&mut self, show: &Show) {
-        self.pages.iter_mut().flat_map(|page| &mut page.instances).for_each(Vec::clear);
-        for (row, &pose) in show.pose_indices.iter().enumerate().filter(|(_, pose)| **pose != Crowd::NO_POSE)
-        {
-            let (page, within) = (pose as usize / self.poses_a_page, pose as usize % self.poses_a_page);
-            let (world, colour, first_matrix) =
-                (show.stage.worlds[row], show.stage.colours[row], (within * self.pose_bytes / 48) as u32);
-            self.pages[page].instances[usize::from(show.distances[row] > FAR)].push(Instance {
-                world,
-                first_matrix,
-                colour,
-            });
-        }
-    }
-
-    pub fn draw(&mut self, show: &Show, target: &Target) {
-        self.sort_instances(show);
+    pub fn draw(&self, show: &Show, target: &Target) {
+        let Some(mirror) = &self.mirrors[show.turn] else { return };
+        let paging = [self.paging.poses_a_page, self.paging.pose_bytes / size_of::<throng::Matrix>()];
         let (stage, aspect) = (&show.stage, target.size[0] as f32 / target.size[1] as f32);
         let view = [
             &stage.camera.matrix(aspect).to_cols_array()[..],
             &stage.camera.eye().to_array(),
             &[stage.size, stage.floor],
+            &paging.map(|count| f32::from_bits(count as u32)),
         ]
         .concat();
         self.queue.write_buffer(&self.view, 0, bytemuck::cast_slice(&view));
@@ -167,24 +175,7 @@ impl Renderer {
             }),
             ..Default::default()
         });
-        for page in &self.pages {
-            pass.set_bind_group(0, &page.bindings, &[]);
-            for (distance, (shape, instances)) in
-                self.shapes.iter().zip(&page.instances).enumerate().filter(|(_, pair)| !pair.1.is_empty())
-            {
-                pass.set_vertex_buffer(0, shape.vertices.slice(..));
-                pass.set_vertex_buffer(1, filled(&self.device, instances, BufferUsages::VERTEX).slice(..));
-                pass.set_index_buffer(shape.indices.slice(..), wgpu::IndexFormat::Uint32);
-                // Shadows lie on the ground, which scenery would hide.
-                let casts = distance == 0 && stage.scenery.is_empty();
-                for pipeline in
-                    [&self.pipelines.character].into_iter().chain(casts.then_some(&self.pipelines.shadow))
-                {
-                    pass.set_pipeline(pipeline);
-                    pass.draw_indexed(0..shape.corners, 0, 0..instances.len() as u32);
-                }
-            }
-        }
+        self.draw_characters(show, mirror, &mut pass);
         pass.set_pipeline(&self.pipelines.scenery);
         pass.set_vertex_buffer(0, self.scenery.0.slice(..));
         pass.draw(0..self.scenery.1, 0..1);

@@ -1,8 +1,8 @@
 //! The pipelines, and the textures that they draw to.
 
 use eframe::wgpu::{self, util::DeviceExt};
+use throng::Instance;
 
-use super::Instance;
 use super::shape::Vertex;
 
 const COLOUR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -30,6 +30,7 @@ impl Pipelines {
         let entries = &[
             entry(0, wgpu::BufferBindingType::Uniform),
             entry(1, wgpu::BufferBindingType::Storage { read_only: true }),
+            entry(2, wgpu::BufferBindingType::Storage { read_only: true }),
         ];
         let bindings =
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
@@ -74,7 +75,7 @@ impl Pipelines {
         };
         let vertex = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4];
         let (instance, corner) = (
-            wgpu::vertex_attr_array![5 => Float32x4, 6 => Uint32, 7 => Unorm8x4],
+            wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x2, 7 => Uint32, 8 => Uint32],
             wgpu::vertex_attr_array![0 => Float32x4],
         );
         let skinned = [
