@@ -1,4 +1,4 @@
-"""Times blend2 on ozz-animation and on throng at the same crowd sizes, and fails unless their matrices agree."""
+"""Times blend2 on ozz-animation and throng at the same crowd sizes, and fails unless their matrices agree."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 TOLERANCE = 0.01
 """In metres. ozz's converter drops keys that are within a millimetre, joint by joint, and it has no slerp."""
 REACH = 0.1
-"""Matrices are compared by where they take a joint, and the points this many metres from it along each axis."""
+"""Matrices are compared by where they take a joint, and points this many metres from it along each axis."""
 
 
 def from_ozz(program: str, folder: Path, clips: list[str], count: int) -> Any:
@@ -27,7 +27,8 @@ def from_ozz(program: str, folder: Path, clips: list[str], count: int) -> Any:
 def replay(rig: throng.Rig, samples: list[dict[str, Any]]) -> NDArray[np.float32]:
     """The last skinning matrices of characters that start as ozz's did."""
     speeds, changes, phases = (
-        np.array([sample[key] for sample in samples], np.float32) for key in ("speed", "speed_change", "phase")
+        np.array([sample[key] for sample in samples], np.float32)
+        for key in ("speed", "speed_change", "phase")
     )
     crowd = throng.Crowd(rig)
     info = crowd.time_info(crowd.spawn(len(samples))[0])
@@ -46,7 +47,9 @@ def distances(rig: throng.Rig, report: Any) -> NDArray[np.float64]:
     """How far apart the two engines put each point of each joint of each sampled character."""
     names = [bytes(name).decode() for name in report["names"]]
     order = [names.index(rig.joints[joint]) for joint in rig.skin_joints]
-    theirs = np.reshape([sample["matrices"] for sample in report["samples"]], (-1, len(names), 3, 4))[:, order]
+    theirs = np.reshape([sample["matrices"] for sample in report["samples"]], (-1, len(names), 3, 4))[
+        :, order
+    ]
     origins = rig.evaluate(throng.REST, [0.0], space="model")[0, rig.skin_joints, :, 3]
     points = origins[:, :, None] + REACH * np.eye(3, 4)
     difference = theirs - replay(rig, report["samples"])
@@ -70,7 +73,7 @@ def main() -> None:
         path.write_text(rig_file(given.asset, clips))
         rig = throng.Rig.load(path)
     apart = distances(rig, from_ozz(given.blend2, given.archives, clips, given.characters[0]))
-    print(f"{len(apart)} characters' joints are {1e3 * apart.mean():.2f} mm apart, and {1e3 * apart.max():.2f} at most")
+    print(f"joints are {1e3 * apart.mean():.2f} mm apart on average, and {1e3 * apart.max():.2f} at most")
     if not apart.max() <= TOLERANCE:
         sys.exit(f"the matrices differ by more than {1e3 * TOLERANCE:.0f} mm")
 
@@ -83,7 +86,7 @@ def main() -> None:
             for _ in range(given.rounds)
         ]
         theirs, ours = np.min(rounds, axis=0)
-        print(f"{count:7} characters: ozz {theirs:.0f} ns, throng {ours:.0f} ns, {theirs / ours:.1f} times as fast")
+        print(f"{count:7} characters: ozz {theirs:.0f} ns, throng {ours:.0f} ns, {theirs / ours:.1f}x")
 
 
 if __name__ == "__main__":

@@ -43,6 +43,16 @@ fn wide_fan_blends_to_its_middle_in_any_order() {
 }
 
 #[test]
+fn near_rotations_blend_the_same_whatever_their_signs() {
+    for negated in 0..8 {
+        let sign = |index: usize| if negated >> index & 1 == 1 { -1.0 } else { 1.0 };
+        let fan = [0, 1, 2].map(|index| about_y(10.0 + 20.0 * index as f32) * sign(index));
+        assert_all_are(&blends(fan, [1.0; 3]), about_y(30.0));
+        assert_all_are(&blends(fan, [1.0, 1.0, 0.0]), about_y(20.0));
+    }
+}
+
+#[test]
 fn tied_blends_pick_one_side_in_any_order() {
     for (spread, middle_weight) in [(135.0, 1.0), (150.0, 1.0), (100.0, 0.1), (90.0, 1.0), (180.0, 1.0)] {
         let got = blends([-spread, 0.0, spread].map(about_y), [1.0, middle_weight, 1.0]);
