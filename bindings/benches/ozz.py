@@ -13,8 +13,8 @@ import throng
 from compare import FRAMES, WARM_UP, from_rust, rig_file
 from numpy.typing import NDArray
 
-TOLERANCE = 0.01
-"""In metres. ozz's converter drops keys that are within a millimetre, joint by joint, and it has no slerp."""
+TOLERANCE = 0.003
+"""In metres. Both engines compress their keys."""
 REACH = 0.1
 """Matrices are compared by where they take a joint, and points this many metres from it along each axis."""
 
