@@ -174,7 +174,8 @@ impl Evaluator {
         self.sockets(recipes, joints, Space::Model, bytemuck::cast_slice_mut(out))
     }
 
-    /// [`Evaluator::joints`] in model or world space, and in any encoding.
+    /// [`Evaluator::joints`] in model or world space, and in any encoding. A recipe that came with no world transform
+    /// stands at the origin.
     ///
     /// # Errors
     /// As [`Evaluator::joints`], and if the format cannot hold them.

@@ -187,7 +187,7 @@ impl Crowd {
         ensure!(
             !self.template.worlds.is_empty(),
             Invalid,
-            "the crowd keeps no world transforms; call `keep_world_transforms`"
+            "the crowd keeps no world transforms; call `keep_world_transforms`, or in Python give `world_transforms=True`"
         );
         Ok(())
     }

@@ -14,7 +14,7 @@ impl Crowd {
     /// The pose index of a character that has no pose.
     pub const NO_POSE: u32 = u32::MAX;
 
-    /// The poses that the output must have room for. With no level of detail in use, it is [`Crowd::len`].
+    /// The poses that the output must have room for. Until a level of detail is used, it is [`Crowd::len`].
     pub fn pose_count(&self) -> usize {
         self.output.first_own() + self.state.storage.posed_lanes()
     }
@@ -43,13 +43,13 @@ impl Crowd {
         }
     }
 
-    /// The pose indices that the last frame wrote, in order, for a partial upload.
+    /// The pose indices that the last frame with an output wrote, in order, for a partial upload.
     pub fn written_poses(&self) -> &[Range<usize>] {
         &self.output.written
     }
 
-    /// The [instance records](crate::Output::with_instances) that the output must have room for. It is a multiple of 64,
-    /// and less than 64 over [`Crowd::len`] for each level of detail in use.
+    /// The [instance records](crate::Output::with_instances) that the output must have room for, and all that are to
+    /// be drawn. It is a multiple of 64, and less than 64 over [`Crowd::len`] for each level of detail in use.
     pub fn instance_count(&self) -> usize {
         self.state.storage.batch_count() * BATCH
     }
@@ -77,8 +77,8 @@ impl Crowd {
     /// Names the output that frames write from now on, for a host that uses several buffers in turn; at first it is 0.
     ///
     /// The crowd remembers what each holds. A buffer gets the palette once, and after that only the poses that have
-    /// changed since it was last written, so it shows what a single buffer would. Without names, every change of
-    /// buffer writes every pose.
+    /// changed since it was last written, so it is never behind a single buffer. A [budget](Crowd::set_budget) counts
+    /// a new pose once, though each output has to be given it. Without names, every change of buffer writes every pose.
     ///
     /// ```
     /// # use throng::{Crowd, Space};

@@ -11,8 +11,9 @@ impl Crowd {
     /// Writes every row's sockets as of the last step, in model or world space: those of row `i` start at
     /// `i * sockets.len() * encoding.floats()`. A vacant row gets the rest pose at the origin.
     ///
-    /// They come from each character's exact pose, whatever its level of detail, as hit boxes should. For sockets that
-    /// follow what is drawn, see [`Output::with_sockets`].
+    /// They come from each character's exact pose, however it is drawn, as hit boxes should. One that is
+    /// [stepped seldom](crate::Detail::step_every) is as of its own last step. For sockets that follow what is drawn,
+    /// see [`Output::with_sockets`].
     ///
     /// # Errors
     /// If the sockets are of another rig, the format cannot hold them, the slice is short, or the space is the world's

@@ -245,7 +245,7 @@ impl Plan {
         ensure!(
             scaled.is_none(),
             Invalid,
-            "joint {} of the output has a scale, which a dual quaternion cannot hold; use scaled dual quaternions",
+            "joint or socket {} of the output has a scale, or its bind or offset has, which a dual quaternion cannot hold; use scaled dual quaternions",
             scaled.unwrap_or(0)
         );
         Ok(())

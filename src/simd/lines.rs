@@ -56,8 +56,8 @@ impl<'a, L: Lanes> LineWriter<'a, L> {
     #[inline(always)]
     pub fn write_lines(&mut self, line: u32, staged: &[[L; FOUR]; SPAN]) {
         let (quads, out) = (self.quads, self.out.as_mut_ptr());
-        for character in 0..FOUR {
-            let head = usize::from(self.heads[character]) % FOUR;
+        for (character, head) in self.heads.iter().enumerate() {
+            let head = usize::from(*head) % FOUR;
             let first = FOUR as u64 * u64::from(line) + head as u64;
             if first + FOUR as u64 > quads as u64 {
                 continue;

@@ -855,7 +855,7 @@ ThrongStatus throng_socket_set_new(const ThrongRig *rig,
                                    size_t count,
                                    ThrongJointSet **out);
 
-// Writes every row's sockets as of the last step, from its exact pose at any level of detail. `space` is the model's
+// Writes every row's sockets from its exact pose at its last step, however it is drawn. `space` is the model's
 // or the world's, in any encoding, and `len` counts floats.
 ThrongStatus throng_crowd_sockets(ThrongCrowd *crowd,
                                   const ThrongJointSet *sockets,

@@ -31,7 +31,7 @@ pub extern "C" fn throng_socket_set_new(
     })
 }
 
-/// Writes every row's sockets as of the last step, from its exact pose at any level of detail. `space` is the model's
+/// Writes every row's sockets from its exact pose at its last step, however it is drawn. `space` is the model's
 /// or the world's, in any encoding, and `len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sockets(

@@ -99,6 +99,9 @@ impl<'py> Poses<'_, 'py> {
         let name = format!("out for {} space", space.space_name);
         let mut joints = Out::new(py, &name, self.out, &space.pose_shape(rig, count))?;
         let mut instances = self.instances.map(|(out, count)| instance_words(out, count)).transpose()?;
+        if self.sockets.as_ref().is_some_and(|(_, out)| out.is_none()) {
+            return Err(error!(WrongType, "sockets must be a set and an array to write to, not None").into());
+        }
         let sockets = self.sockets.as_ref().map(|(set, out)| {
             let (set, space) =
                 (&set.get().0, if space.inner.space() == Space::Local { Format::MODEL } else { space });

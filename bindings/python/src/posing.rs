@@ -91,7 +91,7 @@ impl Crowd {
         self.frame(py, None, Poses { space, out, curves, sockets, instances })
     }
 
-    /// Every row's sockets in model or world space, from its exact pose at any level of detail.
+    /// Every row's sockets in model or world space, from its exact pose at its last step, however it is drawn.
     #[pyo3(signature = (sockets, *, space = Format::MODEL, out = None))]
     fn sockets<'py>(
         &mut self,

@@ -194,6 +194,8 @@ impl Rig {
     /// A zeroed, cache-aligned array for `out`: (count, joints, 3, 4), or as the format has it.
     #[pyo3(signature = (count, space = Format::SKINNING))]
     fn pose_buffer<'py>(&self, py: Python<'py>, count: usize, space: Format) -> Result<Any<'py>> {
+        // An empty buffer checks the format.
+        self.0.pose_buffer(space.inner, 0)?;
         Ok(Out::<f32>::new(py, "out", None, &space.pose_shape(&self.0, count))?.into_any())
     }
 

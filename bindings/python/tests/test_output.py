@@ -36,6 +36,8 @@ def test_formats_hold_the_same_pose(placed):
         placed.pose(space=Format(encoding="quaternion"))
     with pytest.raises(throng.InvalidError, match="[Ll]ocal"):
         placed.pose(space=Format("local", "matrix4x4"))
+    with pytest.raises(throng.InvalidError, match="[Ll]ocal"):
+        placed.rig.pose_buffer(1, Format("local", "matrix4x4"))
     with pytest.raises(TypeError, match="name or a Format"):
         placed.pose(space=2)
 
@@ -73,6 +75,8 @@ def test_sockets_follow_their_joints_at_any_detail(rig, placed):
     in_world = placed.sockets(sockets, space="world")
     np.testing.assert_allclose(square(in_world), placements(placed) @ square(drawn), atol=1e-4)
     assert (placed.recipes().sockets(sockets, space="world") == in_world).all()
+    with pytest.raises(TypeError, match="not None"):
+        placed.pose(sockets=(sockets, None))
     with pytest.raises(throng.UnknownNameError, match=r"sockets\[1\].*head"):
         Sockets(rig, ["head", "haed"])
 
