@@ -166,7 +166,7 @@ fn a_scale_needs_the_scaled_dual_quaternion() {
         let mut floats = [7.0; 64];
         let refusal =
             hero.crowd.pose(Output::new(Space::Model.encoded(Encoding::DualQuaternion), &mut floats));
-        assert_refused(refusal, ErrorKind::Invalid, &["joint 0", "scaled dual quaternions"]);
+        assert_refused(refusal, ErrorKind::Invalid, &["joint or socket 0", "scaled dual quaternions"]);
         assert_eq!(floats, [7.0; 64]);
     }
 }
