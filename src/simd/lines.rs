@@ -72,11 +72,11 @@ impl<'a, L: Lanes> LineWriter<'a, L> {
             unsafe {
                 let start = out.add(character * quads + first as usize);
                 if self.streams {
-                    for (index, part) in parts.into_iter().enumerate() {
+                    for (index, &part) in parts.iter().enumerate() {
                         part.stream(start.add(offset(index)).cast());
                     }
                 } else {
-                    for (index, part) in parts.into_iter().enumerate() {
+                    for (index, &part) in parts.iter().enumerate() {
                         start.add(offset(index)).cast::<L>().write_unaligned(part);
                     }
                 }

@@ -55,14 +55,25 @@ impl Lanes for f32x8 {
 
     #[inline(always)]
     fn join_quads(rows: [Self; 4]) -> [Self; 4] {
-        let [a, e, b, f, c, g, d, h]: [[f32; 4]; 8] = bytemuck::cast(rows);
+        let [a, e, b, f, c, g, d, h]: [f32x4; 8] = bytemuck::cast(rows);
         bytemuck::cast([a, b, c, d, e, f, g, h])
     }
 
     #[inline(always)]
     unsafe fn stream(self, to: *mut Self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the caller vouches for the address, and every x86-64 processor has SSE.
+        unsafe {
+            use std::arch::x86_64::{__m128, _mm_stream_ps};
+            let [low, high]: [__m128; 2] = bytemuck::cast(self);
+            _mm_stream_ps(to.cast(), low);
+            _mm_stream_ps(to.cast::<f32>().add(4), high);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
         // SAFETY: the caller vouches for the address.
-        unsafe { to.write(self) }
+        unsafe {
+            to.write(self);
+        }
     }
 
     #[inline(always)]
