@@ -3,8 +3,9 @@
 use super::encode::Encoder;
 use super::format::Format;
 use super::locals::LocalPoses;
-use super::plan::{Form, Origin, Plan, Step};
+use super::plan::Plan;
 use super::staging::{Staging, ring_len};
+use super::step::{Form, Origin, Step};
 use crate::base::motion::Motion;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
@@ -96,6 +97,15 @@ impl Kernel for Hierarchy<'_> {
             for (index, step) in plan.steps.iter().enumerate() {
                 descent.walk(step, descent.factors[index], &mut encoder);
                 encoder.staging.write_up_to(step.complete * quads);
+                for late in &step.late_outputs {
+                    let matrix = descent.registers[late.register];
+                    let matrix = match &late.bind {
+                        Some(bind) => matrix * Affine::splat(bind),
+                        None => matrix,
+                    };
+                    encoder.put(late.output, matrix);
+                    encoder.staging.write_up_to(late.complete * quads);
+                }
             }
             encoder.staging.finish();
             if !is_whole {
@@ -201,15 +211,8 @@ impl<L: Lanes> Descent<'_, L> {
         if let Some(output) = step.output {
             encoder.put(output, matrix);
         }
-        for (bind, outputs) in &step.more_outputs {
-            let matrix = self.registers[step.register.unwrap_or(0)];
-            let matrix = match bind {
-                Some(bind) => matrix * Affine::splat(bind),
-                None => matrix,
-            };
-            for &output in outputs {
-                encoder.put(output, matrix);
-            }
+        for (bind, register) in &step.products {
+            self.registers[*register] = self.registers[step.register.unwrap_or(0)] * Affine::splat(bind);
         }
     }
 }

@@ -20,6 +20,7 @@ mod sample;
 mod skins;
 mod spread;
 mod staging;
+mod step;
 mod tables;
 
 pub use buffer::PoseBuffer;

@@ -8,6 +8,7 @@
 use glam::{DAffine3, DMat3, DQuat};
 
 use super::format::{Encoding, Format, Space};
+use super::step::{Form, LateOutput, Origin, Step, Turn};
 use crate::asset::Skeleton;
 use crate::base::error::{Result, ensure};
 use crate::base::exact::{self, narrow};
@@ -19,56 +20,6 @@ use crate::simd::LANES;
 const RENORMALISE_DEPTH: usize = 16;
 /// A scale that is this near to 1 is an exporter's rounding.
 const SCALE_NOISE: f64 = 1e-3;
-
-/// Takes a step's rotation, in place, from its parent's space to the model's.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Turn {
-    pub step: u32,
-    pub rotation: u32,
-    /// The parent's rotation, for a rigid joint that has one. Any other joint's stays as it is.
-    pub parent: Option<u32>,
-    pub renormalise: bool,
-}
-
-/// How a joint's origin is found.
-#[derive(Clone, Debug)]
-pub(super) enum Origin {
-    /// Its parent has worked it out, and kept it there.
-    Given(usize),
-    /// In the space that the matrix in the parent's register maps from.
-    Constant([f32; 3]),
-    Moving {
-        place: usize,
-        to_parent: Box<Matrix>,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Form {
-    /// Gives the model matrix times a bind: any rotation that is not folded, a uniform scale and a pivot.
-    Rigid { rotation: Option<[f32; 4]>, scale: f32, pivot: [f32; 3] },
-    /// Gives the model matrix. Its scale is at a place, or else constant.
-    General { place: Option<usize>, scale: [f32; 3] },
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Step {
-    pub rotation: usize,
-    /// The register that holds the parent's matrix; register 0 is the character's own frame.
-    pub parent: usize,
-    pub origin: Origin,
-    pub form: Form,
-    /// The origins that it gives its children, each with the point that its matrix takes there.
-    pub children: Vec<(usize, [f32; 3])>,
-    /// The register for its matrix, if anything needs that.
-    pub register: Option<usize>,
-    /// The output that is this step's matrix as it is.
-    pub output: Option<usize>,
-    /// Outputs that are this step's matrix times another, or very nearly the same. Skins that repeat share an entry.
-    pub more_outputs: Vec<(Option<Matrix>, Vec<usize>)>,
-    /// After it, all outputs before this one are known.
-    pub complete: usize,
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
@@ -90,15 +41,21 @@ pub(crate) struct Plan {
 #[derive(Default)]
 struct Numbers {
     free: Vec<usize>,
-    count: usize,
+    /// By number, the reads that are still to come.
+    reads: Vec<usize>,
 }
 
 impl Numbers {
-    fn take(&mut self) -> usize {
-        self.free.pop().unwrap_or_else(|| {
-            self.count += 1;
-            self.count - 1
-        })
+    fn take(&mut self, reads: usize) -> usize {
+        let number = self.free.pop().unwrap_or(self.reads.len());
+        self.reads.resize(self.reads.len().max(number + 1), 0);
+        self.reads[number] = reads;
+        number
+    }
+
+    fn read(&mut self, number: usize) {
+        self.reads[number] -= 1;
+        self.free.extend((self.reads[number] == 0).then_some(number));
     }
 }
 
@@ -108,8 +65,8 @@ struct Planned {
     wanted: Vec<(usize, DAffine3)>,
     /// Those that are wanted, or lead to one that is.
     children: Vec<usize>,
-    /// The children that have yet to read its matrix.
-    readers: usize,
+    /// Those that it is the last joint to hold up.
+    late_outputs: Vec<LateOutput>,
     register: usize,
     origin: Option<usize>,
     rotation: usize,
@@ -118,12 +75,39 @@ struct Planned {
     depth: usize,
 }
 
+impl Planned {
+    /// Hands on a late output for each of `others`. Returns the products that several of them share.
+    fn defer(
+        &self,
+        others: &[&(usize, DAffine3)],
+        registers: &mut Numbers,
+        mut hand_on: impl FnMut(LateOutput),
+    ) -> Vec<(Matrix, usize)> {
+        let (mut products, mut spared_reads) = (Vec::new(), 0);
+        for same in others.chunk_by(|one, next| one.1 == next.1) {
+            let (mut register, mut bind) = (self.register, unless_identity(&(self.unbind * same[0].1)));
+            if let Some(shared) = bind.take_if(|_| same.len() > 1) {
+                register = registers.take(same.len());
+                products.push((shared, register));
+                spared_reads += same.len();
+            }
+            same.iter().for_each(|&&(output, _)| hand_on(LateOutput { register, bind, output, complete: 0 }));
+        }
+        // Only now, so that no product takes the register that it is made from.
+        (0..spared_reads).for_each(|_| registers.read(self.register));
+        products
+    }
+}
+
 impl Plan {
     /// Each output is a joint's model matrix times the matrix given with it.
     pub fn new(skeleton: &Skeleton, layout: &Layout, outputs: impl Iterator<Item = (usize, Matrix)>) -> Self {
         let (joints, scales) = (skeleton.joints(), layout.rigid_scales(skeleton));
         let (mut plan, mut all) = (Self::default(), vec![Planned::default(); joints.len()]);
+        // For each output, the last joint that it or an earlier one needs.
+        let mut last_joints: Vec<usize> = Vec::new();
         for (joint, bind) in outputs {
+            last_joints.push(last_joints.last().map_or(joint, |&last| last.max(joint)));
             all[joint].wanted.push((plan.outputs, exact::affine(&bind)));
             let is_rigid =
                 scales[joint].is_some_and(|scale| is_rotation(exact::affine(&bind).matrix3 * scale));
@@ -136,16 +120,17 @@ impl Plan {
                 all[parent].children.push(index);
             }
         }
-        let (mut registers, mut origins) = (Numbers { free: Vec::new(), count: 1 }, Numbers::default());
+        let (mut registers, mut origins) = (Numbers::default(), Numbers::default());
+        let frame = registers.take(usize::MAX);
         let mut turns = Vec::new();
         for (index, joint) in joints.iter().enumerate() {
             if !is_needed(&all[index]) {
                 continue;
             }
             let mut own = std::mem::take(&mut all[index]);
-            let above = joint.parent.map(|parent| &mut all[parent]);
+            let above = joint.parent.map(|parent| &all[parent]);
             let (parent, to_parent) =
-                above.as_ref().map_or((0, DAffine3::IDENTITY), |above| (above.register, above.unbind));
+                above.map_or((frame, DAffine3::IDENTITY), |above| (above.register, above.unbind));
             own.rotation = plan.rotation(layout, index);
             let (step, rotation) = (plan.steps.len() as u32, own.rotation as u32);
             let mut turn = Turn { step, rotation, parent: None, renormalise: false };
@@ -153,14 +138,15 @@ impl Plan {
                 own.depth = above.depth + 1;
                 turn.parent = scales[index].map(|_| above.rotation as u32);
                 turn.renormalise = own.depth.is_multiple_of(RENORMALISE_DEPTH);
-                above.readers -= usize::from(own.origin.is_none());
-                registers.free.extend((own.origin.is_none() && above.readers == 0).then_some(parent));
             }
             turns.push((own.depth, turn));
             let offset = |joint: usize, space: &DAffine3| {
                 narrow(space.transform_point3(exact::vector(layout.base[joint].translation)).into())
             };
-            origins.free.extend(own.origin);
+            match own.origin {
+                Some(origin) => origins.read(origin),
+                None => registers.read(parent),
+            }
             let origin = match (own.origin, layout.places[index].translation) {
                 (Some(origin), _) => Origin::Given(origin),
                 (None, Some(place)) => {
@@ -173,23 +159,23 @@ impl Plan {
                 scales[index].is_some() && own.children.iter().all(|&child| scales[child].is_some());
             let (bind, output) = own_bind(&own.wanted, may_bind);
             own.unbind = bind.affine().inverse();
-            let others: Vec<_> = own.wanted.iter().filter(|(other, _)| Some(*other) != output).collect();
-            let more_outputs: Vec<_> = others
-                .chunk_by(|one, next| one.1 == next.1)
-                .map(|same| {
-                    (unless_identity(&(own.unbind * same[0].1)), same.iter().map(|one| one.0).collect())
-                })
-                .collect();
             let is_fixed =
                 |&child: &usize| scales[child].is_some() && layout.places[child].translation.is_none();
             let fixed = own.children.iter().copied().filter(is_fixed);
             let children: Vec<_> = fixed
-                .map(|child| (*all[child].origin.insert(origins.take()), offset(child, &own.unbind)))
+                .map(|child| (*all[child].origin.insert(origins.take(1)), offset(child, &own.unbind)))
                 .collect();
-            own.readers = own.children.len() - children.len();
-            let register = (own.readers > 0 || !more_outputs.is_empty()).then(|| registers.take());
-            registers.free.extend(register.filter(|_| own.readers == 0));
-            own.register = register.unwrap_or(0);
+            let others: Vec<_> = own.wanted.iter().filter(|(other, _)| Some(*other) != output).collect();
+            let reads = own.children.len() - children.len() + others.len();
+            let register = (reads > 0).then(|| registers.take(reads));
+            own.register = register.unwrap_or(frame);
+            let products = own.defer(&others, &mut registers, |late| {
+                all[last_joints[late.output]].late_outputs.push(late);
+            });
+            let mut late_outputs = std::mem::take(&mut own.late_outputs);
+            late_outputs.append(&mut all[index].late_outputs);
+            late_outputs.sort_by_key(|late| late.output);
+            late_outputs.iter().for_each(|late| registers.read(late.register));
 
             let unfolded = (layout.folds[index].own().conjugate() * bind.rotation).normalize();
             let form = scales[index].map_or(
@@ -211,26 +197,31 @@ impl Plan {
                 children,
                 register,
                 output,
-                more_outputs,
+                products,
                 complete: 0,
+                late_outputs,
             });
             all[index] = own;
         }
         turns.sort_by_key(|&(depth, _)| depth);
         plan.turns = turns.into_iter().map(|(_, turn)| turn).collect();
         plan.follow_outputs();
-        Self { registers: registers.count, origins: origins.count, ..plan }
+        Self { registers: registers.reads.len(), origins: origins.reads.len(), ..plan }
     }
 
     fn follow_outputs(&mut self) {
         let (mut is_known, mut complete) = (vec![false; self.outputs], 0);
-        for step in &mut self.steps {
-            for &output in step.output.iter().chain(step.more_outputs.iter().flat_map(|more| &more.1)) {
+        let mut note = |output: Option<usize>| {
+            if let Some(output) = output {
                 is_known[output] = true;
                 self.window = self.window.max(output + 1 - complete);
             }
             complete += is_known[complete..].iter().take_while(|&&is_known| is_known).count();
-            step.complete = complete;
+            complete
+        };
+        for step in &mut self.steps {
+            step.complete = note(step.output);
+            step.late_outputs.iter_mut().for_each(|late| late.complete = note(Some(late.output)));
         }
     }
 
