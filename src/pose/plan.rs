@@ -65,8 +65,6 @@ struct Planned {
     wanted: Vec<(usize, DAffine3)>,
     /// Those that are wanted, or lead to one that is.
     children: Vec<usize>,
-    /// Those that it is the last joint to hold up.
-    late_outputs: Vec<LateOutput>,
     register: usize,
     origin: Option<usize>,
     rotation: usize,
@@ -123,6 +121,8 @@ impl Plan {
         let (mut registers, mut origins) = (Numbers::default(), Numbers::default());
         let frame = registers.take(usize::MAX);
         let mut turns = Vec::new();
+        // By joint, the late outputs that it is the last to hold up.
+        let mut held_up = vec![Vec::new(); joints.len()];
         for (index, joint) in joints.iter().enumerate() {
             if !is_needed(&all[index]) {
                 continue;
@@ -169,11 +169,9 @@ impl Plan {
             let reads = own.children.len() - children.len() + others.len();
             let register = (reads > 0).then(|| registers.take(reads));
             own.register = register.unwrap_or(frame);
-            let products = own.defer(&others, &mut registers, |late| {
-                all[last_joints[late.output]].late_outputs.push(late);
-            });
-            let mut late_outputs = std::mem::take(&mut own.late_outputs);
-            late_outputs.append(&mut all[index].late_outputs);
+            let products =
+                own.defer(&others, &mut registers, |late| held_up[last_joints[late.output]].push(late));
+            let mut late_outputs = std::mem::take(&mut held_up[index]);
             late_outputs.sort_by_key(|late| late.output);
             late_outputs.iter().for_each(|late| registers.read(late.register));
 
