@@ -48,19 +48,29 @@ def from_c(program: str, rig: Path, count: int) -> Result:
     )
 
 
-def from_python(rig: Path, count: int) -> Result:
-    crowd = throng.Crowd(throng.Rig.load(rig), threads=1)
-    info = crowd.time_info(crowd.spawn(count)[0])
+def spawn(rig: throng.Rig, phases: NDArray[np.float32]) -> throng.Crowd:
+    crowd = throng.Crowd(rig, threads=1)
+    info = crowd.time_info(crowd.spawn(len(phases))[0])
     assert info is not None
-    speeds, changes, phases = starts(count)
     crowd.seek(phases.astype(float) * info.length)
+    return crowd
+
+
+def change_speeds(crowd: throng.Crowd, speeds: NDArray[np.float32], changes: NDArray[np.float32]) -> None:
+    """One frame's writes. A speed turns back at each end of the mixer."""
+    ahead = speeds + changes
+    changes[(ahead < 0.01) | (ahead > 1.99)] *= -1
+    speeds += changes
+    crowd.set("speed", speeds)
+
+
+def from_python(rig: Path, count: int) -> Result:
+    speeds, changes, phases = starts(count)
+    crowd = spawn(throng.Rig.load(rig), phases)
     poses, took = crowd.rig.pose_buffer(count), []
     for _ in range(WARM_UP + FRAMES):
         start = time.perf_counter_ns()
-        ahead = speeds + changes
-        changes[(ahead < 0.01) | (ahead > 1.99)] *= -1
-        speeds += changes
-        crowd.set("speed", speeds)
+        change_speeds(crowd, speeds, changes)
         crowd.update(1 / 60, out=poses)
         took.append(time.perf_counter_ns() - start)
     return float(np.median(took[WARM_UP:])), xxhash.xxh3_64_hexdigest(poses.data)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import throng
-from compare import FRAMES, WARM_UP, from_rust, rig_file
+from compare import FRAMES, WARM_UP, change_speeds, from_rust, rig_file, spawn
 from numpy.typing import NDArray
 
 TOLERANCE = 0.003
@@ -30,15 +30,9 @@ def replay(rig: throng.Rig, samples: list[dict[str, Any]]) -> NDArray[np.float32
         np.array([sample[key] for sample in samples], np.float32)
         for key in ("speed", "speed_change", "phase")
     )
-    crowd = throng.Crowd(rig)
-    info = crowd.time_info(crowd.spawn(len(samples))[0])
-    assert info is not None
-    crowd.seek(phases.astype(float) * info.length)
+    crowd = spawn(rig, phases)
     for _ in range(WARM_UP + FRAMES):
-        ahead = speeds + changes
-        changes[(ahead < 0.01) | (ahead > 1.99)] *= -1
-        speeds += changes
-        crowd.set("speed", speeds)
+        change_speeds(crowd, speeds, changes)
         crowd.step(1 / 60)
     return crowd.pose()
 
