@@ -89,8 +89,8 @@ fn has_signs(keys: &Keys, centres: &[Quat<Wide>]) -> bool {
     })
 }
 
-/// A rotation with few of the keys far from it, and with the sign of most. The middle of their range suits a knee that bends far in one clip,
-/// and their mean suits hips that go right round in one.
+/// A rotation with few of the keys far from it, and with the sign of most. The middle of their range suits a knee that
+/// bends far in one clip, and their mean suits hips that go right round in one.
 fn centre(keys: impl Iterator<Item = Quat<Wide>> + Clone) -> Quat<Wide> {
     let (zero, one) = (Wide::splat(0.0), Wide::splat(1.0));
     let mean = keys.clone().fold(Quat::splat(&[0.0; 4]), |sum, key| sum.accumulate(key, one));

@@ -58,8 +58,8 @@ impl Crowd {
     /// Steps by `dt` seconds and returns the poses, in `out` if it is given. Pose `i` is that of row `i` until a
     /// character is despawned or given a level of detail; from then on, see `pose_indices`.
     ///
-    /// `space` is by default "skinning". `sockets` is a `Sockets` and an array for those of each pose. `instances` is an array of `INSTANCE`, for each
-    /// character's pose index and place.
+    /// `space` is by default "skinning". `sockets` is a `Sockets` and an array for those of each pose. `instances` is an
+    /// array of `INSTANCE`, for each character's pose index and place.
     #[pyo3(signature = (dt, *, space = Format::SKINNING, out = None, curves = None, sockets = None, instances = None))]
     #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn update<'py>(
