@@ -54,6 +54,9 @@ fn cases(asset: &Asset, sources: &[String], hips: &str) -> Result<Vec<(&'static 
     let smoothed = (0..400)
         .map(|at| ParameterDef::new(format!("smoothed {at}"), ParameterType::Float(0.0)).smoothing(0.2));
     let selector = (0..4_000).fold(Selector::new("choice"), |selector, at| selector.child(GAITS[at % 3]));
+    let mut over_selector = gaits(SyncMode::Phase);
+    over_selector.children[0].1 =
+        GAITS.into_iter().fold(Selector::new("choice").fade(0.2), Selector::child).into();
     Ok(vec![
         ("as in blend2", plain.clone().graph(gaits(SyncMode::Phase))),
         ("a sync group", plain.clone().graph(gaits(SyncMode::Phase).sync_group("feet"))),
@@ -61,6 +64,7 @@ fn cases(asset: &Asset, sources: &[String], hips: &str) -> Result<Vec<(&'static 
         ("a region", with_region.graph(gaits(SyncMode::Phase))),
         ("independent", plain.clone().graph(gaits(SyncMode::Independent))),
         ("marker sync, and root motion with yaw", travelling.graph(gaits(SyncMode::Markers))),
+        ("a selector beneath the mixer", plain.clone().graph(over_selector)),
         ("256 independent children", plain.clone().graph(wide)),
         ("2,000 states with edges from any", plain.clone().graph(from_any)),
         ("500 mixers", plain.clone().graph(mixers)),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::base::BATCH;
 use crate::base::divisible::Divisible;
 use crate::base::error::{At, Result, ensure};
-use crate::base::motion::Motion;
+use crate::base::motion::Placement;
 use crate::base::profile::{Stopwatch, zone};
 use crate::base::transform::Matrix;
 use crate::pose::{Cooking, Format, JointSet, Output, PoseScratch, Space};
@@ -46,7 +46,7 @@ impl Recipes {
         self.most_poses = self.most_poses.max(poses);
         self.list.tasks.extend_from_slice(recipe);
         self.list.end_recipe();
-        self.list.worlds.push(Motion::NONE);
+        self.list.placements.push(Placement::default());
         Ok(())
     }
 
@@ -191,8 +191,9 @@ impl Evaluator {
 
     fn run_list(&mut self, recipes: &Recipes, out: Output) -> Result<()> {
         recipes.check_rig(&self.rig)?;
+        out.format.check_scale(|| recipes.list.placements.iter().any(|placement| placement.scale != 1.0))?;
         self.run(recipes.len(), recipes.most_poses, out, |poses, list| {
-            list.worlds.extend_from_slice(&recipes.list.worlds[poses.clone()]);
+            list.placements.extend_from_slice(&recipes.list.placements[poses.clone()]);
             for index in poses {
                 list.tasks.extend_from_slice(recipes.list.get(index));
                 list.end_recipe();

@@ -54,7 +54,7 @@ pub use crowd::{Command, CommandSender, Crowd, Job, Jobs, SlotInfo, Snapshot};
 pub use def::import::{ImportOptions, UpAxis};
 pub use evaluator::{Evaluator, Recipes};
 pub use graph::parameter::{Custom, Parameter, ParameterValue, Trigger};
-pub use graph::{EventKey, LayerId, NodeId, NodeInfo, StateId};
+pub use graph::{EdgeInfo, EventKey, LayerId, NodeId, NodeInfo, StateId};
 pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, SkinPlace, Space};
 pub use recipe::{Sample, Task};
 #[cfg(feature = "rig-file")]

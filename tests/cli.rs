@@ -40,7 +40,7 @@ fn json(command: &str, file: Option<&str>, arguments: &str) -> Value {
 
 #[test]
 fn bench_reports_its_keys_and_one_checksum() {
-    for workload in ["single", "blend2", "game", "mixed", "million", "drawn", "blend"] {
+    for workload in ["single", "blend2", "game", "varied", "mixed", "million", "drawn", "blend"] {
         let run = |more: &str| {
             json("bench", None, &format!("--workload {workload} --characters 600 --frames 2 {more}"))
         };

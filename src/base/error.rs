@@ -114,6 +114,10 @@ impl Error {
         &self.0.cause
     }
 
+    pub(crate) fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.0.line_and_column
+    }
+
     pub(crate) fn with_cause(mut self, cause: String) -> Self {
         self.0.cause = cause;
         self

@@ -28,6 +28,10 @@ pub const NODES: usize = 8_192;
 pub const DEPTH: usize = 24;
 /// Timelines and synchronised mixers nested in one another.
 pub const CLOCK_DEPTH: usize = 4;
+/// Machines beneath mixers, nested in one another.
+pub const MACHINE_DEPTH: usize = 3;
+/// Triggers that two or more machines beneath the mixers of one state both read.
+pub const SHARED_TRIGGERS: usize = 64;
 /// Children of one mixer.
 pub const CHILDREN: usize = 256;
 /// Layers in a rig.
@@ -48,6 +52,10 @@ pub const PARAMETERS: usize = 4_096;
 pub const CUSTOM_BYTES: usize = 256;
 /// The magnitude of a float parameter, a mixer's point or a world position.
 pub const MAGNITUDE: f32 = 1e15;
+/// A character's scale, and its inverse. A parameter's value beyond them counts as the nearer.
+pub const SCALE: f32 = 1e6;
+/// The laps that an edge can wait for.
+pub const EXIT_LAPS: f64 = 1e4;
 /// Characters in a crowd.
 pub const CHARACTERS: usize = 1 << 26;
 /// Threads in a pool that throng starts, and jobs in a frame that the host runs.

@@ -1,6 +1,7 @@
 //! What every other module builds on: errors, ids, time, transforms, limits and bytes.
 
 pub(crate) mod bytes;
+pub(crate) mod chance;
 pub(crate) mod divisible;
 pub(crate) mod error;
 pub(crate) mod exact;
@@ -17,6 +18,7 @@ pub(crate) mod profile;
 pub(crate) mod tag;
 pub(crate) mod time;
 pub(crate) mod transform;
+pub(crate) mod warning;
 
 /// The characters that are stored together and worked on together.
 pub(crate) const BATCH: usize = 64;

@@ -82,6 +82,19 @@ impl Motion {
     }
 }
 
+/// Where a character stands in the world, and its size there.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
+pub(crate) struct Placement {
+    pub world: Motion,
+    pub scale: f32,
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self { world: Motion::NONE, scale: 1.0 }
+    }
+}
+
 impl From<Motion> for Matrix {
     fn from(Motion { translation: [x, y, z], yaw }: Motion) -> Self {
         let (sine, cosine) = libm::sincosf(yaw);

@@ -14,13 +14,16 @@ pub enum Operation {
     Subtract,
     /// Gives the delta that takes the upper pose to the lower. Both are whole poses.
     Difference,
+    /// A [`Operation::Blend`] that is taken together with the next `Apply` to the same pose, which is a blend of either
+    /// kind. At each joint, each upper pose then has its weight, and the lower pose has what is left.
+    BlendWithNext,
 }
 
 impl Operation {
     /// Whether the result is a delta, or why these two poses cannot combine.
     pub(crate) fn gives_delta(self, lower_is_delta: bool, upper_is_delta: bool) -> Result<bool> {
         match self {
-            Self::Blend => same_kind(lower_is_delta, upper_is_delta),
+            Self::Blend | Self::BlendWithNext => same_kind(lower_is_delta, upper_is_delta),
             Self::Add | Self::Subtract => {
                 ensure!(
                     upper_is_delta,

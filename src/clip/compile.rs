@@ -9,6 +9,7 @@ use super::source::{ExactPose, Source};
 use super::survey::{SCALE_NOISE, Survey};
 use crate::asset::Asset;
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::simd::with_standard_floats;
 
 /// Changes smaller than this share of the tolerance are taken for exporters' noise.
@@ -20,7 +21,7 @@ pub(crate) struct Compiled {
     pub no_change: Keys,
     /// For each source, its keys and its largest error as a share of the skeleton's size.
     pub clips: Vec<(Keys, f64)>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// The asset gives the skins, and the joints whose bounding box is the skeleton's size.
@@ -40,15 +41,16 @@ pub(crate) fn compile(
         }
     }
     let (layout, fits) = attempt;
-    let missed = sources.iter().zip(&fits).filter(|(_, fit)| fit.error > tolerance);
-    let warnings = missed.map(|(source, fit)| {
-        format!(
+    let missed = sources.iter().zip(&fits).enumerate().filter(|(_, (_, fit))| fit.error > tolerance);
+    let warnings = missed.map(|(index, (source, fit))| {
+        let text = format!(
             "clip {:?} is off by up to {:.1e} of the skeleton's size, over the tolerance of {tolerance:.1e}, \
              with 32-bit keys at up to {} Hz",
             source.name,
             fit.error,
             fit::HIGHEST_RATE
-        )
+        );
+        Warning::about(format!("clips[{index}]"), text)
     });
     Ok(Compiled {
         warnings: warnings.collect(),

@@ -21,6 +21,6 @@ pub(crate) use extract::extract;
 pub(crate) use fold::Bind;
 pub use info::ClipInfo;
 pub(crate) use layout::Layout;
-pub(crate) use plants::foot_plants;
+pub(crate) use plants::{foot_plants, velocity_from_feet};
 pub(crate) use root::RootTrack;
 pub(crate) use source::{ExactPose, Source};

@@ -1,6 +1,7 @@
 //! What the host can do to a character directly: play, seek, release, and put it somewhere.
 
 use super::Crowd;
+use super::query::slot_of;
 use crate::base::error::{Result, ensure, error};
 use crate::base::ids::ClipId;
 use crate::base::limits;
@@ -8,8 +9,8 @@ use crate::base::motion::Motion;
 use crate::base::operation::Operation;
 use crate::base::time::{self, Ticks};
 use crate::def::FadeCurve;
-use crate::graph::{LayerId, NodeId, StateId, View};
-use crate::sim::{EventContext, MachineMut, Span};
+use crate::graph::{LayerId, NodeId, NodeInfo, NodeTimers, StateId, View};
+use crate::sim::MachineMut;
 use crate::simd::with_standard_floats;
 use crate::state::character::Character;
 use crate::state::world::World;
@@ -19,7 +20,7 @@ impl Crowd {
     /// starts afresh. Of several requests for one layer, the last counts.
     ///
     /// # Errors
-    /// If the fade is negative or not finite.
+    /// If the fade is negative or not finite, or the state's machine is beneath a mixer that is not playing.
     pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
         let name = &self.rig.0.graph.state(state)?.name;
         let layer =
@@ -27,7 +28,14 @@ impl Crowd {
         let layer = layer.ok_or_else(|| {
             error!(Stale, "{name:?} is not a state of any layer; for a clip, use `play_clip`")
         })?;
-        self.request(character, layer, state, fade, curve)
+        let (index, is_playing) =
+            (state.0.into(), self.machine(character, layer)?.owner_of(state.0.into()).is_some());
+        ensure!(
+            is_playing,
+            Invalid,
+            "state {name:?} is beneath a mixer that is not playing; play that one's state first"
+        );
+        self.request(character, [layer, index], state, fade, curve)
     }
 
     /// [`Crowd::play`] for a bare clip. If it does not loop, it fades back to the layer's entry as it ends;
@@ -52,19 +60,29 @@ impl Crowd {
             "of clip {:?} and layer {name:?}, only one is additive",
             info.name()
         );
-        self.request(character, layer.index(), graph.state_id(graph.clip_states + clip.index()), fade, curve)
+        let own = graph.instances[layer.index()].states.start;
+        self.request(
+            character,
+            [layer.index(), own],
+            graph.state_id(graph.clip_states + clip.index()),
+            fade,
+            curve,
+        )
     }
 
+    /// Asks the machine that the state `own` belongs to.
     fn request(
         &mut self,
         character: Character,
-        layer: usize,
+        [layer, own]: [usize; 2],
         state: StateId,
         fade: f64,
         curve: FadeCurve,
     ) -> Result<()> {
         time::duration(fade).map_err(|error| error.about("the fade"))?;
-        self.change_machine(character, layer, |machine| machine.request(state.0, fade as f32, curve))
+        self.change_machine(character, layer, |machine| {
+            machine.with_owner_of(own, &mut |machine| machine.request(state.0, fade as f32, curve));
+        })
     }
 
     /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer
@@ -74,9 +92,8 @@ impl Crowd {
     /// # Errors
     /// If the position is not finite, the node is not playing, or it follows a synchronised mixer.
     pub fn seek(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        self.move_node(character, node, position, |machine, slot, timer, position| {
-            let context = machine.event_context();
-            machine.slot_mut(slot, 1.0).seek(timer, position, context);
+        self.move_node(character, node, position, |machine, slot, node, position| {
+            machine.seek(slot, node, position)
         })
     }
 
@@ -85,86 +102,55 @@ impl Crowd {
     ///
     /// The position counts from the start of the cycle that the node is in now, as [`TimeInfo::position`] does. In
     /// a 1 s loop, 1.25 is in the next cycle and -0.25 in the one before. So do not pass a total of time played:
-    /// every call would play all its laps again. To follow a phase round the seam, go the nearer way:
-    ///
-    /// ```
-    /// # use throng::{Crowd, NodeId, def::*};
-    /// # let track = MarkerTrack::new().marker(Marker::new("step", 0.5));
-    /// # let def = RigDef::new().clip(ClipDef::new("walk").track(track)).graph("walk");
-    /// # let mut crowd = Crowd::new(&def.build_on(&throng::mannequin::asset())?);
-    /// # let (rider, mut steps) = (crowd.spawn()?, 0);
-    /// for frame in 1..=10 * 60 {
-    ///     let phase = (f64::from(frame) / 60.0).fract(); // from 0 to 1, ten times round
-    ///     let now = crowd.time_info(rider, NodeId::BASE)?.expect("a layer always plays");
-    ///     let gap = phase - now.position / now.length;
-    ///     crowd.sweep(rider, NodeId::BASE, now.position + (gap - gap.round()) * now.length)?;
-    ///     crowd.step(0.0)?;
-    ///     steps += crowd.events().len();
-    /// }
-    /// assert_eq!(steps, 10);
-    /// # Ok::<(), throng::Error>(())
-    /// ```
+    /// every call would play all its laps again. To follow a phase round the seam, use [`Crowd::sweep_phases`].
     ///
     /// [`TimeInfo::position`]: crate::TimeInfo::position
     ///
     /// # Errors
     /// As [`Crowd::seek`].
     pub fn sweep(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
-        self.move_node(character, node, position, |machine, slot, timer, position| {
-            let context =
-                EventContext { has_regions: slot == machine.as_ref().newest(), ..machine.event_context() };
-            let mut slot = machine.slot_mut(slot, 1.0);
-            let info = slot.as_ref().info(timer);
+        self.move_node(character, node, position, |machine, slot, (timer, node), position| {
+            let info = machine.as_ref().slot_ref(slot).info(timer);
             let gap = time::nearest(
                 (position - time::ticks(info.position)) as f64
                     / if info.speed == 0.0 { 1.0 } else { info.speed },
             );
-            slot.advance(timer, Span::new(gap), context, 0.0);
+            // A node's own speed does not count in its own time.
+            machine
+                .sweep(slot, timer, gap, &|nest| Some(nest.links_from(node)?.get(1..).unwrap_or_default()));
         })
     }
 
-    /// Calls `how` with the node's slot and timer, and the position in ticks.
+    /// Calls `how` with the node's slot; its timer, and its index unless it is the whole slot; and the position in ticks.
     fn move_node(
         &mut self,
         character: Character,
         node: NodeId,
         position: f64,
-        how: impl FnOnce(&mut MachineMut, usize, usize, Ticks),
+        how: impl Fn(&mut MachineMut, usize, (usize, Option<usize>), Ticks),
     ) -> Result<()> {
-        let (position, (layer, slot, timer)) = (checked(position)?, self.own_timer(character, node)?);
-        let (info, states) = (self.rig.node(node)?, &self.rig.0.graph.instances[layer].states);
-        let is_whole_layer = matches!(info.view, View::States) && info.states == *states;
-        self.change_machine(character, layer, |machine| {
-            how(machine, slot, timer, position);
-            machine.remember_seek(is_whole_layer.then_some(position));
-        })
-    }
-
-    /// A node's layer, slot and timer.
-    fn own_timer(&self, character: Character, node: NodeId) -> Result<(usize, usize, usize)> {
-        let (info, slot) = self.slot_of(character, node)?;
-        let name = info.name();
-        let (slot, state) = slot.ok_or_else(|| error!(Invalid, "node {name:?} is not playing"))?;
-        let timer = match info.view {
-            View::States => state.timers,
-            View::Timer(timer) => timer,
-            View::Member { .. } => {
-                return Err(error!(Invalid, "node {name:?} follows a synchronised mixer; move that"));
-            }
+        let (position, (layer, info)) = (checked(position)?, self.layer_of(character, node)?);
+        let (machine, slot) =
+            slot_of(layer, info).ok_or_else(|| error!(Invalid, "node {:?} is not playing", info.name()))?;
+        let moved = match own_timers(info)? {
+            Some(timers) => (timers.inner, Some(node.index())),
+            None => (machine.state(slot).timers.inner, None),
         };
-        Ok((info.layer().index(), slot, timer.inner))
+        let (is_whole_machine, own) =
+            (moved.1.is_none() && info.states == machine.instance.states, info.states.start);
+        self.change_machine(character, info.layer().index(), |layer| {
+            layer.with_owner_of(own, &mut |machine| {
+                how(machine, slot, moved, position);
+                machine.remember_seek(is_whole_machine.then_some(position));
+            });
+        })
     }
 
     /// Lets each clip of the newest states go on past its next pause point or loop region, whether or not it
     /// has got there.
     pub fn release(&mut self, character: Character) -> Result<()> {
-        (0..self.rig.0.graph.layers.len()).try_for_each(|layer| {
-            self.change_machine(character, layer, |machine| {
-                let newest = machine.as_ref().newest();
-                let timer = machine.state(newest).timers.outer;
-                machine.slot_mut(newest, 1.0).release(timer);
-            })
-        })
+        (0..self.rig.0.graph.layers.len())
+            .try_for_each(|layer| self.change_machine(character, layer, |machine| machine.release()))
     }
 
     /// Sets the position and heading that root motion adds to.
@@ -190,6 +176,17 @@ impl Crowd {
             "the crowd keeps no world transforms; call `keep_world_transforms`, or in Python give `world_transforms=True`"
         );
         Ok(())
+    }
+}
+
+/// The timers by which the host can move a node; `None` if they are those of whichever state it is in.
+pub(super) fn own_timers(node: &NodeInfo) -> Result<Option<NodeTimers>> {
+    match node.view {
+        View::States => Ok(None),
+        View::Timer(timers) => Ok(Some(timers)),
+        View::Member { .. } => {
+            Err(error!(Invalid, "node {:?} follows a synchronised mixer; move that", node.name()))
+        }
     }
 }
 

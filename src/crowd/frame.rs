@@ -76,6 +76,7 @@ impl Crowd {
         dt.map(control::checked).transpose()?;
         let Some(out) = out else { return Ok(()) };
         out.check(&self.rig.0.tables, self.rig.pose_hash(), self.pose_count())?;
+        out.format.check_scale(|| self.rig.0.graph.scale.is_some())?;
         if out.format.space.is_in_world() {
             self.check_worlds()?;
             ensure!(

@@ -2,10 +2,12 @@
 
 mod command;
 mod control;
+mod edges;
 mod frame;
 mod jobs;
 mod levels;
 mod parameters;
+mod phases;
 mod posing;
 mod query;
 mod save;
@@ -22,6 +24,7 @@ pub use jobs::{Job, Jobs};
 pub use query::SlotInfo;
 pub use snapshot::Snapshot;
 
+use crate::base::chance::default_seed;
 use crate::base::error::{Result, ensure};
 use crate::base::names;
 use crate::base::time::Ticks;
@@ -154,7 +157,8 @@ impl Crowd {
         self.state.storage.rows.len()
     }
 
-    /// Adds a character in the lowest free row, with default parameters, at the start of its entry states.
+    /// Adds a character in the lowest free row, with default parameters, at the start of its entry states. If the rig
+    /// leaves anything to chance, its int parameter `@seed` follows from its row and generation.
     ///
     /// # Errors
     /// Past [`limits::CHARACTERS`](crate::limits::CHARACTERS).
@@ -178,6 +182,11 @@ impl Crowd {
         storage.transit.copy_lane(0, &self.template, 0);
         storage.transit.set_own_time(0, *now);
         storage.transit.rows[0] = character.row;
+        storage.transit.parameters.set_seed(
+            &self.schema,
+            0,
+            default_seed(character.row, character.generation),
+        );
         storage.insert(Detail::FULL, *now);
         character
     }

@@ -10,10 +10,12 @@ use crate::graph::schema::{Entry, Field};
 use crate::schedule::writes::write_places;
 use crate::state::batch::Batch;
 use crate::state::character::Character;
+use crate::state::storage::Place;
 
 impl Crowd {
     /// Resolves a key to an id. A key that no one has used comes into being, also for the characters that
-    /// are alive, with the value zero. `@name` is the input of a named mixer that has no key.
+    /// are alive, with the value zero. `@name` is the input of a named mixer that has no key. In a rig that leaves
+    /// anything to chance, the int `@seed` is a character's seed, and a new one draws its random parameters again.
     ///
     /// # Errors
     /// If the key has another type, or is unknown and the schema is frozen, or there is not the memory.
@@ -71,8 +73,26 @@ impl Crowd {
         if !(0..entry.words).all(|index| entry.def.value.accepts(word(index))) {
             return Err(out_of_range(entry, character.row()));
         }
-        self.state.storage.batch_mut(place).parameters.write(entry, place.lane(), word);
+        if self.is_seed(id) {
+            self.set_seed(place, word(0));
+        } else {
+            self.state.storage.batch_mut(place).parameters.write(entry, place.lane(), word);
+        }
         Ok(())
+    }
+
+    #[inline]
+    fn is_seed(&self, id: ParameterId) -> bool {
+        self.schema.seed == Some(id.index as usize)
+    }
+
+    /// Only a new seed draws the random parameters again, as replication may write the same one many times.
+    #[cold]
+    fn set_seed(&mut self, place: Place, seed: u32) {
+        let (parameters, lane) = (&mut self.state.storage.batch_mut(place).parameters, place.lane());
+        if self.rig.0.graph.seed.is_some_and(|column| parameters.values(lane).word(column) != seed) {
+            parameters.set_seed(&self.schema, lane, seed);
+        }
     }
 
     /// [`Crowd::set`], and a smoothed parameter is at the value at once.
@@ -120,6 +140,15 @@ impl Crowd {
         {
             return Err(out_of_range(entry, row));
         }
+        if self.is_seed(parameter.id) {
+            for (row, value) in values.iter().enumerate() {
+                self.state.storage.rows[row]
+                    .place()
+                    .into_iter()
+                    .for_each(|place| self.set_seed(place, value.word(0)));
+            }
+            return Ok(());
+        }
         for batch in self.state.storage.batches_mut() {
             batch
                 .parameters
@@ -156,7 +185,7 @@ impl Crowd {
             rows.len(),
             values.len()
         );
-        let (entry, storage) = (self.schema.entry(parameter.id)?, &mut self.state.storage);
+        let (entry, storage) = (self.schema.entry(parameter.id)?, &self.state.storage);
         self.places.clear();
         for (item, &row) in rows.iter().enumerate() {
             let place = storage.rows.get(row as usize).and_then(|row| row.place());
@@ -167,7 +196,11 @@ impl Crowd {
             }
         }
         let word = |item: usize, index| values[item].word(index);
-        write_places(storage, entry, &self.places, word, &self.workers.execution);
+        if self.is_seed(parameter.id) {
+            (0..rows.len()).for_each(|item| self.set_seed(self.places[item], word(item, 0)));
+            return Ok(());
+        }
+        write_places(&mut self.state.storage, entry, &self.places, word, &self.workers.execution);
         Ok(())
     }
 

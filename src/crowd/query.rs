@@ -5,9 +5,9 @@ use crate::base::error::Result;
 use crate::base::motion::Motion;
 use crate::base::time::TimeInfo;
 use crate::evaluator::Recipes;
-use crate::graph::{LayerId, NodeId, NodeInfo, NodeWeight, State, StateId, View};
+use crate::graph::{LayerId, NodeId, NodeInfo, NodeWeight, StateId, View};
 use crate::recipe::{RecipeList, Task};
-use crate::sim::{recipe, weigh, weight_of};
+use crate::sim::{MachineRef, recipe, weigh, weight_of};
 use crate::simd::{Backend, with_standard_floats};
 use crate::state::character::Character;
 use crate::state::clock::ChildWeight;
@@ -29,7 +29,8 @@ pub struct SlotInfo {
 }
 
 impl Crowd {
-    /// A layer's slots, from the oldest to the newest, which is the current state.
+    /// A layer's slots, from the oldest to the newest, which is the current state. For a machine beneath a mixer, ask
+    /// for the [weight](Crowd::weight) and the [time](Crowd::time_info) of its states' nodes.
     pub fn slots(
         &self,
         character: Character,
@@ -49,30 +50,24 @@ impl Crowd {
     /// A node's time in the newest slot that plays it, or `None` if none does. A layer or a machine reports
     /// its current state's.
     pub fn time_info(&self, character: Character, node: NodeId) -> Result<Option<TimeInfo>> {
-        let (info, slot) = self.slot_of(character, node)?;
-        let machine = self.machine(character, info.layer().index())?;
-        Ok(slot.map(|(slot, state)| match info.view {
-            View::States => machine.slot_ref(slot).info(state.timers.outer),
-            View::Timer(timers) => machine.slot_ref(slot).info(timers.outer),
-            View::Member { sync, member } => machine.slot_ref(slot).member_info(sync, member),
-        }))
+        let (layer, info) = self.layer_of(character, node)?;
+        Ok(time_info(layer, info))
     }
 
     /// As of the last step: a node's weight within its mixer, a layer's weight, or the weight of a state's slots.
     /// A mixer that is not playing has the weights that the parameters would give it now.
     pub fn weight(&self, character: Character, node: NodeId) -> Result<f32> {
-        let (graph, (info, slot)) = (&self.rig.0.graph, self.slot_of(character, node)?);
-        let machine = self.machine(character, info.layer().index())?;
-        Ok(match (info.weight, slot) {
+        let (graph, (layer, info)) = (&self.rig.0.graph, self.layer_of(character, node)?);
+        Ok(match (info.weight, slot_of(layer, info)) {
             (NodeWeight::One, _) => 1.0,
-            (NodeWeight::Layer, _) => machine.values().input(graph.layers[info.layer().index()].weight),
-            (NodeWeight::Slots, _) => {
-                let slots = self
-                    .slots(character, info.layer())?
-                    .filter(|slot| info.states.contains(&slot.state.0.into()));
-                slots.fold(0.0, |sum, slot| sum + slot.weight)
+            (NodeWeight::Layer, _) => layer.values().input(graph.layers[info.layer().index()].weight),
+            (NodeWeight::Slots, None) => 0.0,
+            (NodeWeight::Slots, Some((machine, _))) => {
+                let slots = (0..machine.slot_count()).zip(machine.weights(0));
+                let own = slots.filter(|&(slot, _)| info.states.contains(&machine.slot(slot).state.into()));
+                own.fold(0.0, |sum, (_, weight)| sum + weight)
             }
-            (NodeWeight::Child(list, child), Some((slot, _))) => {
+            (NodeWeight::Child(list, child), Some((machine, slot))) => {
                 weight_of(machine.slot_ref(slot).list(list), child)
             }
             (NodeWeight::Child(list, child), None) => {
@@ -82,8 +77,8 @@ impl Crowd {
                     weigh(
                         Backend::PORTABLE,
                         state,
-                        &machine.batch.parameters,
-                        &[(machine.lane as u32, 0)],
+                        &layer.batch.parameters,
+                        &[(layer.lane as u32, 0)],
                         &mut weights,
                     )
                 });
@@ -92,18 +87,11 @@ impl Crowd {
         })
     }
 
-    /// A node, with the newest slot that plays it and that slot's state.
-    pub(super) fn slot_of(
-        &self,
-        character: Character,
-        node: NodeId,
-    ) -> Result<(&NodeInfo, Option<(usize, &State)>)> {
+    /// A node, and the character's machine of its layer.
+    pub(super) fn layer_of(&self, character: Character, node: NodeId) -> Result<(MachineRef<'_>, &NodeInfo)> {
         self.check(character)?;
         let info = self.rig.node(node)?;
-        let machine = self.machine(character, info.layer().index())?;
-        let plays_it =
-            |&slot: &usize| info.parent().is_none() || info.states.contains(&machine.slot(slot).state.into());
-        Ok((info, (0..machine.slot_count()).rfind(plays_it).map(|slot| (slot, machine.state(slot)))))
+        Ok((self.machine(character, info.layer().index())?, info))
     }
 
     /// The tasks that make its pose as it stands.
@@ -124,13 +112,13 @@ impl Crowd {
         for &character in characters {
             let (batch, lane) = self.find(character)?;
             with_standard_floats(|| recipe::write(&self.rig.0, batch, lane, self.quantises, &mut out.list));
-            out.list.worlds.push(batch.worlds.get(lane).map_or(Motion::NONE, |&world| world.into()));
+            out.list.placements.push(batch.placement(&self.rig.0.graph, lane));
         }
         out.most_poses = out.most_poses.max(self.rig.0.graph.cost.poses);
         Ok(())
     }
 
-    /// Its travel in the last step, in its own frame at the start of that step.
+    /// Its travel in the last step, in its own frame at the start of that step, times its scale.
     pub fn root_motion(&self, character: Character) -> Result<Motion> {
         self.find(character).map(|(batch, lane)| batch.motions.get(lane).copied().unwrap_or_default())
     }
@@ -167,4 +155,20 @@ impl Crowd {
     pub fn detail(&self, character: Character) -> Result<Detail> {
         self.find(character).map(|(batch, _)| batch.schedule.detail)
     }
+}
+
+/// The newest slot that plays a node, and its machine: that of the layer, or one beneath a mixer.
+pub(super) fn slot_of<'a>(layer: MachineRef<'a>, node: &NodeInfo) -> Option<(MachineRef<'a>, usize)> {
+    let machine = layer.owner_of(node.states.start)?;
+    let plays_it =
+        |&slot: &usize| node.parent().is_none() || node.states.contains(&machine.slot(slot).state.into());
+    (0..machine.slot_count()).rfind(plays_it).map(|slot| (machine, slot))
+}
+
+pub(super) fn time_info(layer: MachineRef, node: &NodeInfo) -> Option<TimeInfo> {
+    slot_of(layer, node).map(|(machine, slot)| match node.view {
+        View::States => machine.slot_ref(slot).info(machine.state(slot).timers.outer),
+        View::Timer(timers) => machine.slot_ref(slot).info(timers.outer),
+        View::Member { sync, member } => machine.slot_ref(slot).member_info(sync, member),
+    })
 }

@@ -2,7 +2,6 @@
 
 use super::Crowd;
 use crate::base::error::Result;
-use crate::base::motion::Motion;
 use crate::evaluator::Evaluator;
 use crate::pose::{Format, JointSet, Output};
 use crate::sim::recipe;
@@ -20,6 +19,7 @@ impl Crowd {
     /// and the crowd [keeps no such transforms](Crowd::keep_world_transforms).
     pub fn sockets(&mut self, sockets: &JointSet, format: impl Into<Format>, out: &mut [f32]) -> Result<()> {
         let out = Output::of_sockets(sockets, format.into(), out)?;
+        out.format.check_scale(|| self.rig.0.graph.scale.is_some())?;
         let is_in_world = out.format.space.is_in_world();
         if is_in_world {
             self.check_worlds()?;
@@ -36,7 +36,9 @@ impl Crowd {
                     None => list.end_recipe(),
                 }
                 if is_in_world {
-                    list.worlds.push(found.map_or(Motion::NONE, |(batch, lane)| batch.worlds[lane].into()));
+                    list.placements.push(
+                        found.map(|(batch, lane)| batch.placement(&rig.graph, lane)).unwrap_or_default(),
+                    );
                 }
             }
         })

@@ -2,7 +2,7 @@
 
 use super::Crowd;
 use crate::base::error::Result;
-use crate::base::motion::Motion;
+use crate::base::motion::Placement;
 use crate::graph::schema::Schema;
 use crate::recipe::RecipeList;
 use crate::sim::recipe;
@@ -38,9 +38,8 @@ impl Crowd {
         self.state.storage.place(character).map(drop)
     }
 
-    pub(crate) fn world_or_origin(&self, character: Character) -> Result<Motion> {
-        self.find(character)
-            .map(|(batch, lane)| batch.worlds.get(lane).map_or(Motion::NONE, |&world| world.into()))
+    pub(crate) fn placement(&self, character: Character) -> Result<Placement> {
+        self.find(character).map(|(batch, lane)| batch.placement(&self.rig.0.graph, lane))
     }
 
     pub(crate) fn schema(&self) -> &Schema {

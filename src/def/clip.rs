@@ -17,7 +17,7 @@ definition! {
     }
     optional {
         /// Its name in its file, or `#3` for the clip of that index. By default `name`, or else the only
-            /// clip of `file` that moves.
+        /// clip of `file` that moves.
         source: String,
         /// Another asset to take it from; joints are matched by name.
         file: PathBuf,
@@ -42,6 +42,8 @@ definition! {
         /// Marker names, each with a foot's joint. The clip gets a marker, with the event key `footstep`,
         /// wherever that foot is planted.
         foot_plants: BTreeMap<String, String>,
+        /// Finds its `velocity` from the feet of `foot_plants`: the one at which they stand still while planted.
+        velocity_from_feet: bool,
     }
     lists {
         /// Its markers and regions.
@@ -77,7 +79,7 @@ definition! {
     }
     plain {
         /// Also takes its turning about +Y.
-                yaw: bool,
+        yaw: bool,
         /// Takes only the straight line from start to end, at the mean heading. Sway stays in the pose, and a
         /// loop never veers: the choice for a cycle cut from motion capture.
         steady: bool,

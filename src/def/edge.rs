@@ -1,14 +1,18 @@
 //! The edges of state machines.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
+
+use super::Value;
 
 definition! {
     /// A way from one state to another, or to itself.
     Edge
     needs {
-        /// A state, `any`, or `entry`.
+        /// A state, `any`, or `entry`. A state within another is `outer/inner`.
         from: String,
-        /// A state, or `exit`.
+        /// A state, or `exit`. One that this machine lacks is looked for in the machines round it.
         to: String,
     }
     optional {
@@ -36,6 +40,26 @@ definition! {
     lists {
         /// All must hold.
         when by when: Condition,
+        /// More states that it leaves. A rig file can list them all in `from`.
+        also_from by also_from: String,
+    }
+}
+
+impl Edge {
+    /// Its conditions, its moment and how it enters, each in a few words.
+    pub(crate) fn terms(&self) -> Vec<String> {
+        let during = self.during.as_ref().map(|region| format!("during {region}"));
+        let moment = (self.at != Moment::Now).then(|| self.at.to_string());
+        let fade = self.fade.map(|seconds| format!("fade {seconds} s"));
+        let enter = match &self.enter {
+            Enter::Start => None,
+            Enter::Time(seconds) => Some(format!("enter at {seconds} s")),
+            Enter::Marker(name) | Enter::Share(Value::Key(name)) => Some(format!("enter at {name}")),
+            Enter::Share(Value::Number(share)) => Some(format!("enter at {share} of the state")),
+            Enter::Random => Some("enter at random".to_owned()),
+        };
+        let others = [during, moment, fade, enter].into_iter().flatten();
+        self.when.iter().map(Condition::to_string).chain(others).collect()
     }
 }
 
@@ -63,6 +87,22 @@ pub enum Condition {
     NotEquals(String, i32),
 }
 
+/// Such as `speed > 0.1` or `not grounded`.
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Trigger(key) | Self::Is(key) => write!(f, "{key}"),
+            Self::Not(key) => write!(f, "not {key}"),
+            Self::Above(key, value) => write!(f, "{key} > {value}"),
+            Self::Below(key, value) => write!(f, "{key} < {value}"),
+            Self::AtLeast(key, value) => write!(f, "{key} >= {value}"),
+            Self::AtMost(key, value) => write!(f, "{key} <= {value}"),
+            Self::Equals(key, value) => write!(f, "{key} = {value}"),
+            Self::NotEquals(key, value) => write!(f, "{key} != {value}"),
+        }
+    }
+}
+
 /// When in its source's time an edge fires. An edge with a trigger remembers it until then.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -78,6 +118,22 @@ pub enum Moment {
     Time(f64),
     /// On reaching a marker.
     Marker(String),
+    /// At this share of the state's length. In a loop, up to 1 is in every lap, and 2.5 is from the middle of the third.
+    Share(f64),
+}
+
+/// Such as `at the end`.
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Now => write!(f, "at once"),
+            Self::End => write!(f, "at the end"),
+            Self::BeforeEnd(seconds) => write!(f, "{seconds} s before the end"),
+            Self::Time(seconds) => write!(f, "at {seconds} s"),
+            Self::Marker(name) => write!(f, "at {name}"),
+            Self::Share(share) => write!(f, "at {share} of the state"),
+        }
+    }
 }
 
 /// Where a state starts.
@@ -91,6 +147,10 @@ pub enum Enter {
     Time(f64),
     /// At a marker, or at the start of a region.
     Marker(String),
+    /// That share of the way through, from 0 to 1. A loop goes round for a parameter that is outside those.
+    Share(Value),
+    /// Anywhere, by the character's chance, and elsewhere each time.
+    Random,
 }
 
 /// Which edges may fire while a fade is under way.

@@ -89,14 +89,16 @@ pub(crate) mod import;
 
 mod node;
 mod rig;
+mod value;
 
 pub use clip::{ClipDef, Marker, MarkerTrack, Reference, Region, RootMotion};
 pub use edge::{Condition, Edge, Enter, FadeCurve, Interrupt, Moment};
 pub use node::{
-    Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Selector, State, Subtract,
-    SyncMode, Timeline, Value,
+    Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Random, Selector, State,
+    Subtract, SyncMode, Timeline,
 };
 pub use rig::{Layer, Mask, ParameterDef, ParameterType, RigDef};
+pub use value::Value;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

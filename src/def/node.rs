@@ -1,48 +1,9 @@
 //! The nodes of a graph: clips, mixers and machines.
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 
-use super::{Edge, FadeCurve};
+use super::{Edge, Enter, FadeCurve, Value};
 use crate::base::time::Looping;
-
-/// A number, or the key of the parameter that gives it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Value {
-    /// Fixed; as the weight of a named mixer, the default of that mixer's own input.
-    Number(f64),
-    /// A float parameter.
-    Key(String),
-}
-
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<&str> for Value {
-    fn from(key: &str) -> Self {
-        Self::Key(key.to_owned())
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Written {
-            Number(f64),
-            Key(String),
-        }
-        match Written::deserialize(deserializer) {
-            Ok(Written::Number(number)) => Ok(Self::Number(number)),
-            Ok(Written::Key(key)) => Ok(Self::Key(key)),
-            Err(_) => Err(de::Error::custom("expected a number, or a parameter's key in quotes")),
-        }
-    }
-}
 
 /// How a mixer's children share time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +72,8 @@ macro_rules! node {
                 timeline: Timeline,
                 /// Nodes of one group stay in phase across transitions and layers.
                 sync_group: String,
+                /// Where it starts, unless the edge into its state says where, or its sync group is playing.
+                enter: Enter,
             }
             $($rest)*
         }
@@ -247,7 +210,7 @@ macro_rules! children {
     )+};
 }
 
-children!(Direct Value, Mixer1d f64, Mixer2d [f64; 2]);
+children!(Direct Value, Mixer1d f64, Mixer2d [f64; 2], Random f64);
 
 macro_rules! nodes {
     ($($kind:ident),+) => {
@@ -275,7 +238,7 @@ macro_rules! nodes {
     };
 }
 
-nodes!(Clip, Direct, Mixer1d, Mixer2d, Blend, Add, Subtract, Machine, Selector, OneShot);
+nodes!(Clip, Direct, Mixer1d, Mixer2d, Blend, Add, Subtract, Machine, Selector, OneShot, Random);
 
 impl From<&str> for Node {
     fn from(clip: &str) -> Self {
@@ -290,6 +253,11 @@ impl From<&str> for Box<Node> {
 }
 
 impl Node {
+    /// Whether it is a machine, or stands for one.
+    pub(crate) fn is_machine(&self) -> bool {
+        matches!(self, Self::Machine(_) | Self::Selector(_) | Self::OneShot(_) | Self::Random(_))
+    }
+
     /// The nodes directly beneath, each with its place in a rig file.
     pub(crate) fn children(&self) -> Vec<(String, &Node)> {
         fn listed<'a>(
@@ -304,6 +272,7 @@ impl Node {
             Self::Direct(mixer) => listed(PLACED, mixer.children.iter().map(|child| &child.1)),
             Self::Mixer1d(mixer) => listed(PLACED, mixer.children.iter().map(|child| &child.1)),
             Self::Mixer2d(mixer) => listed(PLACED, mixer.children.iter().map(|child| &child.1)),
+            Self::Random(random) => listed(PLACED, random.children.iter().map(|child| &child.1)),
             Self::Blend(Blend { base, over, .. })
             | Self::Add(Add { base, over, .. })
             | Self::Subtract(Subtract { base, over, .. }) => {
@@ -319,7 +288,7 @@ impl Node {
 }
 
 definition! {
-    /// States and the edges between them. It is a layer's node, or a state's in another machine.
+    /// States and the edges between them. It is a layer's node, a state's in another machine, or a mixer's child.
     Machine
     lists {
         /// It starts in the first, unless an edge from `entry` says otherwise.
@@ -338,6 +307,10 @@ definition! {
         /// A tree, or another machine.
         node: Node,
     }
+    optional {
+        /// The mask that its layer has while it plays. The states within it have it too, unless they have their own.
+        mask: String,
+    }
 }
 
 definition! {
@@ -350,6 +323,8 @@ definition! {
     optional {
         /// The cross-fade's length; by default 0.
         fade: f64,
+        /// Where each child starts.
+        enter: Enter,
     }
     plain {
         /// The cross-fade's shape.
@@ -358,6 +333,28 @@ definition! {
     lists {
         /// Counted from 0.
         children by child: Node,
+    }
+}
+
+definition! {
+    /// A machine that plays one cycle of a child that chance picks, and then exits. Unless the machine above goes on
+    /// from there, it picks again. Its states are named `0`, `1` and so on.
+    Random
+    optional {
+        /// The length of the cross-fade to the next pick, which is over when the child ends; by default 0.
+        fade: f64,
+        /// Where its first pick starts. Later ones start at their beginnings.
+        enter: Enter,
+    }
+    plain {
+        /// The cross-fade's shape.
+        curve: FadeCurve,
+        /// Never picks one child twice running, even if other states played between.
+        never_repeat: bool,
+    }
+    lists {
+        /// Each with its odds, which need not sum to 1.
+        children: (f64, Node),
     }
 }
 

@@ -23,6 +23,9 @@ definition! {
         tolerance: f64,
         /// The node of a first layer named `base`, beneath any other `layers`.
         graph: Node,
+        /// A character's size against the asset's; by default 1. It scales root motion and whatever is written in the
+        /// world, and is in the instance record.
+        scale: Value,
     }
     plain {
         /// How to read `asset`.
@@ -64,8 +67,10 @@ definition! {
         /// Its poses are deltas, which add to what lies beneath in place of overriding it.
         additive: bool,
         /// How many states can have weight at once, from 2 to 8. With 0, it is 4 for a machine and 2 for a
-        /// lone tree.
+        /// lone tree. Machines beneath its mixers each have as many.
         slots: usize,
+        /// It raises no markers or regions while a layer above hides all of it.
+        mute_when_covered: bool,
     }
 }
 
@@ -117,6 +122,9 @@ definition! {
         smoothing: f64,
         /// For a trigger: it lasts this many seconds, in place of one step.
         buffer: f64,
+        /// For a float or an int: each character draws its own value from its seed, evenly from the first of these to the
+        /// second, in place of the default.
+        random: [f64; 2],
     }
 }
 

@@ -1,76 +1,93 @@
 //! Machines in Graphviz's DOT language.
 
+use std::collections::HashMap;
+
 use super::sugar;
-use crate::def::{Condition, Edge, Machine, Moment, Node, RigDef};
+use crate::def::{Machine, Node, RigDef};
 
 pub(crate) fn dot(def: &RigDef) -> String {
     let mut lines = vec!["digraph rig {".to_owned(), "node [shape=box, style=rounded]".to_owned()];
     let layers = def.layers.iter().map(|layer| (layer.name.as_str(), &layer.node));
     for (index, (name, node)) in def.graph.iter().map(|node| ("base", node)).chain(layers).enumerate() {
-        state(&mut lines, &format!("n{index}"), name, node);
+        Drawing::of(&mut lines, &format!("n{index}"), name, node);
     }
     lines.join("\n  ") + "\n}\n"
 }
 
-/// Draws a state, and returns the ids that edges to it and from it use.
-fn state(lines: &mut Vec<String>, id: &str, name: &str, node: &Node) -> [String; 2] {
-    let Ok(Some(machine)) = sugar::machine(node) else {
-        lines.push(format!("{id} [label={}]", quoted(name)));
-        return [id.to_owned(), id.to_owned()];
-    };
-    lines.push(format!("subgraph cluster_{id} {{ label={}", quoted(name)));
-    states_and_edges(lines, id, &machine);
-    lines.push("}".to_owned());
-    let has_exit = machine.edges.iter().any(|edge| edge.to == "exit");
-    [format!("{id}_entry"), format!("{id}_{}", if has_exit { "exit" } else { "entry" })]
+/// A machine or a tree, with all the states within it. Edges come last, as one may lead into any of its machines.
+struct Drawing<'a> {
+    lines: &'a mut Vec<String>,
+    /// By path, the ids that edges to a state and from it use.
+    ends: HashMap<String, [String; 2]>,
+    /// Each edge's machine, its two ends as they are written, and its label.
+    edges: Vec<(String, [String; 2], String)>,
 }
 
-fn states_and_edges(lines: &mut Vec<String>, id: &str, machine: &Machine) {
-    for special in ["entry", "any", "exit"] {
-        if special == "entry" || machine.edges.iter().any(|edge| edge.from == special || edge.to == special) {
-            lines.push(format!("{id}_{special} [label={special}, shape=plaintext]"));
+impl Drawing<'_> {
+    /// Draws a node, and returns the id that leads into it.
+    fn of(lines: &mut Vec<String>, id: &str, name: &str, node: &Node) -> String {
+        let mut drawing = Drawing { lines, ends: HashMap::new(), edges: Vec::new() };
+        drawing.state(id, "", name, node);
+        for (machine, [from, to], label) in &drawing.edges {
+            let mut outwards =
+                std::iter::successors(Some(&machine[..]), |path| Some(path.rsplit_once('/')?.0));
+            let to = outwards.find_map(|path| drawing.ends.get(&format!("{path}/{to}")));
+            let ends = drawing.ends.get(&format!("{machine}/{from}")).zip(to);
+            drawing.lines.extend(ends.map(|(from, to)| format!("{} -> {} [label={label}]", from[1], to[0])));
+        }
+        drawing.ends[""][0].clone()
+    }
+
+    fn state(&mut self, id: &str, path: &str, name: &str, node: &Node) {
+        let Ok(Some(machine)) = sugar::machine(node) else {
+            self.lines.push(format!("{id} [label={}]", quoted(name)));
+            self.ends.insert(path.to_owned(), [id.to_owned(), id.to_owned()]);
+            return self.machines_beneath(id, id, name, node);
+        };
+        self.lines.push(format!("subgraph cluster_{id} {{ label={}", quoted(name)));
+        self.machine(id, path, &machine);
+        self.lines.push("}".to_owned());
+        let way_out = if machine.edges.iter().any(|edge| edge.to == "exit") { "exit" } else { "entry" };
+        self.ends.insert(path.to_owned(), [format!("{id}_entry"), format!("{id}_{way_out}")]);
+    }
+
+    /// Draws the machines beneath a mixer of the state `holder`.
+    fn machines_beneath(&mut self, holder: &str, id: &str, name: &str, mixer: &Node) {
+        for (index, (_, child)) in mixer.children().into_iter().enumerate() {
+            let id = format!("{id}_{index}");
+            if child.is_machine() {
+                let entry = Drawing::of(self.lines, &id, &format!("in {name}"), child);
+                self.lines.push(format!("{holder} -> {entry} [style=dotted]"));
+            } else {
+                self.machines_beneath(holder, &id, name, child);
+            }
         }
     }
-    let states = machine.states.iter().enumerate();
-    let ids: Vec<_> = states
-        .map(|(index, inner)| state(lines, &format!("{id}_{index}"), &inner.name, &inner.node))
-        .collect();
-    let end = |name: &str, side: usize| {
-        let found = machine.states.iter().position(|state| state.name == name);
-        found.map_or_else(|| format!("{id}_{name}"), |index| ids[index][side].clone())
-    };
-    lines.extend(ids.first().map(|first| format!("{id}_entry -> {} [style=dashed]", first[0])));
-    for edge in &machine.edges {
-        lines.push(format!(
-            "{} -> {} [label={}]",
-            end(&edge.from, 1),
-            end(&edge.to, 0),
-            quoted(&label(edge))
-        ));
-    }
-}
 
-fn label(edge: &Edge) -> String {
-    let conditions = edge.when.iter().map(|condition| match condition {
-        Condition::Trigger(key) | Condition::Is(key) => key.clone(),
-        Condition::Not(key) => format!("not {key}"),
-        Condition::Above(key, value) => format!("{key} > {value}"),
-        Condition::Below(key, value) => format!("{key} < {value}"),
-        Condition::AtLeast(key, value) => format!("{key} >= {value}"),
-        Condition::AtMost(key, value) => format!("{key} <= {value}"),
-        Condition::Equals(key, value) => format!("{key} = {value}"),
-        Condition::NotEquals(key, value) => format!("{key} != {value}"),
-    });
-    let moment = match &edge.at {
-        Moment::Now => None,
-        Moment::End => Some("at the end".to_owned()),
-        Moment::BeforeEnd(seconds) => Some(format!("{seconds} s before the end")),
-        Moment::Time(seconds) => Some(format!("at {seconds} s")),
-        Moment::Marker(name) => Some(format!("at {name}")),
-    };
-    let during = edge.during.iter().map(|region| format!("during {region}"));
-    let fade = edge.fade.map(|seconds| format!("fade {seconds} s"));
-    conditions.chain(during).chain(moment).chain(fade).collect::<Vec<_>>().join("\n")
+    fn machine(&mut self, id: &str, path: &str, machine: &Machine) {
+        for special in ["entry", "any", "exit"] {
+            if special == "entry"
+                || machine.edges.iter().any(|edge| edge.from == special || edge.to == special)
+            {
+                self.lines.push(format!("{id}_{special} [label={special}, shape=plaintext]"));
+                self.ends.insert(format!("{path}/{special}"), [(); 2].map(|()| format!("{id}_{special}")));
+            }
+        }
+        for (index, state) in machine.states.iter().enumerate() {
+            self.state(&format!("{id}_{index}"), &format!("{path}/{}", state.name), &state.name, &state.node);
+        }
+        let first = machine.states.first().map(|first| &self.ends[&format!("{path}/{}", first.name)][0]);
+        self.lines.extend(first.map(|first| format!("{id}_entry -> {first} [style=dashed]")));
+        for edge in &machine.edges {
+            for from in [&edge.from].into_iter().chain(&edge.also_from) {
+                self.edges.push((
+                    path.to_owned(),
+                    [from.clone(), edge.to.clone()],
+                    quoted(&edge.terms().join("\n")),
+                ));
+            }
+        }
+    }
 }
 
 fn quoted(text: &str) -> String {

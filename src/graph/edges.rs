@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::ids::Name;
 use super::schema::{Field, ParameterSet};
+use super::timers::Factor;
+use crate::base::chance::Purpose;
 use crate::base::time::Ticks;
 use crate::def::FadeCurve;
 
@@ -29,6 +31,17 @@ pub(crate) struct Machine {
     pub edges: Range<usize>,
     /// For a selector, its int. That is an index into the edges from `entry` and from `any`, as no other can hold.
     pub selector: Option<Field>,
+    /// For a random node, how it picks among the edges from `entry`.
+    pub odds: Option<Odds>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Odds {
+    /// By child.
+    pub odds: Vec<f64>,
+    pub purpose: Purpose,
+    /// If it never repeats, the column that remembers its last pick.
+    pub last_pick: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,17 +112,31 @@ pub(crate) enum Goal {
         break_loop: bool,
     },
     Time(Ticks),
+    Share(f64),
     Marker(Name),
     /// Any time within the region.
     Region(Name),
 }
 
-/// Where a state starts.
+impl Goal {
+    /// Whether a loop reaches it just as a lap ends.
+    pub fn is_at_seam(self) -> bool {
+        match self {
+            Self::End { lead, .. } => lead == 0,
+            Self::Share(share) => share > 0.0 && share == libm::floor(share),
+            _ => false,
+        }
+    }
+}
+
+/// Where a state or a node starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Start {
     Beginning,
     Time(Ticks),
     Marker(Name),
+    Share(Factor),
+    Random(Purpose),
 }
 
 /// An edge out of one state.

@@ -68,6 +68,8 @@ pub(crate) enum MixRule {
     /// With `w` the input limited to 0 and 1, the first child has `1 - w * base_loss` and the second `w * over_gain`.
     Pair {
         input: Input,
+        /// If the second child is a machine with empty states, its [presence](super::Nest::presence), which scales `w`.
+        presence: Option<WeightList>,
         base_loss: f32,
         over_gain: f32,
     },

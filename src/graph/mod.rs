@@ -5,6 +5,7 @@
 
 mod compile;
 mod dot;
+mod edge_info;
 mod edges;
 mod event_track;
 mod geometry;
@@ -20,7 +21,8 @@ mod timers;
 
 pub(crate) use compile::{Library, MaskInfo, check_size, compile};
 pub(crate) use dot::dot;
-pub(crate) use edges::{Edge, Goal, Machine, Start, Target, Test};
+pub use edge_info::EdgeInfo;
+pub(crate) use edges::{Edge, Goal, Machine, Odds, Start, Target, Test};
 pub(crate) use event_track::{Cue, CueKind, EventTrack, MarkerPart, TRACK_BITS, TrackMarker};
 pub(crate) use geometry::{Compass, Spoke, Triangles, angle};
 pub use ids::{EventKey, LayerId, StateId};
@@ -29,5 +31,5 @@ pub(crate) use mixers::{Input, MixRule, WeightList};
 pub use outline::{NodeId, NodeInfo};
 pub(crate) use outline::{NodeWeight, View};
 pub(crate) use sync::{INTERVAL, Role, Segment, SyncNode};
-pub(crate) use tables::{Foresight, Graph, Instance, Layer, Pose, State};
-pub(crate) use timers::{Course, Factor, Hold, IndependentMixer, Pick, Release, Timer};
+pub(crate) use tables::{Foresight, Graph, Instance, Layer, Link, Nest, Pose, State};
+pub(crate) use timers::{Course, Factor, Hold, IndependentMixer, NodeTimers, Pick, Release, Timer};

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::ids::EventKey;
 use super::parameter::{MOST_WORDS, Parameter, ParameterId};
+use crate::base::chance::Purpose;
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::{limits, names, time};
 use crate::def::{ParameterDef, ParameterType};
@@ -14,6 +15,9 @@ pub(crate) type ParameterSet = u32;
 /// Smoothed parameters change in every step while they move, so they share the low bits with no others.
 const SMOOTHED_BITS: u32 = 18;
 pub(crate) const SMOOTHED_SET: ParameterSet = (1 << SMOOTHED_BITS) - 1;
+
+/// The key of the int that a character's chance comes from.
+const SEED: &str = "@seed";
 
 /// Some bits of a column. Numbers take a whole word, and bools and triggers share one.
 ///
@@ -65,6 +69,11 @@ pub(crate) struct Schema {
     pub smoothed: Vec<usize>,
     pub triggers: Vec<usize>,
     pub watched: Vec<usize>,
+    /// The entry of the seed, if anything is left to chance, and the entries that are drawn from it.
+    pub seed: Option<usize>,
+    pub drawn: Vec<(usize, Purpose)>,
+    /// If edges are watched, the key of each one's events.
+    pub edge_keys: Vec<EventKey>,
 
     trigger_bits: u32,
     /// The column that the last bool or trigger went in, and how many of its bits are taken.
@@ -95,8 +104,22 @@ impl Schema {
         self.entries.iter().position(|entry| entry.def.key == key)
     }
 
+    /// The entry of the seed, which comes into being when it is first needed, even in a frozen schema.
+    pub fn need_seed(&mut self) -> Result<usize> {
+        if self.position(SEED).is_none() {
+            self.declare(&ParameterDef::new(SEED, ParameterType::Int(0)))?;
+        }
+        Ok(*self.seed.insert(self.find(SEED, ParameterType::Int(0))?))
+    }
+
     /// Adds a parameter, and returns its index.
     pub fn declare(&mut self, def: &ParameterDef) -> Result<usize> {
+        // The seed comes first, so that a packet or a save which has both ends up with its own value of this.
+        if def.random.is_some() {
+            ensure!(def.key != SEED, Invalid, at "random", "the seed cannot be drawn from itself");
+            self.need_seed()?;
+            self.drawn.push((self.entries.len(), Purpose::named(&def.key)));
+        }
         let (ParameterDef { key, value, .. }, index) = (def, self.entries.len());
         ensure!(!key.is_empty(), Invalid, "a parameter needs a key");
         ensure!(self.position(key).is_none(), Invalid, "parameter {key:?} is declared twice");
@@ -180,7 +203,7 @@ impl Schema {
     }
 }
 
-fn check(ParameterDef { key, value, smoothing, buffer }: &ParameterDef) -> Result<()> {
+fn check(ParameterDef { key, value, smoothing, buffer, random }: &ParameterDef) -> Result<()> {
     let (fits, most) = ((1..=MOST_WORDS).contains(&value.words()), limits::CUSTOM_BYTES);
     ensure!(fits, Limit, "a custom parameter has from 1 to {most} bytes");
     let is_sound = (0..value.words()).all(|word| value.accepts(value.default_word(word)));
@@ -193,6 +216,15 @@ fn check(ParameterDef { key, value, smoothing, buffer }: &ParameterDef) -> Resul
     if let Some(seconds) = *buffer {
         ensure!(*value == ParameterType::Trigger, WrongType, at "buffer", "only a trigger has a buffer time");
         time::duration(seconds).at("buffer")?;
+    }
+    if let Some([low, high]) = *random {
+        let is_sound = match value {
+            ParameterType::Float(_) => |end: f64| end.abs() <= f64::from(limits::MAGNITUDE),
+            ParameterType::Int(_) => |end: f64| f64::from(end as i32) == end,
+            _ => return Err(error!(WrongType, "only a float or an int can be drawn at random").at("random")),
+        };
+        ensure!(is_sound(low) && is_sound(high), Invalid, at "random", "{low} and {high} are not both values of {key:?}, which is of type {value}");
+        ensure!(low <= high, Invalid, at "random", "{low} is above {high}; give the least value first");
     }
     Ok(())
 }

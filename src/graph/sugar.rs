@@ -1,10 +1,10 @@
-//! The machines that selectors and one-shots stand for.
+//! The machines that selectors, one-shots and random nodes stand for.
 
 use std::borrow::Cow;
 
 use crate::base::error::{At, Result};
 use crate::base::time;
-use crate::def::{Condition, Edge, Machine, Moment, Node, OneShot, Selector, State};
+use crate::def::{Condition, Edge, Machine, Moment, Node, OneShot, Random, Selector, State};
 
 /// The machine that a node is or stands for, if any.
 pub(super) fn machine(node: &Node) -> Result<Option<Cow<'_, Machine>>> {
@@ -12,6 +12,7 @@ pub(super) fn machine(node: &Node) -> Result<Option<Cow<'_, Machine>>> {
         Node::Machine(machine) => Some(Cow::Borrowed(machine)),
         Node::Selector(node) => Some(Cow::Owned(selector(node)?)),
         Node::OneShot(node) => Some(Cow::Owned(one_shot(node)?)),
+        Node::Random(node) => Some(Cow::Owned(random(node)?)),
         _ => None,
     })
 }
@@ -46,4 +47,17 @@ fn one_shot(shot: &OneShot) -> Result<Machine> {
         states: vec![State::new("idle", Node::Empty), State::new("playing", (*shot.node).clone())],
         edges: [fire].into_iter().chain(abort).chain([end]).map(|edge| edge.curve(shot.curve)).collect(),
     })
+}
+
+fn random(random: &Random) -> Result<Machine> {
+    let fade = checked(random.fade, "fade")?;
+    let moment = if fade > 0.0 { Moment::BeforeEnd(fade) } else { Moment::End };
+    let mut machine = Machine::new();
+    for (index, (_, child)) in random.children.iter().enumerate() {
+        let name = index.to_string();
+        let exit =
+            Edge::new(&name, "exit").at(moment.clone()).break_loop(true).fade(fade).curve(random.curve);
+        machine = machine.edge(Edge::new("entry", &name)).edge(exit).state(State::new(name, child.clone()));
+    }
+    Ok(machine)
 }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::edges::{Edge, Machine, OwnEdge, Target};
+use super::edge_info::EdgeInfo;
+use super::edges::{Edge, Machine, OwnEdge, Start, Target};
 use super::event_track::EventTrack;
 use super::ids::{EventKey, LayerId, Names, StateId};
-use super::mixers::{Input, MixRule, WeightList};
+use super::mixers::{Input, Mix, MixRule, WeightList};
 use super::outline::NodeInfo;
-use super::schema::ParameterSet;
+use super::schema::{Field, ParameterSet};
 use super::sync::SyncNode;
-use super::timers::{NodeTimers, Timer};
+use super::timers::{Factor, NodeTimers, Timer};
 use crate::base::error::{Result, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::operation::Operation;
@@ -20,12 +21,17 @@ pub(crate) struct Graph {
     pub layers: Vec<Layer>,
     /// Each layer's, at that layer's index.
     pub instances: Vec<Instance>,
+    /// The machines beneath mixers, and the parameters that any of them reads.
+    pub nests: Vec<Nest>,
+    pub nest_inputs: ParameterSet,
     /// The instances' states, and from `clip_states` on one for each clip, for playing it directly.
     pub states: Vec<State>,
     pub clip_states: usize,
     pub machines: Vec<Machine>,
     /// Within a layer, a lower index is a higher priority.
     pub edges: Vec<Edge>,
+    /// By edge.
+    pub edge_infos: Vec<EdgeInfo>,
     pub timers: Vec<Timer>,
     pub syncs: Vec<SyncNode>,
     pub sync_groups: usize,
@@ -38,6 +44,10 @@ pub(crate) struct Graph {
     /// The bounds of a recipe.
     pub cost: Cost,
     pub has_root_motion: bool,
+    /// Each character's size, if the rig gives them any.
+    pub scale: Option<Input>,
+    /// The column of each character's seed, if anything is left to chance.
+    pub seed: Option<usize>,
     /// The tag of its states' and nodes' ids.
     pub tag: Tag,
 }
@@ -50,6 +60,22 @@ impl Graph {
     /// The machine instance that a layer plays.
     pub fn instance_of(&self, id: LayerId) -> Result<&Instance> {
         self.layer(id).map(|_| &self.instances[id.index()])
+    }
+
+    /// The machines beneath the mixers of a state.
+    #[inline(always)]
+    pub fn nests_of<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Nest> {
+        state.nests.iter().map(|&nest| &self.nests[nest])
+    }
+
+    /// The state that a target leads to if no edge from `entry` holds.
+    pub fn first_state(&self, mut target: Target) -> u16 {
+        loop {
+            match target {
+                Target::State(state) => return state,
+                Target::Enter(machine) | Target::Exit(machine) => target = self.machines[machine].first,
+            }
+        }
     }
 
     pub fn state_id(&self, index: usize) -> StateId {
@@ -65,7 +91,7 @@ impl Graph {
     pub fn visit_timers<'a>(&'a self, timer: usize, visit: &mut impl FnMut(&'a Timer)) {
         visit(&self.timers[timer]);
         match self.timers[timer] {
-            Timer::Still | Timer::Clip { .. } => {}
+            Timer::Still | Timer::Clip { .. } | Timer::Machine { .. } => {}
             Timer::Mixer(ref mixer) => {
                 mixer.children.iter().for_each(|&child| self.visit_timers(child, visit))
             }
@@ -123,16 +149,26 @@ pub(crate) struct Layer {
     /// If a parameter gives the weight, that parameter's column. Each step limits it to 0 and 1, into `weight`.
     pub weight_source: Option<usize>,
     pub mask: Option<MaskId>,
-    /// The mask's weight at the joint that travels.
+    /// Some of its states have masks of their own.
+    pub has_state_masks: bool,
+    /// The mask's weight at the joint that travels. If states have masks, it is 1, and the states have it.
     pub root_share: f32,
     pub operation: Operation,
+    /// If it is muted while covered, the masks within which a layer above covers all of it.
+    pub covering_masks: Option<Vec<MaskId>>,
 }
 
 impl Layer {
-    /// Whether nothing beneath shows, when it has that weight.
+    /// The mask that it has while it plays a state.
     #[inline(always)]
-    pub fn hides_all(&self, weight: f32) -> bool {
-        (weight == 1.0) & self.mask.is_none() & (self.operation == Operation::Blend)
+    pub fn mask_in(&self, state: &State) -> Option<MaskId> {
+        state.mask.or(self.mask)
+    }
+
+    /// Whether nothing beneath shows, when it has that weight and mask.
+    #[inline(always)]
+    pub fn hides_all(&self, weight: f32, mask: Option<MaskId>) -> bool {
+        (weight == 1.0) & mask.is_none() & (self.operation == Operation::Blend)
     }
 }
 
@@ -143,6 +179,7 @@ pub(crate) struct Instance {
     /// The layer whose triggers it spends, and in whose name it raises events.
     pub layer: LayerId,
     pub most_slots: usize,
+    /// Its own, each followed by those of the machines beneath its mixers.
     pub states: Range<usize>,
     pub entry: Target,
     /// The edges that leave a clip which is played directly.
@@ -152,6 +189,74 @@ pub(crate) struct Instance {
     pub has_entry_edges: bool,
     /// Its root motion counts.
     pub travels: bool,
+    /// The [`State::root_share`] of a state that has no mask of its own.
+    pub root_share: f32,
+    /// Some state has machines beneath its mixers.
+    pub has_nests: bool,
+}
+
+impl Instance {
+    /// How much a state's root motion counts, and how much of that beneath it hides.
+    #[inline(always)]
+    pub fn root_share_of(&self, state: &State) -> f32 {
+        state.root_share.unwrap_or(self.root_share)
+    }
+}
+
+/// A machine beneath a mixer. Each slot that plays its state has an instance of it, which keeps its own time.
+#[derive(Debug)]
+pub(crate) struct Nest {
+    pub instance: Instance,
+    /// Its index in the outline.
+    pub node: usize,
+    /// The slot's clock whose cycles say where the instance is kept, and whose position is that of a speed's.
+    pub clock: usize,
+    /// The mixers above it, from the top of the state down.
+    pub links: Vec<Link>,
+    /// If its empty states let another node show, where the weight of its other states is kept.
+    pub presence: Option<WeightList>,
+    /// Its time is among those that its state can report. Beneath a synchronised mixer, it is not.
+    pub reports_time: bool,
+    /// The sync groups that it has any node in, each with one such node.
+    pub groups: Vec<(usize, usize)>,
+}
+
+impl Nest {
+    /// The links from a node down, if the machine is that node or is beneath it. `None` stands for the top of its state.
+    pub fn links_from(&self, node: Option<usize>) -> Option<&[Link]> {
+        let Some(node) = node else { return Some(&self.links) };
+        let first = self.links.iter().position(|link| link.node == node);
+        first.map(|first| &self.links[first..]).or((node == self.node).then_some(&[]))
+    }
+}
+
+/// A mixer on the way down to a machine.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    /// Its index in the outline.
+    pub node: usize,
+    pub speed: Option<Factor>,
+    /// Its weights, and the child that the way goes on by.
+    pub mix: Mix,
+    pub child: usize,
+}
+
+/// Where one node of a state starts, if the edge into the state does not say.
+#[derive(Clone, Debug)]
+pub(crate) struct NodeStart {
+    /// Its index in the outline, or `None` for the whole state.
+    pub node: Option<usize>,
+    pub timers: NodeTimers,
+    pub start: Start,
+    /// It does not apply on coming from one of these states.
+    pub except_after: Range<usize>,
+}
+
+impl NodeStart {
+    /// Whether it applies on coming from that state, or from none.
+    pub fn applies_after(&self, previous: Option<usize>) -> bool {
+        previous.is_none_or(|previous| !self.except_after.contains(&previous))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -180,6 +285,18 @@ pub(crate) struct State {
     /// it, do not end just because the state does.
     pub waits_in: Option<usize>,
     pub foresight: Foresight,
+    /// Its own mask, and that mask's weight at the joint that travels.
+    pub mask: Option<MaskId>,
+    pub root_share: Option<f32>,
+    /// From the top of its tree down.
+    pub starts: Vec<NodeStart>,
+    /// The machine beneath a mixer that it is a state of, and those beneath its own mixers.
+    pub nested_in: Option<usize>,
+    pub nests: Vec<usize>,
+    /// The triggers that two or more of those read.
+    pub shared_triggers: Vec<Field>,
+    /// One of those has a node in a sync group, which only the walker can keep in phase.
+    pub has_grouped_nests: bool,
 }
 
 /// How far ahead a state's time can be known, while its parameters stay as they are.
@@ -187,7 +304,7 @@ pub(crate) struct State {
 pub(crate) enum Foresight {
     #[default]
     Far,
-    /// A hold may be released, or one of its nodes may follow another.
+    /// A hold may be released, one of its nodes may follow another, or a machine beneath a mixer may change state.
     OneStep,
     /// It may follow a lower layer, which has to be stepped first.
     None,
@@ -212,6 +329,11 @@ pub(crate) enum Pose {
     Sum {
         weights: WeightList,
         children: Vec<Pose>,
+    },
+    /// The slots of the [machine](Nest) that has this clock. An empty one is the clip `neutral`, or else is left out.
+    Machine {
+        clock: usize,
+        neutral: Option<ClipId>,
     },
     /// The operation's weight is that of the second operand.
     Apply {

@@ -46,6 +46,10 @@ pub(crate) enum Timer {
         offset: Ticks,
         stretch: bool,
     },
+    /// It only reports the time of the [machine](super::Nest) that has this clock, which is stepped apart.
+    Machine {
+        clock: usize,
+    },
 }
 
 impl Timer {
@@ -86,8 +90,8 @@ pub(crate) enum Pick {
     Child(usize),
 }
 
-/// A speed. A constant keeps double precision, so that 0.1 plays a second in exactly ten.
-#[derive(Clone, Copy, Debug)]
+/// A speed or a share. A constant keeps double precision, so that a speed of 0.1 plays a second in exactly ten.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Factor {
     Constant(f64),
     Column(usize),

@@ -60,6 +60,20 @@ pub fn clips_def() -> RigDef {
 /// | `attack` | a trigger: a jab, and while a blow is landing the next one |
 /// | `wave` | a trigger, on a layer over the upper body |
 pub fn def() -> RigDef {
+    with_graph(|locomotion| locomotion)
+}
+
+/// [`def`] with variety. Each character draws its `height`, which is its scale, and its `pace` from its seed, and starts
+/// to stand or walk at a random phase.
+pub fn varied_def() -> RigDef {
+    let drawn = |key: &str, range| ParameterDef::new(key, ParameterType::Float(1.0)).random(range);
+    with_graph(|locomotion| locomotion.speed("pace").enter(Enter::Random))
+        .parameter(drawn("height", [0.82, 1.1]))
+        .parameter(drawn("pace", [0.9, 1.1]))
+        .scale("height")
+}
+
+fn with_graph(vary: fn(Mixer1d) -> Mixer1d) -> RigDef {
     let directions = |centre: &str, gait: &str| {
         let spokes =
             [([0.0, 1.0], ""), ([0.0, -1.0], "_back"), ([1.0, 0.0], "_left"), ([-1.0, 0.0], "_right")];
@@ -83,7 +97,7 @@ pub fn def() -> RigDef {
         on("attack", "combo", "combo").during(after).enter(Enter::Marker(next.to_owned())).fade(0.12)
     };
     let machine = Machine::new()
-        .state(State::new("locomotion", locomotion))
+        .state(State::new("locomotion", vary(locomotion)))
         .state(State::new("jump", "jump"))
         .state(State::new("combo", "combo"))
         .edge(on("jump", "locomotion", "jump").fade(0.12))

@@ -14,7 +14,7 @@ mod figure;
 mod gait;
 mod graph;
 
-pub use graph::{clips_def, def};
+pub use graph::{clips_def, def, varied_def};
 
 use crate::asset::Asset;
 use crate::base::error::Result;

@@ -3,6 +3,7 @@
 use super::consensus;
 use super::locals::LocalPoses;
 use super::tables::PoseTables;
+use crate::base::ids::MaskId;
 use crate::base::operation::Operation;
 use crate::clip::Layout;
 use crate::recipe::{RecipeList, Task};
@@ -40,7 +41,7 @@ impl Kernel for Blending<'_> {
             let (first, end) = (locals.firsts[recipe], locals.firsts[recipe + 1]);
             let (mut top, mut next) = (first, first + 1);
             let tasks = if end == next { &[] } else { recipes.get(first_recipe + recipe) };
-            for task in tasks {
+            for (index, task) in tasks.iter().enumerate() {
                 let (operation, weight, mask) = match *task {
                     Task::Sample { .. } => continue,
                     Task::Begin => {
@@ -55,8 +56,11 @@ impl Kernel for Blending<'_> {
                 let (lower, upper) = (&mut lower[beneath * len..][..layout.len], &upper[..layout.len]);
                 match operation {
                     Some(operation) => {
-                        let weights =
-                            Weights { weight, mask: mask.map(|mask| &tables.masks[mask.index()][..]) };
+                        let mut weights = Weights::new(tables, weight, mask);
+                        if operation == Operation::BlendWithNext {
+                            shares_beneath_next(tables, weights, &tasks[index + 1..], &mut locals.shares);
+                            weights = Weights { weight: 1.0, mask: Some(&locals.shares) };
+                        }
                         apply_to_rotations::<L>(
                             operation,
                             weights,
@@ -120,7 +124,18 @@ struct Weights<'a> {
     mask: Option<&'a [F32x8]>,
 }
 
-impl Weights<'_> {
+impl<'a> Weights<'a> {
+    #[inline(always)]
+    fn new(tables: &'a PoseTables, weight: f32, mask: Option<MaskId>) -> Self {
+        Self { weight, mask: mask.map(|mask| &tables.masks[mask.index()][..]) }
+    }
+
+    /// Each number's weight, in the order of a pose buffer.
+    fn each(self) -> impl Iterator<Item = f32> + use<'a> {
+        let masked: &[f32] = bytemuck::cast_slice(self.mask.unwrap_or_default());
+        masked.iter().chain(std::iter::repeat(&1.0)).map(move |share| share * self.weight)
+    }
+
     /// Those at two places of a pose buffer, as [`Lanes::join`] takes them.
     #[inline(always)]
     fn at<L: Lanes>(self, first: usize, last: usize) -> L {
@@ -128,6 +143,37 @@ impl Weights<'_> {
             Some(mask) => L::join(&mask[first], &mask[last]) * L::splat(self.weight),
             None => L::splat(self.weight),
         }
+    }
+}
+
+/// The weights of a blend that leave its pose with `own` once the blends that it is taken with have had theirs. `later`
+/// are the tasks after it.
+#[inline(never)]
+fn shares_beneath_next(tables: &PoseTables, own: Weights, later: &[Task], shares: &mut [F32x8]) {
+    let (left, mut depth): (&mut [f32], _) = (bytemuck::cast_slice_mut(shares), 0);
+    left.fill(1.0);
+    for task in later {
+        match (*task, depth) {
+            (Task::Begin, _) => depth += 1,
+            (Task::Sample { .. }, _) => {}
+            (_, 2..) => depth -= 1,
+            (
+                Task::Apply { operation: next @ (Operation::Blend | Operation::BlendWithNext), weight, mask },
+                1,
+            ) => {
+                left.iter_mut()
+                    .zip(Weights::new(tables, weight, mask).each())
+                    .for_each(|(left, taken)| *left -= taken);
+                if next == Operation::Blend {
+                    break;
+                }
+                depth = 0;
+            }
+            _ => break,
+        }
+    }
+    for (share, own) in left.iter_mut().zip(own.each()) {
+        *share = if own > 0.0 { own / share.max(own) } else { 0.0 };
     }
 }
 
@@ -144,7 +190,7 @@ fn apply_to_rotations<L: Lanes>(
         let (base, upper) = (load::<L>(results).normalize(), load::<L>(uppers).normalize());
         let weight = weights.at(4 * index * each, 4 * (index * each + results.len() - 1));
         let result = match operation {
-            Operation::Blend => base.blend(upper, weight),
+            Operation::Blend | Operation::BlendWithNext => base.blend(upper, weight),
             Operation::Add => base * Quat::identity().blend(upper, weight),
             Operation::Subtract => base * Quat::identity().blend(upper, weight).conjugate(),
             Operation::Difference => Quat::identity().blend(upper.conjugate() * base, weight),
@@ -166,7 +212,7 @@ fn apply_to_numbers<E: Eight>(
         let (base, upper, weight) =
             (E::load(&lower[index]), E::load(&upper[index]), weights.at(index, index));
         lower[index] = match (operation, index >= layout.scales_start) {
-            (Operation::Blend, _) => lerp(base, upper, weight),
+            (Operation::Blend | Operation::BlendWithNext, _) => lerp(base, upper, weight),
             (Operation::Add, false) => base + upper * weight,
             (Operation::Add, true) => base * lerp(one, upper, weight),
             (Operation::Subtract, false) => base - upper * weight,

@@ -98,6 +98,7 @@ impl PoseScratch {
             reads: Vec::with_capacity(BLOCK * most_samples),
             disputes: Vec::with_capacity(poses),
             terms: Vec::with_capacity(most_samples),
+            shares: bytemuck::zeroed_vec(pose_len),
         };
         // A thread's first job may come in any frame, so it has the room for the usual outputs from the start.
         let mut hierarchy = HierarchyScratch::default();
@@ -132,9 +133,9 @@ impl PoseScratch {
                 phase!(stopwatch, Blending, simd.run(blending));
             }
             phase!(stopwatch, Hierarchy, {
-                let worlds = recipes.worlds.get(block).unwrap_or_default();
+                let placements = recipes.placements.get(block).unwrap_or_default();
                 let mut descend = |plan, out| {
-                    simd.run(Hierarchy { plan, format, layout, locals, worlds, scratch, out, streams });
+                    simd.run(Hierarchy { plan, format, layout, locals, placements, scratch, out, streams });
                 };
                 if is_local {
                     write_locals(tables, locals, joints);

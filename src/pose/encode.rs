@@ -2,7 +2,7 @@
 
 use super::format::{Encoding, Format};
 use super::staging::Staging;
-use crate::base::motion::{Motion, sin_cos};
+use crate::base::motion::{Motion, Placement, sin_cos};
 use crate::simd::{Affine, Lanes, MOST_LANES, Mask, Quat, Vec3};
 
 /// An axis that is shorter than this has no direction.
@@ -10,27 +10,30 @@ const SHORTEST_AXIS: f32 = 1e-18;
 
 /// Where one register's worth of characters stand.
 #[derive(Clone, Copy)]
-struct Placement<L> {
+struct Placements<L> {
     position: Vec3<L>,
+    scale: L,
+    /// Those of the heading, times the scale.
     sine: L,
     cosine: L,
 }
 
-impl<L: Lanes> Placement<L> {
-    /// Lanes that have no world stand at the origin.
+impl<L: Lanes> Placements<L> {
+    /// Lanes that have no placement stand at the origin.
     #[inline(always)]
-    fn new(worlds: &[Motion]) -> Self {
-        let mut columns = [0.0, 0.0, 0.0, 0.0, 1.0].map(|number| [number; MOST_LANES]);
-        for (lane, &Motion { translation: [x, y, z], yaw }) in worlds.iter().take(L::WIDTH).enumerate() {
-            let (sine, cosine) = sin_cos(yaw);
+    fn new(placements: &[Placement]) -> Self {
+        let mut columns = [0.0, 0.0, 0.0, 1.0, 0.0, 1.0].map(|number| [number; MOST_LANES]);
+        for (lane, &Placement { world, scale }) in placements.iter().take(L::WIDTH).enumerate() {
+            let (Motion { translation: [x, y, z], .. }, (sine, cosine)) = (world, sin_cos(world.yaw));
             columns
                 .iter_mut()
-                .zip([x, y, z, sine, cosine])
+                .zip([x, y, z, scale, sine * scale, cosine * scale])
                 .for_each(|(column, number)| column[lane] = number);
         }
-        let [x, y, z, sine, cosine] = &columns;
+        let [x, y, z, scale, sine, cosine] = &columns;
         Self {
             position: Vec3([L::read(x), L::read(y), L::read(z)]),
+            scale: L::read(scale),
             sine: L::read(sine),
             cosine: L::read(cosine),
         }
@@ -38,7 +41,7 @@ impl<L: Lanes> Placement<L> {
 
     #[inline(always)]
     fn turn(&self, Vec3([x, y, z]): Vec3<L>) -> Vec3<L> {
-        Vec3([self.cosine * x + self.sine * z, y, self.cosine * z - self.sine * x])
+        Vec3([self.cosine * x + self.sine * z, self.scale * y, self.cosine * z - self.sine * x])
     }
 
     #[inline(always)]
@@ -51,13 +54,13 @@ impl<L: Lanes> Placement<L> {
 pub(super) struct Encoder<'a, L> {
     pub staging: Staging<'a, L>,
     encoding: Encoding,
-    placement: Option<Placement<L>>,
+    placement: Option<Placements<L>>,
 }
 
 impl<'a, L: Lanes> Encoder<'a, L> {
     #[inline(always)]
-    pub fn new(staging: Staging<'a, L>, format: Format, worlds: &[Motion]) -> Self {
-        let placement = if format.space.is_in_world() { Some(Placement::new(worlds)) } else { None };
+    pub fn new(staging: Staging<'a, L>, format: Format, placements: &[Placement]) -> Self {
+        let placement = if format.space.is_in_world() { Some(Placements::new(placements)) } else { None };
         Self { staging, encoding: format.encoding, placement }
     }
 

@@ -1,5 +1,7 @@
 //! The forms in which poses are written.
 
+use crate::base::error::{Result, ensure};
+
 /// What a pose's joints are relative to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,7 +13,7 @@ pub enum Space {
     /// A [`Matrix`](crate::Matrix) for each joint of each skin, in the order that meshes' joint indices use: model
     /// times inverse bind. With no skin, the same as [`Space::Model`].
     Skinning,
-    /// [`Space::Model`], moved to the character's [place in the world](crate::Crowd::world). At a reduced rate, a pose
+    /// [`Space::Model`], scaled and moved to the character's [place in the world](crate::Crowd::world). At a reduced rate, a pose
     /// keeps the place at which it was written. A shared pose has no place, so a crowd that has any refuses this.
     World,
     /// [`Space::Skinning`], moved likewise.
@@ -43,7 +45,8 @@ pub enum Encoding {
     /// 16 floats: four columns, the last of which is the translation. It is the layout of glTF, GLSL and `glam`.
     Matrix4x4,
     /// 8 floats: the x, y, z and w of a unit rotation with w not negative, and then those of the dual part, which is
-    /// half the translation times that rotation. It has no scale, so it is refused where any joint has one.
+    /// half the translation times that rotation. It has no scale, so it is refused where any joint has one,
+    /// and in the world for characters that have one.
     DualQuaternion,
     /// 12 floats: a dual quaternion, then a scale along x, y and z that comes before it, and a 0. Shear is left out.
     ScaledDualQuaternion,
@@ -94,6 +97,17 @@ impl Format {
     /// The floats that stand for each.
     pub const fn encoding(self) -> Encoding {
         self.encoding
+    }
+
+    /// Refuses a format that would lose the scale of characters, if they have any.
+    pub(crate) fn check_scale(self, is_scaled: impl FnOnce() -> bool) -> Result<()> {
+        let is_lost = self.space.is_in_world() && self.encoding == Encoding::DualQuaternion && is_scaled();
+        ensure!(
+            !is_lost,
+            Invalid,
+            "a dual quaternion cannot hold a character's scale; use the scaled encoding"
+        );
+        Ok(())
     }
 }
 

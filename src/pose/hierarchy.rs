@@ -6,7 +6,7 @@ use super::locals::LocalPoses;
 use super::plan::Plan;
 use super::staging::{Staging, ring_len};
 use super::step::{Form, Origin, Step};
-use crate::base::motion::Motion;
+use crate::base::motion::Placement;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
 use crate::simd::{Affine, F32x8, Kernel, LANES, Lanes, Line, LineWriter, MOST_LANES, Quat, Vec3};
@@ -59,7 +59,7 @@ pub(super) struct Hierarchy<'a> {
     pub layout: &'a Layout,
     pub locals: &'a LocalPoses,
     /// Those of the recipes of `locals`, or none.
-    pub worlds: &'a [Motion],
+    pub placements: &'a [Placement],
     pub scratch: &'a mut HierarchyScratch,
     /// Room for exactly those recipes.
     pub out: &'a mut [f32],
@@ -69,7 +69,7 @@ pub(super) struct Hierarchy<'a> {
 impl Kernel for Hierarchy<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { plan, format, layout, locals, worlds, scratch, out, streams } = self;
+        let Self { plan, format, layout, locals, placements, scratch, out, streams } = self;
         let ring = scratch.make_room(layout, plan, format);
         let mut descent = Descent::<L> {
             rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
@@ -93,7 +93,7 @@ impl Kernel for Hierarchy<'_> {
                 || descent.turn(plan, layout),
             );
             let staging = Staging::new(&mut scratch.ring[..ring], writer);
-            let mut encoder = Encoder::new(staging, format, worlds.get(first..).unwrap_or_default());
+            let mut encoder = Encoder::new(staging, format, placements.get(first..).unwrap_or_default());
             for (index, step) in plan.steps.iter().enumerate() {
                 descent.walk(step, descent.factors[index], &mut encoder);
                 encoder.staging.write_up_to(step.complete * quads);

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::base::motion::{Motion, sin_cos};
+use crate::base::motion::{Placement, sin_cos};
 use crate::base::transform::Matrix;
 
 /// A character's pose index and place in the world: 32 bytes that a shader reads as they are. See
@@ -12,7 +12,7 @@ use crate::base::transform::Matrix;
 pub struct Instance {
     /// Where its origin is.
     pub position: [f32; 3],
-    /// Its size against the rig's: 1, or 0 in a record that stands for no one.
+    /// Its [size](crate::def::RigDef::scale) against the asset's; 0 in a record that stands for no one.
     pub scale: f32,
     /// The sine of its heading. It faces along `[sine, 0, cosine]` if the rig faces +Z.
     pub sine: f32,
@@ -29,9 +29,9 @@ impl Instance {
     pub const NONE: Self =
         Self { position: [0.0; 3], scale: 0.0, sine: 0.0, cosine: 1.0, pose: u32::MAX, row: u32::MAX };
 
-    pub(crate) fn new(world: Motion, pose: u32, row: u32) -> Self {
+    pub(crate) fn new(Placement { world, scale }: Placement, pose: u32, row: u32) -> Self {
         let (sine, cosine) = sin_cos(world.yaw);
-        Self { position: world.translation, scale: 1.0, sine, cosine, pose, row }
+        Self { position: world.translation, scale, sine, cosine, pose, row }
     }
 
     /// Its transform from model space to the world.

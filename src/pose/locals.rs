@@ -34,6 +34,8 @@ pub(super) struct LocalPoses {
     /// The sums whose terms may disagree, by pose, and working memory for one.
     pub disputes: Vec<Dispute>,
     pub terms: Vec<Term>,
+    /// Working memory of a pose's length, for the weights of a blend that is taken with others.
+    pub shares: Vec<F32x8>,
 }
 
 impl LocalPoses {

@@ -9,7 +9,7 @@ pub(crate) use wire::{Wire, most_bytes};
 use crate::base::error::{Result, ensure};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::limits;
-use crate::base::motion::Motion;
+use crate::base::motion::Placement;
 use crate::base::operation::{Operation, same_kind};
 use crate::base::tag::Tag;
 
@@ -161,7 +161,7 @@ pub(crate) struct RecipeList {
     pub tasks: Vec<Task>,
     ends: Vec<usize>,
     /// Where each one's character stands, if that is wanted; otherwise none.
-    pub worlds: Vec<Motion>,
+    pub placements: Vec<Placement>,
     /// Working memory for quantising.
     pub bytes: Vec<u8>,
 }
@@ -169,8 +169,8 @@ pub(crate) struct RecipeList {
 impl RecipeList {
     pub fn with_capacity(recipes: usize, tasks_each: usize) -> Self {
         let bytes = Vec::with_capacity(wire::most_bytes(tasks_each));
-        let (ends, worlds) = (Vec::with_capacity(recipes), Vec::with_capacity(recipes));
-        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends, worlds, bytes }
+        let (ends, placements) = (Vec::with_capacity(recipes), Vec::with_capacity(recipes));
+        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends, placements, bytes }
     }
 
     /// Ends the recipe whose tasks were just pushed.
@@ -182,7 +182,7 @@ impl RecipeList {
     pub fn clear(&mut self) {
         self.tasks.clear();
         self.ends.clear();
-        self.worlds.clear();
+        self.placements.clear();
     }
 
     pub fn len(&self) -> usize {

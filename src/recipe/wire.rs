@@ -17,10 +17,10 @@ const COUNT_BITS: u32 = 4;
 /// This count says that the true one follows, in [`LONG_COUNT_BITS`].
 const LONG_COUNT: u32 = (1 << COUNT_BITS) - 1;
 const LONG_COUNT_BITS: u32 = 11;
-/// Half of the codes are left for later kinds of task.
+/// Three of the codes are left for later kinds of task.
 const OPERATION_BITS: u32 = 3;
-const OPERATIONS: [Operation; 4] =
-    [Operation::Blend, Operation::Add, Operation::Subtract, Operation::Difference];
+const OPERATIONS: [Operation; 5] =
+    [Operation::Blend, Operation::Add, Operation::Subtract, Operation::Difference, Operation::BlendWithNext];
 
 /// A bound on the size of a recipe of that many tasks.
 pub(crate) fn most_bytes(tasks: usize) -> usize {
@@ -153,10 +153,13 @@ impl Wire {
     }
 
     fn put_applications(&self, tasks: &[Task], out: &mut BitWriter) {
+        // Without the blend that ends them, blends that are taken together would take in the next layer's.
+        let mut is_awaited = false;
         for (task, inner) in steps(tasks) {
             let Task::Apply { operation, weight, mask } = task else { continue };
             let weight = (weight * FULL_WEIGHT as f32 + 0.5) as u32;
-            if weight > 0 || operation == Operation::Difference {
+            if weight > 0 || operation == Operation::Difference || is_awaited {
+                is_awaited = operation == Operation::BlendWithNext;
                 out.put(1, 1);
                 out.put(operation as u32, OPERATION_BITS);
                 out.put(weight, WEIGHT_BITS);

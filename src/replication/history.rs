@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use crate::base::error::{Result, error};
-use crate::base::motion::Motion;
+use crate::base::motion::{Motion, Placement};
 use crate::state::character::Character;
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
@@ -11,7 +11,7 @@ pub(super) struct Moment {
     pub tick: u32,
     /// Of its recipe; 0 if the place is free.
     len: u32,
-    pub world: Motion,
+    pub placement: Placement,
 }
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
@@ -35,6 +35,8 @@ pub(super) struct History {
     pub stride: usize,
     /// One more than the highest row heard of.
     pub rows: usize,
+    /// Some character has had a scale other than 1.
+    pub has_scales: bool,
 }
 
 impl History {
@@ -46,7 +48,7 @@ impl History {
             bytemuck::try_zeroed_vec(moments.saturating_mul(stride)),
         ) {
             (Ok(tenants), Ok(moments), Ok(bytes)) => {
-                Ok(Self { tenants, moments, bytes, depth, stride, rows: 0 })
+                Ok(Self { tenants, moments, bytes, depth, stride, rows: 0, has_scales: false })
             }
             _ => Err(error!(Limit, "no memory for {depth} recipes of each of {capacity} characters")),
         }
@@ -87,7 +89,7 @@ impl History {
 
     /// Keeps a recipe in place of the oldest, unless it is older still or its tick is already there.
     #[inline]
-    pub fn keep(&mut self, character: Character, tick: u32, recipe: &[u8], world: Motion) {
+    pub fn keep(&mut self, character: Character, tick: u32, recipe: &[u8], placement: Placement) {
         if !self.hear(character, tick, true) {
             return;
         }
@@ -98,7 +100,8 @@ impl History {
         if age(&moments[oldest]) < i64::from(tick)
             && moments.iter().all(|moment| age(moment) != i64::from(tick))
         {
-            moments[oldest] = Moment { tick, len: recipe.len() as u32, world };
+            moments[oldest] = Moment { tick, len: recipe.len() as u32, placement };
+            self.has_scales |= placement.scale != 1.0;
             self.bytes[(first + oldest) * self.stride..][..recipe.len()].copy_from_slice(recipe);
         }
     }
@@ -128,11 +131,12 @@ impl History {
     }
 
     /// Where a row's character stands at a time.
-    pub fn world(&self, row: usize, time: f64) -> Option<Motion> {
-        let ((from, _), next) = self.around(row, time)?;
-        Some(next.map_or(from.world, |((to, _), share)| {
+    pub fn placement(&self, row: usize, time: f64) -> Option<Placement> {
+        let ((Moment { placement: from, .. }, _), next) = self.around(row, time)?;
+        Some(next.map_or(*from, |((Moment { placement: to, .. }, _), share)| {
             let gap = to.world.plus(from.world, -1.0);
-            from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share)
+            let world = from.world.plus(Motion { yaw: libm::remainderf(gap.yaw, TAU), ..gap }, share);
+            Placement { world, scale: from.scale + (to.scale - from.scale) * share }
         }))
     }
 }

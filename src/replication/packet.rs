@@ -10,7 +10,9 @@ const LEAST_BYTES: usize = 64;
 /// The most that UDP carries.
 pub(super) const MOST_BYTES: usize = 65_507;
 
-pub(super) const POSES: Format = Format { name: "pose packet", tag: b"P", version: 1 };
+pub(super) const POSES: Format = Format { name: "pose packet", tag: b"P", version: 2 };
+/// Version 2 only adds a scale to each world transform, so a sender that has none to send keeps to version 1.
+pub(super) const UNSCALED_POSES: Format = Format { version: 1, ..POSES };
 pub(super) const PARAMETERS: Format = Format { name: "parameter packet", tag: b"V", version: 1 };
 
 /// What a record holds, in the low bits of its character's generation.

@@ -8,7 +8,7 @@ use super::sender::{EVENT_KINDS, key_hash};
 use crate::base::bytes::Reader;
 use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
-use crate::base::motion::Motion;
+use crate::base::motion::{Motion, Placement};
 use crate::base::operation::Operation;
 use crate::base::profile::zone;
 use crate::crowd::Crowd;
@@ -30,7 +30,7 @@ const LEAST_ROOM: (usize, usize) = (256, 16);
 const REMEMBERED_PACKETS: usize = 4_096;
 
 /// Where in its packet a record's recipe starts and ends, and its world transform.
-type Body = ([u16; 2], Motion);
+type Body = ([u16; 2], Placement);
 
 /// The client's end of a connection: recipes by row and by tick, with no graph.
 ///
@@ -123,8 +123,8 @@ impl Receiver {
         self.newest = self.newest.max(Some(header.tick));
         for &(character, body) in &self.checked {
             match body {
-                Some(([start, end], world)) => {
-                    self.history.keep(character, header.tick, &packet[start.into()..end.into()], world)
+                Some(([start, end], placement)) => {
+                    self.history.keep(character, header.tick, &packet[start.into()..end.into()], placement)
                 }
                 None => _ = self.history.hear(character, header.tick, false),
             }
@@ -147,9 +147,9 @@ impl Receiver {
                     let (len, poses) = self.rig.0.wire.decode(input.rest(), &mut self.recipe.tasks)?;
                     self.check_room(len, poses)?;
                     input.take(len)?;
-                    let mut number = || if kind == Kind::WithWorld { input.float(1e30) } else { Ok(0.0) };
-                    let world = Motion { translation: [number()?, number()?, number()?], yaw: number()? };
-                    self.checked.push((character, Some(([start as u16, (start + len) as u16], world))));
+                    let placement =
+                        if kind == Kind::WithWorld { read_placement(input)? } else { Placement::default() };
+                    self.checked.push((character, Some(([start as u16, (start + len) as u16], placement))));
                 }
             }
         }
@@ -185,7 +185,7 @@ impl Receiver {
         for character in crowd.characters() {
             bytes.clear();
             crowd.encode_recipe(character, &mut self.recipe, &mut bytes)?;
-            self.history.keep(character, tick, &bytes, crowd.world_or_origin(character)?);
+            self.history.keep(character, tick, &bytes, crowd.placement(character)?);
         }
         (self.recipe.bytes, self.newest) = (bytes, self.newest.max(Some(tick)));
         self.history.forget_before(tick);
@@ -248,16 +248,17 @@ impl Receiver {
             BufferSize,
             "{rows} rows need as many instance records, but the buffer has {has}"
         );
+        out.format.check_scale(|| history.has_scales)?;
         self.evaluator.run(rows, 2 * self.most_poses, out, |rows, list| {
             rows.clone().for_each(|row| write_recipe(rig, history, row, tick, list));
             if is_in_world {
-                list.worlds.extend(rows.map(|row| history.world(row, tick).unwrap_or_default()));
+                list.placements.extend(rows.map(|row| history.placement(row, tick).unwrap_or_default()));
             }
         })?;
         with_standard_floats(|| {
             for (instance, row) in instances.into_iter().flatten().zip(0..rows as u32) {
-                let world = history.world(row as usize, tick);
-                *instance = world.map_or(Instance::NONE, |world| Instance::new(world, row, row));
+                let placement = history.placement(row as usize, tick);
+                *instance = placement.map_or(Instance::NONE, |placement| Instance::new(placement, row, row));
             }
         });
         Ok(())
@@ -272,7 +273,7 @@ impl Receiver {
         characters.iter().try_for_each(|&character| self.world(character, tick).map(drop))?;
         characters.iter().for_each(|character| {
             write_recipe(&self.rig, &self.history, character.row(), tick, &mut out.list);
-            out.list.worlds.push(self.history.world(character.row(), tick).unwrap_or_default());
+            out.list.placements.push(self.history.placement(character.row(), tick).unwrap_or_default());
         });
         out.most_poses = out.most_poses.max(2 * self.most_poses);
         Ok(())
@@ -286,7 +287,8 @@ impl Receiver {
         ensure!(tick.is_finite(), Invalid, "the tick is {tick}");
         let found = self
             .history
-            .world(character.row(), tick)
+            .placement(character.row(), tick)
+            .map(|placement| placement.world)
             .filter(|_| self.character(character.row()) == Some(character));
         found.ok_or_else(|| error!(Stale, "the receiver has no such character in row {}", character.row))
     }
@@ -320,6 +322,14 @@ fn write_recipe(rig: &Rig, history: &History, row: usize, tick: f64, list: &mut 
         }
     }
     list.end_recipe();
+}
+
+fn read_placement(input: &mut Reader) -> Result<Placement> {
+    let mut number = || input.float(1e30);
+    let world = Motion { translation: [number()?, number()?, number()?], yaw: number()? };
+    let scale = if input.version > 1 { input.float(limits::SCALE)? } else { 1.0 };
+    ensure!(scale > 0.0, Invalid, "a scale is {scale}");
+    Ok(Placement { world, scale })
 }
 
 fn read_event(character: Character, keys: &[u32], input: &mut Reader) -> Result<Option<Event>> {

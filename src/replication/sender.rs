@@ -1,6 +1,6 @@
 //! Writes recipes, root transforms, events and despawns into packets.
 
-use super::packet::{Kind, POSES, Packer, Stamp};
+use super::packet::{Kind, POSES, Packer, Stamp, UNSCALED_POSES};
 use crate::base::bytes::Writer;
 use crate::base::error::{Result, ensure};
 use crate::base::profile::zone;
@@ -73,7 +73,8 @@ impl Sender {
         self.packer.set_limit(bytes)
     }
 
-    /// Also sends each character's [world transform](Crowd::world), in 16 bytes.
+    /// Also sends each character's [world transform](Crowd::world), in 16 bytes; and in 4 more its scale, if the rig
+    /// gives it one.
     pub fn send_world_transforms(&mut self, on: bool) {
         self.sends_worlds = on;
     }
@@ -113,7 +114,9 @@ impl Sender {
             self.tick
         );
         self.tick = tick;
-        let (stamp, mut sent) = (Stamp { format: &POSES, hash: self.rig.pose_hash(), tick }, Sent::default());
+        let sends_scales = self.sends_worlds && crowd.rig().0.graph.scale.is_some();
+        let format = if sends_scales { &POSES } else { &UNSCALED_POSES };
+        let (stamp, mut sent) = (Stamp { format, hash: self.rig.pose_hash(), tick }, Sent::default());
         let (mut packets, mut bytes) = (0, 0);
         let send = &mut |packet: &[u8]| {
             (packets, bytes) = (packets + 1, bytes + packet.len());
@@ -129,6 +132,9 @@ impl Sender {
                 bytemuck::cast::<_, [f32; 4]>(world)
                     .into_iter()
                     .for_each(|number| self.packer.body.float(number));
+            }
+            if sends_scales {
+                self.packer.body.float(crowd.placement(character)?.scale);
             }
             self.packer.add(
                 stamp,

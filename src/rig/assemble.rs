@@ -72,11 +72,8 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
     let pose_tag = Tag::of(pose_hash);
     let library = Library { clips: &clips, masks: &masks, tag: pose_tag, other_clips };
     let (graph, schema) = graph::compile(&def, &library, &mut warnings)?;
-    for used in schema.entries.iter().skip(def.parameters.len()).map(|entry| &entry.def.key) {
-        let meant = def.parameters.iter().map(|declared| &declared.key).find(|key| names::is_slip(used, key));
-        warnings
-            .extend(meant.map(|key| format!("parameter {used:?} is not declared; did you mean {key:?}?")));
-    }
+    let (warnings, warning_places) =
+        warnings.into_iter().map(|warning| (warning.text, warning.place)).unzip();
     let wire = Wire::new(
         tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)),
         masks.len(),
@@ -99,6 +96,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         pose_hash,
         pose_tag,
         warnings,
+        warning_places,
     })))
 }
 

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use crate::asset::{Asset, Curve, Mesh, RawClip, Side, Skeleton, Skin, Target};
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::time::{self, Looping};
+use crate::base::warning::Warning;
 use crate::base::{exact, limits, names};
 use crate::clip::keys::Keys;
 use crate::clip::{self, ExactPose, Layout, RootTrack, Source};
@@ -25,7 +26,7 @@ pub(super) struct CompiledAssets {
     pub keys: Vec<Keys>,
     /// For each of the definition's `clips`: its largest error and its travel.
     pub clips: Vec<(f64, Option<RootTrack>)>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers.
@@ -35,7 +36,7 @@ pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<CompiledAssets>
     let tolerance = def.tolerance.unwrap_or(DEFAULT_TOLERANCE);
     ensure!((1e-7..=0.1).contains(&tolerance), Invalid, at "tolerance", "{tolerance} is not between 1e-7 and 0.1");
     list_clips(def, asset)?;
-    let mut warnings = asset.warnings.clone();
+    let mut warnings = asset.warnings.iter().map(|text| Warning::about("asset", text)).collect();
     let (files, file_of_clip) = load_files(def, &mut warnings)?;
     let (mut asset, mut raw) = (Cow::Borrowed(asset), Vec::new());
     let others =
@@ -46,7 +47,9 @@ pub(super) fn compile(def: &mut RigDef, asset: &Asset) -> Result<CompiledAssets>
     }
     let asset = &*asset;
     for (index, (clip, other)) in others() {
-        raw.push(fetch(clip, asset, other, &mut warnings).at(format_args!("clips[{index}]"))?);
+        let (place, mut report) = (format!("clips[{index}]"), Vec::new());
+        raw.push(fetch(clip, asset, other, &mut report).at(&place)?);
+        warnings.extend(report.into_iter().map(|text| Warning::about(&place, text)));
     }
     let curves = gather_curves(asset, &raw)?;
     let rest = ExactPose::rest(&asset.skeleton, &curves);
@@ -125,14 +128,15 @@ fn list_clips(def: &mut RigDef, asset: &Asset) -> Result<()> {
 }
 
 /// The files that clips come from, each read once; and for each clip, which is its own.
-fn load_files(def: &RigDef, warnings: &mut Vec<String>) -> Result<(Vec<Asset>, Vec<Option<usize>>)> {
+fn load_files(def: &RigDef, warnings: &mut Vec<Warning>) -> Result<(Vec<Asset>, Vec<Option<usize>>)> {
     let (mut known, mut files, mut file_of_clip) = (Vec::new(), Vec::new(), Vec::new());
     for (index, clip) in def.clips.iter().enumerate() {
         let wanted = clip.file.as_ref().map(|path| (path, clip.import.as_ref().unwrap_or(&def.import)));
         if let Some((path, options)) = wanted.filter(|wanted| !known.contains(wanted)) {
             let place = format!("clips[{index}].file");
-            let file = Asset::load_with(path, options).map_err(|error| error.quoted().at(place))?;
-            warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+            let file = Asset::load_with(path, options).map_err(|error| error.quoted().at(&place))?;
+            let quoted = |text| Warning::about(&place, format!("{}: {text}", path.display()));
+            warnings.extend(file.warnings.iter().map(quoted));
             files.push(file);
             known.push((path, options));
         }
@@ -214,6 +218,9 @@ fn source<'a>(
         time::duration(seconds).at("close_loop")?;
         source.close_loop(seconds as f32);
     }
+    if std::mem::take(&mut clip.velocity_from_feet) {
+        clip.velocity = Some(velocity_from_feet(clip, &source, asset)?);
+    }
     let mut plants = MarkerTrack::new().name("foot_plants");
     for (name, foot) in std::mem::take(&mut clip.foot_plants) {
         let foot = asset.find_bone(&foot).at("foot_plants")?;
@@ -223,6 +230,18 @@ fn source<'a>(
     }
     clip.tracks.extend((!plants.markers.is_empty()).then_some(plants));
     Ok(source)
+}
+
+fn velocity_from_feet(clip: &ClipDef, source: &Source, asset: &Asset) -> Result<[f64; 3]> {
+    let place = "velocity_from_feet";
+    let is_alone = clip.velocity.is_none() && clip.root_motion.is_none();
+    ensure!(is_alone, Invalid, at place, "it is for a clip with no `velocity` and no `root_motion`");
+    ensure!(!clip.foot_plants.is_empty(), Invalid, at place, "it needs `foot_plants`, to know the feet");
+    let feet = clip.foot_plants.values().map(|foot| asset.find_bone(foot)).collect::<Result<Vec<_>>>();
+    let velocity = clip::velocity_from_feet(source, &feet.at("foot_plants")?);
+    let is_sound = velocity.iter().all(|speed| speed.abs() <= f64::from(limits::MAGNITUDE));
+    ensure!(is_sound, Invalid, at place, "the feet move at {velocity:?}, which is not a velocity");
+    Ok(velocity)
 }
 
 fn reference(

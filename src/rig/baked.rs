@@ -134,6 +134,6 @@ fn read(input: &mut Reader) -> Result<(RigDef, CompiledAssets)> {
         "its clips are not those of its definition"
     );
     input.finish()?;
-    let Asset { skeleton, skins, meshes, warnings, .. } = asset;
+    let (Asset { skeleton, skins, meshes, .. }, warnings) = (asset, Vec::new());
     Ok((def, CompiledAssets { skeleton, skins, meshes, curves, layout, keys, clips, warnings }))
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::locate;
+use super::locate::{self, Locator};
+use super::short_forms::LongForm;
 use crate::asset::Asset;
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::{files, limits, names};
@@ -46,22 +48,10 @@ impl Document {
                 )
                 .at("version"));
             }
-            let value: T = if locate::is_json(&self.text) {
-                serde_json::from_str(&self.text)
-                    .map_err(|error| with_suggestion(files::json_error(&error, &self.text)))?
-            } else {
-                ron_options().from_str(&self.text).map_err(|error| {
-                    let start = error.span.start;
-                    let hint = match error.code {
-                        ron::Error::ExpectedIdentifier => {
-                            "; a node's fields have names, as in `Clip(clip: \"Idle\")`"
-                        }
-                        ron::Error::ExpectedArray => "; this field is a list",
-                        _ => "",
-                    };
-                    with_suggestion(error!(Invalid, "{}{hint}", error.code).on_line(start.line, start.col))
-                })?
-            };
+            let is_json = locate::is_json(&self.text);
+            let long = LongForm::of(&self.text, is_json);
+            let value: T =
+                deserialize(&long.text, is_json).map_err(|error| long.claim(with_suggestion(error)))?;
             ensure!(version(&value) == Some(VERSION), Invalid, at "version", "the file must say `version: {VERSION}`");
             Ok(value)
         };
@@ -69,7 +59,14 @@ impl Document {
     }
 
     fn build(&self) -> Result<Rig> {
-        RigDef::parse(self)?.build().map_err(|error| self.claim(error))
+        let mut rig = RigDef::parse(self)?.build().map_err(|error| self.claim(error))?;
+        let (parts, mut locator) =
+            (Arc::get_mut(&mut rig.0).expect("the rig is new"), Locator::new(&self.text));
+        for (warning, place) in parts.warnings.iter_mut().zip(&parts.warning_places) {
+            let (line, column) = locator.place(place);
+            *warning = format!("{}:{line}:{column}: {warning}", self.path.display());
+        }
+        Ok(rig)
     }
 
     /// Gives an error this file's name, and the line of its place.
@@ -77,9 +74,23 @@ impl Document {
         if error.file().is_some() {
             return error;
         }
-        let (line, column) = locate::place(&self.text, error.place());
+        let (line, column) = Locator::new(&self.text).place(error.place());
         if error.line().is_none() { error.on_line(line, column) } else { error }.in_file(&self.path)
     }
+}
+
+fn deserialize<T: DeserializeOwned>(text: &str, is_json: bool) -> Result<T> {
+    if is_json {
+        return serde_json::from_str(text).map_err(|error| files::json_error(&error, text));
+    }
+    ron_options().from_str(text).map_err(|error| {
+        let hint = match error.code {
+            ron::Error::ExpectedIdentifier => "; a node's fields have names, as in `Clip(clip: \"Idle\")`",
+            ron::Error::ExpectedArray => "; this field is a list",
+            _ => "",
+        };
+        error!(Invalid, "{}{hint}", error.code).on_line(error.span.start.line, error.span.start.col)
+    })
 }
 
 fn ron_options() -> ron::Options {

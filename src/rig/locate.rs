@@ -1,12 +1,14 @@
 //! Finds a field's line in RON or JSON text, from the brackets, commas and colons that the two share.
 
+use std::collections::HashMap;
+
 use crate::base::error::{Result, error};
 
 /// Above what the deepest graph needs, and below what would exhaust a parser's stack.
 const MOST_BRACKETS: usize = 120;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
+pub(super) enum Token<'a> {
     Open,
     Close,
     Comma,
@@ -16,7 +18,7 @@ enum Token<'a> {
 }
 
 /// Each token with its byte offset.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
     let mut rest = text;
     std::iter::from_fn(move || {
         loop {
@@ -55,11 +57,6 @@ fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
     })
 }
 
-fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
-    let before = &text[..offset];
-    (before.matches('\n').count() + 1, before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1)
-}
-
 /// A rig file in JSON starts with a brace, and one in RON with a bracket or a name.
 pub(super) fn is_json(text: &str) -> bool {
     // The tokens know RON's comments, but not those that start with `#`.
@@ -75,7 +72,7 @@ pub(super) fn check_depth(text: &str) -> Result<()> {
         depth =
             (depth + usize::from(token == Token::Open)).saturating_sub(usize::from(token == Token::Close));
         if depth > MOST_BRACKETS {
-            let (line, column) = line_and_column(text, offset);
+            let (line, column) = Locator::new(text).line_and_column(offset);
             let most = crate::base::limits::DEPTH;
             return Err(error!(
                 Limit,
@@ -115,9 +112,8 @@ fn keyed(text: &str, item: usize) -> Option<(&str, usize)> {
     }
 }
 
-/// The value that the start of `path` names within `value`, and the rest of the path.
-fn descend<'a>(text: &str, value: usize, path: &'a str) -> Option<(usize, &'a str)> {
-    let items = items(text, value);
+/// The value that the start of `path` names within `value`, which has those items, and the rest of the path.
+fn descend<'a>(text: &str, (value, items): (usize, &[usize]), path: &'a str) -> Option<(usize, &'a str)> {
     if let Some(indexed) = path.strip_prefix('[') {
         let (index, rest) = indexed.split_once(']')?;
         return Some((*items.get(index.parse::<usize>().ok()?)?, rest));
@@ -135,18 +131,40 @@ fn descend<'a>(text: &str, value: usize, path: &'a str) -> Option<(usize, &'a st
     found.or(wrapped.filter(|_| items.len() == 1).map(|inner| (inner, path)))
 }
 
-/// The line and column of the value at a place such as `clips[2].source`, or of the nearest one that is there.
-pub(super) fn place(text: &str, mut path: &str) -> (usize, usize) {
-    let mut value = tokens(text).next().map_or(0, |(offset, _)| offset);
-    while let Some(inner) = descend(text, value, path).filter(|_| !path.is_empty()) {
-        (value, path) = (inner.0, inner.1.trim_start_matches('.'));
+/// Finds places in one text. It keeps what it has scanned, as a large rig can have thousands of warnings.
+pub(super) struct Locator<'a> {
+    text: &'a str,
+    line_starts: Vec<usize>,
+    /// By the offset of a value.
+    items: HashMap<usize, Vec<usize>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let later_lines = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        Self { text, line_starts: [0].into_iter().chain(later_lines).collect(), items: HashMap::new() }
     }
-    line_and_column(text, value)
+
+    /// The line and column of the value at a place such as `clips[2].source`, or of the nearest one that is there.
+    pub fn place(&mut self, mut path: &str) -> (usize, usize) {
+        let mut value = tokens(self.text).next().map_or(0, |(offset, _)| offset);
+        while !path.is_empty() {
+            let items = self.items.entry(value).or_insert_with(|| items(self.text, value));
+            let Some(inner) = descend(self.text, (value, items), path) else { break };
+            (value, path) = (inner.0, inner.1.trim_start_matches('.'));
+        }
+        self.line_and_column(value)
+    }
+
+    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        (line, self.text[self.line_starts[line - 1]..offset].chars().count() + 1)
+    }
 }
 
 /// The whole number in a top-level field.
 pub(super) fn number(text: &str, field: &str) -> Option<u32> {
-    let (value, "") = descend(text, 0, field)? else { return None };
+    let (value, "") = descend(text, (0, &items(text, 0)), field)? else { return None };
     let (_, Token::Word(word)) = tokens(&text[value..]).next()? else { return None };
     word.parse().ok()
 }

@@ -9,6 +9,8 @@ mod bounds;
 mod file;
 #[cfg(feature = "rig-file")]
 mod locate;
+#[cfg(feature = "rig-file")]
+mod short_forms;
 mod sockets;
 
 use std::fmt;
@@ -25,7 +27,7 @@ use crate::base::tag::Tag;
 use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::schema::Schema;
-use crate::graph::{Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
+use crate::graph::{EdgeInfo, Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
 use crate::pose::{Format, PoseBuffer, PoseTables, SkinPlace};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
@@ -54,6 +56,9 @@ pub(crate) struct Parts {
     /// Of its clips' and masks' ids.
     pub pose_tag: Tag,
     pub warnings: Vec<String>,
+    /// The path to the field that each is about.
+    #[cfg_attr(not(feature = "rig-file"), expect(dead_code, reason = "only a file has lines"))]
+    pub warning_places: Vec<String>,
 }
 
 impl RigDef {
@@ -122,7 +127,8 @@ impl Rig {
         &self.0.curves
     }
 
-    /// What the importer and the compiler left out, mended or found odd.
+    /// What the importer and the compiler left out, mended or found odd. From a rig file, each starts with the file and
+    /// the line, as an error does.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
     }
@@ -262,6 +268,11 @@ impl Rig {
     /// If the id is from another rig.
     pub fn state_name(&self, state: StateId) -> Result<&str> {
         self.0.graph.state(state).map(|state| state.name.as_str())
+    }
+
+    /// The edges of its machines and one-shots. Within a layer, an earlier one has priority.
+    pub fn edges(&self) -> impl Iterator<Item = &EdgeInfo> + Clone {
+        self.0.graph.edge_infos.iter().filter(|edge| edge.is_listed)
     }
 
     /// The machines in Graphviz's DOT language.

@@ -4,6 +4,7 @@
 //! seldom change, and a new batch among the others then moves none of them.
 
 use crate::base::{BATCH, limits};
+use crate::graph::Graph;
 use crate::pose::Instance;
 use crate::state::batch::Batch;
 
@@ -44,7 +45,14 @@ impl InstanceSchedule {
     /// Writes a batch's records, if the buffer lacks them. `position` counts the batches before it, and `first_pose` is
     /// its first lane's if it has its own.
     #[inline]
-    pub fn write(&self, batch: &mut Batch, position: usize, first_pose: Option<usize>, out: &mut Records) {
+    pub fn write(
+        &self,
+        graph: &Graph,
+        batch: &mut Batch,
+        position: usize,
+        first_pose: Option<usize>,
+        out: &mut Records,
+    ) {
         let schedule = &mut batch.schedule;
         if schedule.position != position as u32 {
             (schedule.position, schedule.recorded) = (position as u32, 0);
@@ -54,12 +62,12 @@ impl InstanceSchedule {
             (schedule.was_recorded, schedule.recorded) = (is_due, schedule.recorded | self.output);
         }
         if is_due {
-            write_records(batch, first_pose, out);
+            write_records(graph, batch, first_pose, out);
         }
     }
 }
 
-fn write_records(batch: &Batch, first_pose: Option<usize>, out: &mut Records) {
+fn write_records(graph: &Graph, batch: &Batch, first_pose: Option<usize>, out: &mut Records) {
     let poses: [u32; BATCH] = match first_pose {
         Some(first) => std::array::from_fn(|lane| (first + lane) as u32),
         None => batch.shared.first_chunk().copied().unwrap_or([Instance::NONE.pose; BATCH]),
@@ -70,6 +78,9 @@ fn write_records(batch: &Batch, first_pose: Option<usize>, out: &mut Records) {
     {
         let position = world.position.map(|number| number as f32);
         *record = Instance { position, scale: 1.0, sine: world.sine, cosine: world.cosine, pose, row };
+    }
+    if graph.scale.is_some() {
+        (0..).zip(records).for_each(|(lane, record)| record.scale = batch.values(lane).scale(graph));
     }
     spare.fill(Instance::NONE);
 }

@@ -56,7 +56,7 @@ impl Palette {
         let (machines, mut left, mut poses) = (&batch.machines[0], lanes::first(batch.len), [0; BATCH]);
         // Where the bottom layer is all that counts, no recipe need be written.
         let plain = match base.weight {
-            _ if !only_base_counts || !base.hides_all(1.0) => 0,
+            _ if !only_base_counts || !base.hides_all(1.0, base.mask) || base.has_state_masks => 0,
             Input::Constant(weight) => {
                 if weight == 1.0 {
                     left
@@ -70,9 +70,10 @@ impl Palette {
             let state = &rig.graph.states[state];
             for lane in lanes::each(group) {
                 let (clocks, weights) = machines.slot_data(&rig.graph, lane, 0);
-                let Some((clip, time, _)) =
-                    heaviest_of_slot(state, SlotRef { rig, values: batch.values(lane), clocks, weights })
-                else {
+                let Some((clip, time, _)) = heaviest_of_slot(
+                    state,
+                    SlotRef { rig, values: batch.values(lane), clocks, weights, home: None },
+                ) else {
                     break;
                 };
                 poses[lane] = self.nearest(rig, clip, time);
@@ -145,7 +146,11 @@ fn heaviest_of(tasks: &mut std::slice::Iter<Task>) -> Weighted {
                         total += weight;
                         (clip, time, share * weight)
                     }
-                    Some(&Task::Apply { operation: Operation::Blend, weight, mask: None }) => {
+                    Some(&Task::Apply {
+                        operation: Operation::Blend | Operation::BlendWithNext,
+                        weight,
+                        mask: None,
+                    }) => {
                         best.2 = if total > 0.0 { best.2 / total } else { 1.0 } * (1.0 - weight);
                         total = 1.0;
                         (clip, time, share * weight)

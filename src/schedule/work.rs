@@ -109,7 +109,14 @@ impl Frame<'_> {
             parameters::update(self.rig, self.schema, self.simd, batch, &ticks, &mut log.events)
         );
         phase!(stopwatch, Time, {
-            stepper.step(self.rig, self.simd, batch, &ticks, self.walks_all, &mut log.events);
+            stepper.step(
+                (self.rig, &self.schema.edge_keys),
+                self.simd,
+                batch,
+                &ticks,
+                self.walks_all,
+                &mut log.events,
+            );
             parameters::expire_triggers(self.schema, &mut batch.parameters, &ticks);
             log.end_batch(self.rows);
         });
@@ -149,8 +156,9 @@ impl Frame<'_> {
 
     fn write_recipes(&self, batch: &Batch, lanes: Range<usize>, has_worlds: bool, recipes: &mut RecipeList) {
         recipes.clear();
-        let worlds = batch.worlds.get(lanes.clone()).filter(|_| has_worlds).unwrap_or_default();
-        recipes.worlds.extend(worlds.iter().map(|&world| Motion::from(world)));
+        if has_worlds {
+            recipes.placements.extend(lanes.clone().map(|lane| batch.placement(&self.rig.graph, lane)));
+        }
         self.simd.compiled(
             #[inline(always)]
             || recipe::write_lanes(self.rig, batch, lanes, self.quantises, recipes),
@@ -181,7 +189,7 @@ impl Frame<'_> {
             if let Some(records) = records.next() {
                 let first_pose =
                     position.checked_sub(self.unposed).map(|own| self.outputs.first_own() + own * BATCH);
-                self.outputs.instances.write(batch, position, first_pose, records);
+                self.outputs.instances.write(&self.rig.graph, batch, position, first_pose, records);
             }
         }
     }

@@ -17,7 +17,7 @@ impl SlotMut<'_> {
         let (span, context) =
             if span.rewinds_from > 0 { self.after_wait(index, span, context) } else { (span, context) };
         match graph.timers[index] {
-            Timer::Still => {}
+            Timer::Still | Timer::Machine { .. } => {}
             Timer::Clip { clip, clock, ref course, .. } => {
                 self.wake(&graph.timers[index]);
                 self.advance_clip(clip, clock, course, span, context, share);

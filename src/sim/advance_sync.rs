@@ -45,7 +45,8 @@ impl SlotMut<'_> {
             let (by, position) =
                 (Some((self.piece.layer, self.piece.number)), self.clocks[sync.clock].position);
             let raiser = if can_raise { own } else { lead.raiser };
-            self.leads[group] = Lead { by, position, in_piece, in_step: lead.in_step + in_piece, raiser };
+            self.leads[group] =
+                Lead { by, position, in_piece, in_step: lead.in_step + in_piece, raiser, ..lead };
             return;
         };
         lead.raiser = lead.raiser.or(own.filter(|_| can_raise));

@@ -33,7 +33,7 @@ pub(super) struct Edges<'a> {
     pub machine: MachineRef<'a>,
     pub state: &'a State,
     slot: Slot,
-    pending: Pending,
+    pub pending: Pending,
     leads: &'a [Lead],
     piece: Piece,
 }
@@ -68,14 +68,19 @@ impl<'a> Edges<'a> {
     /// Whether an edge's conditions hold, or its trigger came earlier.
     #[inline(always)]
     pub fn is_open(&self, index: u16) -> bool {
-        let (edge, values) = (self.edge(index), self.machine.values());
-        let passes = |test: &Test| match *test {
+        let edge = self.edge(index);
+        self.is_latched(index) || (self.has_triggers(edge) && edge.tests.iter().all(|test| self.passes(test)))
+    }
+
+    #[inline(always)]
+    pub fn passes(&self, test: &Test) -> bool {
+        let values = self.machine.values();
+        match *test {
             Test::Float { column, low, high } => (low..=high).contains(&values.float(column)),
             Test::Int { field, low, high, inside } => {
                 (low..=high).contains(&values.field(field).cast_signed()) == inside
             }
-        };
-        self.is_latched(index) || (self.has_triggers(edge) && edge.tests.iter().all(passes))
+        }
     }
 
     /// Whether all of an edge's triggers are set, if it has any.
@@ -111,7 +116,7 @@ impl<'a> Edges<'a> {
 
     /// Whether the fade into the state keeps an edge from firing.
     #[inline(always)]
-    fn is_guarded(&self, index: u16) -> bool {
+    pub fn is_guarded(&self, index: u16) -> bool {
         self.slot.remaining > 0 && index >= self.slot.guard
     }
 
@@ -186,7 +191,14 @@ impl<'a> Edges<'a> {
     }
 
     /// For an edge that is open, and that has nothing left to latch.
+    #[inline(always)]
     fn wait_for(&self, index: u16, span: Span) -> Option<Wait> {
+        let wait = self.wait_in_these_states(index, span);
+        if self.state.nests.is_empty() { wait } else { self.machine.sooner_if_nested_changes(wait, span) }
+    }
+
+    /// The same, if the machines beneath the state's mixers take no edge before.
+    pub fn wait_in_these_states(&self, index: u16, span: Span) -> Option<Wait> {
         let edge = self.edge(index);
         let wait = match (edge.goal, edge.precedes_end_of) {
             (None, _) => return self.until_region(edge, span),
@@ -208,7 +220,7 @@ impl<'a> Edges<'a> {
 
     /// The wait for the region that an edge is confined to, if it is to any.
     #[inline]
-    fn until_region(&self, edge: &Edge, span: Span) -> Option<Wait> {
+    pub fn until_region(&self, edge: &Edge, span: Span) -> Option<Wait> {
         edge.during.map_or(Some(Wait::NONE), |name| self.until(Goal::Region(name), span))
     }
 

@@ -1,9 +1,10 @@
-//! Looks ahead to the end of a nested machine, for an edge that fires before it.
+//! Looks ahead into the machines within a state and beneath its mixers, for an edge that waits on them.
 
-use super::edges::Edges;
+use super::edges::{Edges, Next};
 use super::lookahead::{Lookahead, Wait};
+use super::machine::MachineRef;
 use super::walk::Span;
-use crate::graph::{Goal, Target};
+use crate::graph::{Factor, Goal, Target};
 
 impl Edges<'_> {
     /// The wait for edge `index`, which fires some time before `machine` ends. A machine ends when it takes an
@@ -50,5 +51,55 @@ impl Edges<'_> {
             }
         }
         false
+    }
+
+    /// Whether going to `target` leads through exits out of the whole instance.
+    fn exits_instance(&self, mut target: Target) -> bool {
+        while let Target::Exit(machine) = target {
+            match self.first_open(&self.machine.rig.graph.machines[machine].exit_edges) {
+                Some(next) => target = self.edge(next).target,
+                None => return self.machine.instance.entry == Target::Enter(machine),
+            }
+        }
+        false
+    }
+}
+
+impl MachineRef<'_> {
+    /// When the current state of a machine beneath a mixer reaches a goal. The machine ends as one in a state does.
+    pub(super) fn until(self, goal: Goal, span: Span) -> Option<Wait> {
+        let edges = Edges::new(self);
+        let in_state = edges.lookahead().until(edges.state.timers.outer, goal, span);
+        let Goal::End { lead, .. } = goal else { return in_state };
+        let in_state = in_state.filter(|_| edges.state.waits_in.is_none());
+        match edges.next(Span { ticks: span.ticks.saturating_add(lead).min(Span::LONGEST), ..span }) {
+            Next::Due(_, wait) if in_state.is_some_and(|end| end.ticks.saturating_add(lead) < wait.ticks) => {
+                in_state
+            }
+            Next::Due(edge, wait) => (wait.arrives && edges.exits_instance(edges.edge(edge).target))
+                .then_some(Wait { ticks: (wait.ticks - lead).max(0), ..wait }),
+            Next::Latch(_) => None,
+            Next::Nothing => in_state,
+        }
+    }
+
+    /// A wait, cut short where a machine whose time the current state can report takes an edge.
+    #[inline(never)]
+    pub(super) fn sooner_if_nested_changes(self, mut wait: Option<Wait>, span: Span) -> Option<Wait> {
+        let slot = self.slot_ref(self.newest());
+        for (nest, nested) in self.nested(self.newest()).filter(|(nest, _)| nest.reports_time) {
+            let speed = Factor::Constant(slot.speed_through(&nest.links).unwrap_or(1.0));
+            let scaled = |ticks| slot.scaled(nest.clock, speed, Span { ticks, ..span }).0;
+            let own = match Edges::new(nested).next(scaled(span.ticks)) {
+                Next::Due(_, own) => Some(own),
+                Next::Latch(_) => Some(Wait::NONE),
+                Next::Nothing => None,
+            };
+            let change = nested.sooner_if_nested_changes(own, scaled(span.ticks));
+            let change =
+                change.map(|own| own.for_parent(span.ticks, |ticks| scaled(ticks).ticks).to_ask_again());
+            wait = wait.into_iter().chain(change).min_by_key(|wait| wait.ticks);
+        }
+        wait
     }
 }

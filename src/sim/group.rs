@@ -40,17 +40,41 @@ pub(super) struct Lead {
     pub in_step: f64,
     /// The slot and clock that raise the shared markers: the leader's, unless it has no weight.
     pub raiser: Option<(SlotId, usize)>,
+    /// The leader is outside the machine that is being stepped, which is beneath a mixer, and has finished its part.
+    pub is_outside: bool,
 }
 
 impl Lead {
     /// For a node that follows: how far the leader went in its piece, and how far it has gone since.
     pub fn ahead_of(&self, piece: Piece) -> Option<(f64, f64)> {
-        match self.by? {
-            // A lower layer has finished its step, whose pace is taken to be even.
-            (layer, _) if layer != piece.layer => {
-                Some((self.in_step * (piece.left[0] - piece.left[1]), self.in_step * piece.left[1]))
-            }
-            (_, number) => (number == piece.number).then_some((self.in_piece, 0.0)),
+        if self.has_finished(piece) {
+            // Its pace is taken to be even.
+            return Some((self.in_step * (piece.left[0] - piece.left[1]), self.in_step * piece.left[1]));
+        }
+        (self.by?.1 == piece.number).then_some((self.in_piece, 0.0))
+    }
+
+    /// Whether it has played all the span that a piece is of, as a lower layer has.
+    #[inline(always)]
+    pub fn has_finished(&self, piece: Piece) -> bool {
+        self.by.is_some_and(|by| by.0 != piece.layer || self.is_outside)
+    }
+
+    /// The lead as a machine beneath a mixer sees it, whose whole span is that piece.
+    pub fn for_nested(&self, piece: Piece, sync: &SyncNode) -> Self {
+        let Some((distance, since)) = self.ahead_of(piece) else {
+            return Self { raiser: self.raiser, ..Self::default() };
+        };
+        let position = if since == 0.0 { self.position } else { self.back(since, sync) };
+        Self { position, in_piece: distance, in_step: distance, is_outside: true, ..*self }
+    }
+
+    /// Takes in what that machine did with the lead.
+    pub fn follow_nested(&mut self, nested: Self, piece: Piece) {
+        self.raiser = nested.raiser;
+        if nested.by.is_some() && !nested.is_outside {
+            (self.by, self.position) = (Some((piece.layer, piece.number)), nested.position);
+            (self.in_piece, self.in_step) = (nested.in_step, self.in_step + nested.in_step);
         }
     }
 

@@ -16,8 +16,6 @@ pub(super) struct InstanceStep<'a> {
     pub instance: InstanceRef<'a>,
     pub machines: &'a Machines,
     pub ticks: &'a [Ticks; BATCH],
-    /// 1 if its root motion counts, and otherwise 0.
-    pub share: f32,
     pub simd: Backend,
 }
 
@@ -26,7 +24,13 @@ impl InstanceStep<'_> {
     pub fn plan(&self, clear: u64, plan: &mut Plan, travels: &mut LayerTravels) -> u64 {
         let (unsettled, mut walked) = (self.machines.unsettled_lanes(), 0);
         for (state, group) in self.machines.by_state(clear & self.machines.playing_lanes() & !unsettled) {
-            walked |= self.plan_settled(&self.instance.rig.graph.states[state], group, plan);
+            let state = &self.instance.rig.graph.states[state];
+            let share = self.share_of(state);
+            if self.instance.rig.graph.layers[self.instance.index].has_state_masks {
+                lanes::each(group).for_each(|lane| travels.by_lane[lane].presence = share);
+            }
+            walked |=
+                if state.has_grouped_nests { group } else { self.plan_settled(state, share, group, plan) };
         }
         for lane in lanes::each(clear & unsettled) {
             match self.plan_fades(lane, plan) {
@@ -37,10 +41,17 @@ impl InstanceStep<'_> {
         walked
     }
 
+    /// How much a state's root motion counts.
+    #[inline(always)]
+    fn share_of(&self, state: &State) -> f32 {
+        let instance = &self.instance.rig.graph.instances[self.instance.index];
+        if instance.travels { instance.root_share_of(state) } else { 0.0 }
+    }
+
     /// For lanes in one state. Most states are one node with perhaps a speed, whose tables are found once for them all.
     #[inline(always)]
-    fn plan_settled(&self, state: &State, group: u64, plan: &mut Plan) -> u64 {
-        let (graph, share) = (&self.instance.rig.graph, self.share);
+    fn plan_settled(&self, state: &State, share: f32, group: u64, plan: &mut Plan) -> u64 {
+        let graph = &self.instance.rig.graph;
         let (timer, speed) = match graph.timers[state.timers.outer] {
             Timer::Speed { child, clock, factor } => (child, Some((clock, factor))),
             _ => (state.timers.outer, None),
@@ -106,7 +117,7 @@ impl InstanceStep<'_> {
         )
     }
 
-    /// Returns the weight of the slots that are not empty.
+    /// Returns the share of root motion of the slots that are not empty.
     #[inline(never)]
     fn plan_fades(&self, lane: usize, plan: &mut Plan) -> Option<f32> {
         let (slots, [clocks, weights], ticks) =
@@ -126,7 +137,8 @@ impl InstanceStep<'_> {
             let state = &self.instance.rig.graph.states[usize::from(slot.state)];
             (planner.first_clock, planner.first_weight) =
                 (planner.first_clock - state.clocks, planner.first_weight - state.weights);
-            planner.timer(state.timers.outer, Span::forwards(ticks), 1.0, self.share * share, plan)?;
+            let share = Some(share * self.share_of(state)).filter(|_| !state.has_grouped_nests)?;
+            planner.timer(state.timers.outer, Span::forwards(ticks), 1.0, share, plan)?;
             planner.is_newest = false;
             presence += if state.pose.is_some() { share } else { 0.0 };
         }

@@ -37,7 +37,7 @@ impl Wait {
 
     /// The fewest of a parent's ticks, up to `most`, that give its child this wait. It is searched for, as one too
     /// few would fire an edge short of its marker, and one too many would let a fade's end cut in and pass it.
-    fn for_parent(self, most: Ticks, given: impl Fn(Ticks) -> Ticks) -> Self {
+    pub fn for_parent(self, most: Ticks, given: impl Fn(Ticks) -> Ticks) -> Self {
         let (mut short, mut enough) = (0, if self.ticks == 0 { 0 } else { most });
         while enough - short > 1 {
             let middle = short + (enough - short) / 2;
@@ -68,6 +68,10 @@ impl SlotRef<'_> {
         };
         match graph.timers[timer] {
             Timer::Still => None,
+            Timer::Machine { clock } => {
+                let machine = self.nested(clock)?;
+                machine.slot_ref(machine.newest()).locate(machine.state(machine.newest()).timers.outer, name)
+            }
             Timer::Clip { clip, .. } => first((&graph.tracks[clip.index()], LONE_MEMBER)),
             Timer::Sync(sync) => {
                 let sync = &graph.syncs[sync];
@@ -114,6 +118,7 @@ impl<'a> Lookahead<'a> {
         let named = if let Goal::Marker(name) | Goal::Region(name) = goal { Some(name) } else { None };
         match graph.timers[timer] {
             Timer::Still => named.is_none().then_some(Wait::NONE),
+            Timer::Machine { clock } => slot.nested(clock)?.until(goal, span),
             Timer::Clip { clip, clock, ref course, mixer_clock } => {
                 let track = Some((&graph.tracks[clip.index()], LONE_MEMBER));
                 self.along(slot.clip_clock(clock, course, mixer_clock), course, track, &Even, goal, span)
@@ -202,6 +207,13 @@ impl<'a> Lookahead<'a> {
                     (leg.forward == ends_forward && (leg.reaches(at) || leg.from == at)).then_some(at)
                 })
             }
+            Goal::Share(share) => {
+                let (length, played) = (length(), time::nearest((share * length() as f64).min(1e18)));
+                let is_reversed = !span.forward && course.looping != Looping::PingPong;
+                let is_position = played <= length || course.looping == Looping::Once;
+                let ticks = if is_reversed && is_position { (length - played).max(0) } else { played };
+                self.along(now, course, track, pace, Goal::Time(ticks), span)
+            }
             Goal::Time(ticks) if course.looping != Looping::Once && ticks > length() => {
                 let (info, within) = (clock_info(now, course, pace), pace.between(0, position));
                 let played = f64::from(info.cycles) * info.period() * TICKS_A_SECOND
@@ -239,8 +251,7 @@ impl<'a> Lookahead<'a> {
     /// If the node follows a lower layer: its pace over the rest of the step, and that span in its direction.
     fn follower_pace(&self, own: SyncPace<'a>, span: Span) -> Option<(FollowerPace<'a>, Span)> {
         let lead = self.leads.get(own.sync.group?)?;
-        let distance =
-            lead.by.filter(|by| by.0 != self.piece.layer).map(|_| lead.in_step * self.piece.left[0])?;
+        let distance = lead.has_finished(self.piece).then(|| lead.in_step * self.piece.left[0])?;
         Some(if distance == 0.0 || span.ticks == 0 {
             (FollowerPace { own, each: 1.0 }, Span { ticks: 0, ..span })
         } else {

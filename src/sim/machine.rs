@@ -1,10 +1,11 @@
 //! One machine instance of one character, to read or to change.
 
+use super::cover::is_muted;
 use super::fades::{SlotWeights, slot_weights};
 use super::group::{Lead, Piece};
 use super::slot::{EventContext, SlotMut, SlotRef};
 use crate::base::motion::Motion;
-use crate::base::time::{self, Ticks};
+use crate::base::time::{Ticks, TimeInfo};
 use crate::graph::schema::Field;
 use crate::graph::{EventKey, Instance, State};
 use crate::rig::Parts;
@@ -26,15 +27,13 @@ pub(crate) struct MachineRef<'a> {
 }
 
 impl<'a> MachineRef<'a> {
+    /// `index` is a layer's, or that of the place where a machine beneath a mixer is kept.
     #[inline(always)]
-    pub fn new(rig: &'a Parts, batch: &'a Batch, instance: usize, lane: usize) -> Self {
-        Self {
-            rig,
-            batch,
-            instance: &rig.graph.instances[instance],
-            machines: &batch.machines[instance],
-            lane,
-        }
+    pub fn new(rig: &'a Parts, batch: &'a Batch, index: usize, lane: usize) -> Self {
+        let (graph, machines) = (&rig.graph, &batch.machines[index]);
+        let nested =
+            || &graph.nests[graph.states[machines.state(lane)].nested_in.unwrap_or_default()].instance;
+        Self { rig, batch, instance: graph.instances.get(index).unwrap_or_else(nested), machines, lane }
     }
 
     #[inline(always)]
@@ -75,7 +74,7 @@ impl<'a> MachineRef<'a> {
     #[inline(always)]
     pub fn slot_ref(self, slot: usize) -> SlotRef<'a> {
         let (clocks, weights) = self.machines.slot_data(&self.rig.graph, self.lane, slot);
-        SlotRef { rig: self.rig, values: self.values(), clocks, weights }
+        SlotRef { rig: self.rig, values: self.values(), clocks, weights, home: Some((self.batch, self.lane)) }
     }
 
     /// Each slot with its state, from the oldest, if it is not settled.
@@ -87,8 +86,22 @@ impl<'a> MachineRef<'a> {
             state = &self.rig.graph.states[usize::from(slot.state)];
             (clocks, newer_clocks) = newer_clocks.split_at(state.clocks);
             (weights, newer_weights) = newer_weights.split_at(state.weights);
-            (state, SlotRef { rig: self.rig, values: self.values(), clocks, weights })
+            (
+                state,
+                SlotRef {
+                    rig: self.rig,
+                    values: self.values(),
+                    clocks,
+                    weights,
+                    home: Some((self.batch, self.lane)),
+                },
+            )
         })
+    }
+
+    /// The time of its current state.
+    pub fn info(self) -> TimeInfo {
+        self.slot_ref(self.newest()).info(self.state(self.newest()).timers.outer)
     }
 
     /// Each slot's weight, `ahead` ticks from now.
@@ -97,10 +110,15 @@ impl<'a> MachineRef<'a> {
         slot_weights(self.machines.listed_slots(self.lane), || self.pending().leaving, ahead)
     }
 
-    /// The weight of its layer, which is that of its events.
+    /// The weight that its layer gives its events.
     #[inline(always)]
-    pub(super) fn layer_weight(self) -> f32 {
-        self.values().input(self.rig.graph.layers[self.instance.layer.index()].weight)
+    fn layer_weight(self) -> f32 {
+        let (graph, layer) = (&self.rig.graph, self.instance.layer.index());
+        if is_muted(graph, self.batch, layer, self.lane) {
+            0.0
+        } else {
+            self.values().input(graph.layers[layer].weight)
+        }
     }
 
     /// What the events of a slot have in common. The character's generation is filled in later.
@@ -114,13 +132,35 @@ impl<'a> MachineRef<'a> {
     }
 }
 
+/// What a machine beneath a mixer has from the slot that holds it.
+#[derive(Clone, Copy)]
+pub(super) struct Holder {
+    /// That of events at the start of its span, with the weight that the mixers above give it.
+    pub context: EventContext,
+    /// That of the slot, and of any that hold that one.
+    pub weight: f32,
+}
+
+/// What is the same for all the machines of a step.
+#[derive(Clone, Copy)]
+pub(super) struct StepOptions<'a> {
+    pub simd: Backend,
+    /// Every edge is looked at in every step.
+    pub walks_all: bool,
+    /// If edges are watched, each one's key.
+    pub edge_keys: &'a [EventKey],
+}
+
 pub(crate) struct MachineMut<'a> {
     pub rig: &'a Parts,
     pub batch: &'a mut Batch,
-    /// The index of its instance.
+    /// As for [`MachineRef::new`].
     pub index: usize,
     pub lane: usize,
-    pub(super) simd: Backend,
+    pub(super) options: &'a StepOptions<'a>,
+    pub(super) holder: Option<&'a Holder>,
+    /// The edges that its layer has taken in this step.
+    pub(super) taken: usize,
     pub(super) events: &'a mut Vec<Event>,
     /// By sync group. It is empty between steps.
     pub(super) leads: &'a mut [Lead],
@@ -134,14 +174,14 @@ impl<'a> MachineMut<'a> {
     #[inline(always)]
     pub(super) fn in_step(
         rig: &'a Parts,
-        simd: Backend,
+        options: &'a StepOptions<'a>,
         batch: &'a mut Batch,
         [index, lane]: [usize; 2],
         events: &'a mut Vec<Event>,
         leads: &'a mut [Lead],
     ) -> Self {
         let piece = Piece::whole(rig.graph.instances[index].layer);
-        Self { rig, simd, batch, index, lane, events, leads, elapsed: 0, piece }
+        Self { rig, options, holder: None, taken: 0, batch, index, lane, events, leads, elapsed: 0, piece }
     }
 
     /// The machine for the host to change. The next step looks at its edges afresh.
@@ -152,7 +192,9 @@ impl<'a> MachineMut<'a> {
         events: &'a mut Vec<Event>,
     ) -> Self {
         batch.machines[index].calm[lane] = 0;
-        Self::in_step(rig, Backend::PORTABLE, batch, [index, lane], events, &mut [])
+        const OPTIONS: StepOptions =
+            StepOptions { simd: Backend::PORTABLE, walks_all: false, edge_keys: &[] };
+        Self::in_step(rig, &OPTIONS, batch, [index, lane], events, &mut [])
     }
 
     #[inline(always)]
@@ -172,12 +214,13 @@ impl<'a> MachineMut<'a> {
     /// A slot whose events have that share of their layer's weight.
     #[inline(always)]
     pub fn slot_mut(&mut self, slot: usize, weight: f32) -> SlotMut<'_> {
+        let weight = self.holder.map_or(weight, |holder| holder.weight * weight);
         let blank = Event { weight, ..self.as_ref().blank_event(slot) };
         let (clocks, weights) =
             self.batch.machines[self.index].slot_data_mut(&self.rig.graph, self.lane, slot);
         SlotMut {
             rig: self.rig,
-            simd: self.simd,
+            simd: self.options.simd,
             values: self.batch.parameters.values(self.lane),
             clocks,
             weights,
@@ -208,18 +251,32 @@ impl<'a> MachineMut<'a> {
     /// The context of events from this point of the step on.
     #[inline(always)]
     pub fn event_context(&self) -> EventContext {
-        EventContext::new(self.as_ref().layer_weight(), self.elapsed)
+        match self.holder {
+            None => EventContext::new(self.as_ref().layer_weight(), self.elapsed),
+            Some(&Holder { context, .. }) => {
+                EventContext { start: context.start + self.elapsed as f64 * context.tick, ..context }
+            }
+        }
     }
 
     pub fn raise(&mut self, slot: usize, kind: EventKind, key: EventKey, interrupted: bool) {
-        let time = time::seconds(self.elapsed) as f32;
+        let time = self.event_context().start as f32;
         self.events.push(Event { kind, key, time, interrupted, ..self.as_ref().blank_event(slot) });
     }
 
-    /// Raises an event for a slot's state, unless the character has yet to arrive in it.
+    /// Raises an event for a slot's state, unless the character has yet to arrive in it. The machines beneath the
+    /// state's mixers exit before it.
     pub fn announce(&mut self, slot: usize, kind: EventKind, interrupted: bool) {
+        if kind == EventKind::StateExit {
+            self.each_nested(slot, |nested| nested.announce_exits(interrupted));
+        }
         if let Some(key) = self.state(slot).key.filter(|_| !self.as_ref().head().is_new()) {
             self.raise(slot, kind, key, interrupted);
         }
+    }
+
+    pub(super) fn announce_exits(&mut self, interrupted: bool) {
+        (0..self.as_ref().slot_count())
+            .for_each(|slot| self.announce(slot, EventKind::StateExit, interrupted));
     }
 }

@@ -63,10 +63,11 @@ pub(crate) fn weigh(
                     |lane, _, out| compass(shape, distances[lane], angles[lane], out),
                 );
             }
-            MixRule::Pair { input, base_loss, over_gain } => lists.fill(
+            MixRule::Pair { input, presence, base_loss, over_gain } => lists.fill(
                 #[inline(always)]
-                |lane, _, out| {
-                    let weight = parameters.values(lane).input(input).clamp(0.0, 1.0);
+                |lane, earlier, out| {
+                    let presence = presence.map_or(1.0, |list| earlier[list.range()][0].weight);
+                    let weight = parameters.values(lane).input(input).clamp(0.0, 1.0) * presence;
                     out.push(0, 1.0 - weight * base_loss);
                     out.push(1, weight * over_gain);
                 },

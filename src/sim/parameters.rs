@@ -32,11 +32,15 @@ pub(crate) fn update(
     limit_layer_weights(&rig.graph, batch);
     let Batch { parameters, machines, len, .. } = batch;
     let changed = parameters.changed.iter().fold(0, |any, changed| any | changed);
-    for (instance, machines) in
-        rig.graph.instances.iter().zip(machines).filter(|(instance, _)| instance.inputs & changed != 0)
-    {
+    let inputs = rig
+        .graph
+        .instances
+        .iter()
+        .map(|instance| instance.inputs)
+        .chain(std::iter::repeat(rig.graph.nest_inputs));
+    for (machines, inputs) in machines.iter_mut().zip(inputs).filter(|(_, inputs)| inputs & changed != 0) {
         let concerned =
-            lanes::first(*len) & lanes::mask(|lane| parameters.changed[lane] & instance.inputs != 0);
+            lanes::first(*len) & machines.live & lanes::mask(|lane| parameters.changed[lane] & inputs != 0);
         simd.compiled(
             #[inline(always)]
             || follow_changes(&rig.graph, simd, parameters, machines, concerned),

@@ -15,6 +15,7 @@ use crate::base::time::Looping;
 use crate::graph::{Course, EventTrack, Factor, INTERVAL, IndependentMixer, Input, Release, SyncNode, Timer};
 use crate::rig::Parts;
 use crate::state::clock::{ChildWeight, Clock};
+use crate::state::lanes;
 use crate::state::parameters::Parameters;
 
 /// The room of a clock that rests.
@@ -43,8 +44,9 @@ pub(super) struct InstanceRef<'a> {
     pub clocks: &'a [Clock],
     pub weights: &'a [ChildWeight],
     pub index: usize,
-    /// The weight of its layer, which is that of its events.
+    /// The weight of its layer, which is that of its events but in the lanes that are muted.
     pub weight: Input,
+    pub muted: u64,
 }
 
 /// Goes down one slot's timers as the walker would, and changes nothing.
@@ -80,6 +82,7 @@ impl<'a> Planner<'a> {
             values,
             clocks: &clocks[self.first_clock..],
             weights: &weights[self.first_weight..],
+            home: None,
         }
     }
 
@@ -101,7 +104,7 @@ impl<'a> Planner<'a> {
         let graph = &self.of.rig.graph;
         loop {
             (index, span) = match graph.timers[index] {
-                Timer::Still => return Some(()),
+                Timer::Still | Timer::Machine { .. } => return Some(()),
                 Timer::Clip { clip, clock, ref course, .. } => {
                     return self.clip(
                         (clip, clock, course, &graph.tracks[clip.index()]),
@@ -200,7 +203,8 @@ impl<'a> Planner<'a> {
         if track.with_regions.is_empty() {
             return Some(());
         }
-        let weight = if self.is_newest { self.slot().values.input(self.of.weight) * weight } else { 0.0 };
+        let is_heard = self.is_newest && !lanes::has(self.of.muted, self.lane);
+        let weight = if is_heard { self.slot().values.input(self.of.weight) * weight } else { 0.0 };
         self.slot().has_right_regions(track, members(), clock, weight).then_some(())
     }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::machine::MachineRef;
 use super::slot::{SlotRef, weight_of, weighted, weighted_in};
 use crate::base::BATCH;
-use crate::base::ids::ClipId;
+use crate::base::ids::{ClipId, MaskId};
 use crate::base::operation::Operation;
 use crate::base::time::TICKS_A_SECOND;
-use crate::graph::{INTERVAL, Layer, Pose, Segment, SyncNode};
+use crate::graph::{INTERVAL, Layer, Pose, Segment, State, SyncNode};
 use crate::recipe::{RecipeList, Task};
 use crate::rig::Parts;
 use crate::state::batch::Batch;
@@ -25,7 +25,7 @@ pub(crate) fn write_lanes(
 ) {
     // Most layers above the bottom one are idle in most lanes.
     let mut layers = [1_u32; BATCH];
-    for (index, machines) in batch.machines.iter().enumerate().skip(1) {
+    for (index, machines) in batch.machines[..rig.graph.layers.len()].iter().enumerate().skip(1) {
         lanes::each(machines.playing_lanes()).for_each(|lane| layers[lane] |= 1 << index);
     }
     for lane in lanes {
@@ -39,7 +39,7 @@ pub(crate) fn write_lanes(
 
 /// The same for one lane.
 pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, list: &mut RecipeList) {
-    write_layers(rig, batch, lane, lanes::first(batch.machines.len()), &mut list.tasks);
+    write_layers(rig, batch, lane, lanes::first(rig.graph.layers.len()), &mut list.tasks);
     if quantises {
         rig.wire.quantise_open_recipe(list);
     }
@@ -54,23 +54,32 @@ fn write_layers(rig: &Parts, batch: &Batch, lane: usize, layers: u64, tasks: &mu
         let machines = &batch.machines[index];
         let layer = &rig.graph.layers[index];
         if lanes::has(machines.unsettled_lanes(), lane) {
-            write_fading_layer(rig, batch, [index, lane], start, tasks);
-        } else if let Some(pose) = &rig.graph.states[machines.state(lane)].pose {
-            let weight = batch.values(lane).input(layer.weight);
-            if begin_layer(layer, weight, start, tasks) {
-                let (clocks, weights) = machines.slot_data(&rig.graph, lane, 0);
-                SlotRef { rig, values: batch.values(lane), clocks, weights }
-                    .write_pose(pose, 1.0, true, tasks);
-                end_layer(layer, weight, tasks);
-            }
+            write_fading_layer(MachineRef::new(rig, batch, index, lane), start, tasks);
+            continue;
+        }
+        let state = &rig.graph.states[machines.state(lane)];
+        let (weight, mask) = (batch.values(lane).input(layer.weight), layer.mask_in(state));
+        if let Some(pose) = &state.pose
+            && begin_layer(layer, weight, mask, start, tasks)
+        {
+            let (clocks, weights) = machines.slot_data(&rig.graph, lane, 0);
+            SlotRef { rig, values: batch.values(lane), clocks, weights, home: Some((batch, lane)) }
+                .write_pose(pose, 1.0, true, tasks);
+            end_layer(layer, weight, mask, tasks);
         }
     }
 }
 
 /// Makes way for a layer over the recipe so far, which begins at `start`. Returns whether the layer shows.
 #[inline(always)]
-fn begin_layer(layer: &Layer, weight: f32, start: usize, tasks: &mut Vec<Task>) -> bool {
-    if layer.hides_all(weight) {
+fn begin_layer(
+    layer: &Layer,
+    weight: f32,
+    mask: Option<MaskId>,
+    start: usize,
+    tasks: &mut Vec<Task>,
+) -> bool {
+    if layer.hides_all(weight, mask) {
         tasks.truncate(start);
     } else if weight != 0.0 {
         tasks.push(Task::Begin);
@@ -79,40 +88,54 @@ fn begin_layer(layer: &Layer, weight: f32, start: usize, tasks: &mut Vec<Task>) 
 }
 
 #[inline(always)]
-fn end_layer(layer: &Layer, weight: f32, tasks: &mut Vec<Task>) {
-    if !layer.hides_all(weight) {
-        tasks.push(Task::Apply { operation: layer.operation, weight, mask: layer.mask });
+fn end_layer(layer: &Layer, weight: f32, mask: Option<MaskId>, tasks: &mut Vec<Task>) {
+    if !layer.hides_all(weight, mask) {
+        tasks.push(Task::Apply { operation: layer.operation, weight, mask });
     }
 }
 
 /// The weight of an empty slot goes to the layers beneath.
 #[inline(never)]
-fn write_fading_layer(
-    rig: &Parts,
-    batch: &Batch,
-    [index, lane]: [usize; 2],
-    start: usize,
-    tasks: &mut Vec<Task>,
-) {
-    let (machine, layer) = (MachineRef::new(rig, batch, index, lane), &rig.graph.layers[index]);
-    let (weights, mut shown, mut presence, mut is_whole) = (machine.weights(0), 0, 0.0, true);
+fn write_fading_layer(machine: MachineRef, start: usize, tasks: &mut Vec<Task>) {
+    let (graph, lane) = (&machine.rig.graph, machine.lane);
+    let layer = &graph.layers[machine.instance.layer.index()];
+    let (weights, mut shown, mut presence, mut is_whole, mut mask) = (machine.weights(0), 0, 0.0, true, None);
     for (slot, &weight) in
         machine.machines.listed_slots(lane).iter().zip(&weights).filter(|&(_, &weight)| weight > 0.0)
     {
-        if rig.graph.states[usize::from(slot.state)].pose.is_some() {
-            (shown, presence) = (shown + 1, presence + weight);
-        } else {
+        let state = &graph.states[usize::from(slot.state)];
+        if state.pose.is_none() {
             is_whole = false;
+        } else if shown > 0 && layer.mask_in(state) != mask {
+            return write_each_mask(machine, layer, tasks);
+        } else {
+            (shown, presence, mask) = (shown + 1, presence + weight, layer.mask_in(state));
         }
     }
     let weight = machine.values().input(layer.weight) * if is_whole { 1.0 } else { f32::min(presence, 1.0) };
-    if begin_layer(layer, weight, start, tasks) {
+    if begin_layer(layer, weight, mask, start, tasks) {
         for ((state, slot), &weight) in machine.slot_refs().zip(&weights) {
             if let Some(pose) = state.pose.as_ref().filter(|_| weight > 0.0) {
                 slot.write_pose(pose, weight, shown == 1, tasks);
             }
         }
-        end_layer(layer, weight, tasks);
+        end_layer(layer, weight, mask, tasks);
+    }
+}
+
+/// Lays each slot of a fade between masks over the layers beneath. At each joint, those keep what the slots leave.
+#[inline(never)]
+fn write_each_mask(machine: MachineRef, layer: &Layer, tasks: &mut Vec<Task>) {
+    let layer_weight = machine.values().input(layer.weight);
+    let slots =
+        machine.slot_refs().zip(machine.weights(0)).filter(|&(_, weight)| weight * layer_weight > 0.0);
+    let mut shown = slots.filter(|((state, _), _)| state.pose.is_some()).peekable();
+    while let Some(((state @ State { pose: Some(pose), .. }, slot), weight)) = shown.next() {
+        let is_taken_with_next = layer.operation == Operation::Blend && shown.peek().is_some();
+        let operation = if is_taken_with_next { Operation::BlendWithNext } else { layer.operation };
+        tasks.push(Task::Begin);
+        slot.write_pose(pose, 1.0, true, tasks);
+        tasks.push(Task::Apply { operation, weight: weight * layer_weight, mask: layer.mask_in(state) });
     }
 }
 
@@ -147,7 +170,9 @@ impl SlotRef<'_> {
             Pose::Clip { clip, clock } => (clip, self.clip_time(clock)),
             Pose::Member { sync, member } => self.member_time(&syncs[sync], member),
             Pose::SyncedSum(sync) => return self.write_synced_sum(&syncs[sync], weight, tasks),
-            Pose::Sum { .. } | Pose::Apply { .. } => return self.write_mixer(pose, weight, is_alone, tasks),
+            Pose::Sum { .. } | Pose::Apply { .. } | Pose::Machine { .. } => {
+                return self.write_mixer(pose, weight, is_alone, tasks);
+            }
         };
         tasks.push(Task::Sample { clip, time, weight });
     }
@@ -186,6 +211,15 @@ impl SlotRef<'_> {
                     tasks.push(Task::Apply { operation, weight, mask });
                 }
                 tasks.extend((!is_alone).then_some(Task::Merge { weight: share }));
+            }
+            Pose::Machine { clock, neutral } => {
+                let Some(machine) = self.nested(clock) else { return };
+                let (count, neutral) = (machine.slot_count(), neutral.map(Pose::Still));
+                for (slot, own) in (0..count).zip(machine.weights(0)).filter(|&(_, own)| share * own > 0.0) {
+                    if let Some(pose) = machine.state(slot).pose.as_ref().or(neutral.as_ref()) {
+                        machine.slot_ref(slot).write_pose(pose, share * own, is_alone && count == 1, tasks);
+                    }
+                }
             }
             _ => self.write_pose(pose, share, is_alone, tasks),
         }

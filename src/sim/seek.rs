@@ -4,7 +4,7 @@ use super::events::EventCursor;
 use super::slot::{EventContext, LONE_MEMBER, SlotMut};
 use super::time_info::SyncPace;
 use super::walk::{Pace, placed};
-use crate::base::time::{self, Ticks};
+use crate::base::time::{self, Looping, Ticks};
 use crate::graph::{SyncNode, Timer};
 use crate::state::clock::Clock;
 
@@ -24,7 +24,7 @@ impl SlotMut<'_> {
     pub(super) fn place(&mut self, index: usize, elapsed: Ticks, forward: bool, context: EventContext) {
         let graph = &self.rig.graph;
         match graph.timers[index] {
-            Timer::Still => {}
+            Timer::Still | Timer::Machine { .. } => {}
             Timer::Clip { clock, ref course, .. } => {
                 self.wake(&graph.timers[index]);
                 self.close_regions(index, context);
@@ -54,6 +54,28 @@ impl SlotMut<'_> {
                 let own = placed(course.length, course.looping, elapsed, forward);
                 self.clocks[clock] = own;
                 self.place(child, self.as_ref().timeline_map(index).to_child(own.position), true, context);
+            }
+        }
+    }
+
+    /// Puts each of the timers that share of the way through its own length.
+    pub(super) fn place_at_share(&mut self, index: usize, share: f64, forward: bool, context: EventContext) {
+        match self.rig.graph.timers[index] {
+            Timer::Mixer(ref mixer) => {
+                mixer.children.iter().for_each(|&child| self.place_at_share(child, share, forward, context))
+            }
+            Timer::Speed { child, clock, factor } => {
+                self.clocks[clock] = Clock::default();
+                self.place_at_share(child, share, forward != (self.as_ref().speed(factor) < 0.0), context);
+            }
+            _ => {
+                let info = self.as_ref().info(index);
+                let share = match info.looping {
+                    Looping::Loop => share - libm::floor(share),
+                    _ => share.clamp(0.0, 1.0),
+                };
+                // As a key's time is, so that it meets a marker which a float cannot hit.
+                self.place(index, time::key_ticks((share * info.length) as f32), forward, context);
             }
         }
     }

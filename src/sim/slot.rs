@@ -8,6 +8,7 @@ use crate::graph::schema::Field;
 use crate::graph::{EventTrack, Factor, MarkerPart, TRACK_BITS, TrackMarker, WeightList};
 use crate::rig::Parts;
 use crate::simd::Backend;
+use crate::state::batch::Batch;
 use crate::state::clock::{ChildWeight, Clock};
 use crate::state::event::Event;
 use crate::state::parameters::Values;
@@ -60,6 +61,8 @@ pub(crate) struct SlotRef<'a> {
     pub values: Values<'a>,
     pub clocks: &'a [Clock],
     pub weights: &'a [ChildWeight],
+    /// The batch and the lane, in which to find the machines beneath its mixers. Without them, those have no time.
+    pub home: Option<(&'a Batch, usize)>,
 }
 
 impl<'a> SlotRef<'a> {
@@ -147,7 +150,7 @@ pub(crate) struct SlotMut<'a> {
 impl<'a> SlotMut<'a> {
     #[inline(always)]
     pub fn as_ref(&self) -> SlotRef<'_> {
-        SlotRef { rig: self.rig, values: self.values, clocks: self.clocks, weights: self.weights }
+        SlotRef { rig: self.rig, values: self.values, clocks: self.clocks, weights: self.weights, home: None }
     }
 
     #[inline(always)]

@@ -1,22 +1,23 @@
 //! The time phase of one batch: which machines go by the lanes, and which by the walker.
 
+use super::cover::is_muted;
 use super::edges::Edges;
 use super::group::Lead;
 use super::lanes::InstanceStep;
-use super::machine::{MachineMut, MachineRef};
+use super::machine::{MachineMut, MachineRef, StepOptions};
 use super::planner::{InstanceRef, Plan};
 use super::playheads::{Part, Playheads};
 use super::travel::{LayerTravel, LayerTravels, add_up_travel};
 use super::walk::Span;
 use crate::base::BATCH;
 use crate::base::time::Ticks;
-use crate::graph::Graph;
+use crate::graph::{EventKey, Graph};
 use crate::rig::Parts;
 use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::event::{Event, sort_by_time};
 use crate::state::lanes;
-use crate::state::machines::{CALM_UNIT, CALM_UNTIL_INPUT};
+use crate::state::machines::{CALM_UNTIL_INPUT, Machines, calm_units};
 
 /// How one instance of a batch is stepped.
 #[derive(Clone, Default)]
@@ -24,6 +25,8 @@ struct Routes {
     /// The lanes in which no edge can fire, and those that the walker steps.
     calm: u64,
     walked: u64,
+    /// The lanes that may have machines beneath their mixers.
+    holding: u64,
     part: Part,
 }
 
@@ -48,10 +51,11 @@ impl Stepper {
         }
     }
 
-    /// Steps each character by its own ticks. With `walks_all`, the lanes are not used.
+    /// Steps each character by its own ticks. With `walks_all`, the lanes are not used. If edges are watched,
+    /// `edge_keys` has each one's key.
     pub fn step(
         &mut self,
-        rig: &Parts,
+        (rig, edge_keys): (&Parts, &[EventKey]),
         simd: Backend,
         batch: &mut Batch,
         ticks: &[Ticks; BATCH],
@@ -68,7 +72,7 @@ impl Stepper {
                 || self.advance_lanes(rig, batch, ticks),
             );
         }
-        self.run_walker(rig, simd, batch, ticks, events);
+        self.run_walker(rig, &StepOptions { simd, walks_all, edge_keys }, batch, ticks, events);
         if rig.graph.has_root_motion {
             simd.compiled(
                 #[inline(always)]
@@ -78,13 +82,9 @@ impl Stepper {
     }
 
     fn plan_lanes(&mut self, rig: &Parts, simd: Backend, batch: &mut Batch, ticks: &[Ticks; BATCH]) {
-        // A step that is too long to count, or that goes backwards, outlasts any calm.
-        let shorten = |ticks: Ticks| {
-            u16::try_from(ticks.cast_unsigned().div_ceil(CALM_UNIT as u64)).unwrap_or(u16::MAX)
-        };
-        let mut units = [shorten(ticks[0]); BATCH];
+        let mut units = [calm_units(ticks[0]); BATCH];
         if !batch.ahead.is_empty() {
-            units = ticks.map(shorten);
+            units = ticks.map(calm_units);
         }
         self.plan.playheads.clear();
         self.plan.leaders.as_flattened_mut().fill(None);
@@ -94,12 +94,14 @@ impl Stepper {
                 #[inline(always)]
                 || look_ahead(rig, batch, index, ticks, &units),
             );
-            let (weight, share) =
-                (rig.graph.layers[instance.layer.index()].weight, if instance.travels { 1.0 } else { 0.0 });
+            let (graph, weight) = (&rig.graph, rig.graph.layers[index].weight);
+            let may_mute = graph.layers[index].covering_masks.is_some();
+            let muted = if may_mute { lanes::mask(|lane| is_muted(graph, batch, index, lane)) } else { 0 };
             let (machines, parameters) = (&batch.machines[index], &batch.parameters);
             let (clocks, weights) = machines.all_data();
-            let instance = InstanceRef { rig, parameters, clocks, weights, index, weight };
-            let refused = InstanceStep { instance, machines, ticks, share, simd }.plan(
+            let holding = if instance.has_nests { holding_lanes(graph, machines, batch.len) } else { 0 };
+            let instance = InstanceRef { rig, parameters, clocks, weights, index, weight, muted };
+            let refused = InstanceStep { instance, machines, ticks, simd }.plan(
                 clear,
                 &mut self.plan,
                 &mut self.travels[index],
@@ -109,8 +111,12 @@ impl Stepper {
                 || self.plan.playheads.measure(&before),
             );
             before = part.clone();
-            self.routes[index] =
-                Routes { calm, walked: lanes::first(batch.len) & (!clear | refused | reached), part };
+            self.routes[index] = Routes {
+                calm,
+                walked: lanes::first(batch.len) & (!clear | refused | reached),
+                holding,
+                part,
+            };
         }
         // Machines that may lead or follow each other have to go the same way.
         let grouped = &rig.graph.grouped_instances;
@@ -140,26 +146,37 @@ impl Stepper {
     fn run_walker(
         &mut self,
         rig: &Parts,
-        simd: Backend,
+        options: &StepOptions,
         batch: &mut Batch,
         ticks: &[Ticks; BATCH],
         events: &mut Vec<Event>,
     ) {
-        for lane in lanes::each(self.routes.iter().fold(0, |any, routes| any | routes.walked)) {
+        let has_work = |routes: &Routes| routes.walked | routes.holding;
+        for lane in lanes::each(self.routes.iter().fold(0, |any, routes| any | has_work(routes))) {
             let first_event = events.len();
             self.leads.fill(Lead::default());
             for (index, routes) in
-                self.routes.iter().enumerate().filter(|(_, routes)| lanes::has(routes.walked, lane))
+                self.routes.iter().enumerate().filter(|(_, routes)| lanes::has(has_work(routes), lane))
             {
                 let mut machine =
-                    MachineMut::in_step(rig, simd, batch, [index, lane], events, &mut self.leads);
-                self.travels[index].by_lane[lane] =
-                    machine.step(Span::new(ticks[lane]), lanes::has(routes.calm, lane));
+                    MachineMut::in_step(rig, options, batch, [index, lane], events, &mut self.leads);
+                let travel = &mut self.travels[index].by_lane[lane];
+                if lanes::has(routes.walked, lane) {
+                    *travel = machine.step(Span::new(ticks[lane]), lanes::has(routes.calm, lane));
+                } else {
+                    travel.motion = travel.motion.plus(machine.catch_up_nested(ticks[lane]), 1.0);
+                }
                 self.travels[index].lanes |= 1 << lane;
             }
             sort_by_time(&mut events[first_event..]);
         }
     }
+}
+
+/// The lanes whose state has machines beneath its mixers, and those in a fade, whose older states may.
+fn holding_lanes(graph: &Graph, machines: &Machines, len: usize) -> u64 {
+    let holding = lanes::mask(|lane| !graph.states[machines.state(lane)].nests.is_empty());
+    lanes::first(len) & (holding | machines.unsettled_lanes())
 }
 
 /// Counts a step of `ticks`, which is `units` rounded up, off the calm of an instance.

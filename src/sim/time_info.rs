@@ -35,6 +35,7 @@ impl SlotRef<'_> {
                 clock_info(self.clocks[sync.clock], &sync.course, &SyncPace { slot: *self, sync })
             }
             Timer::Mixer(ref mixer) => self.pick(mixer).1,
+            Timer::Machine { clock } => self.nested(clock).map_or(TimeInfo::STILL, |machine| machine.info()),
             Timer::Speed { child, factor, .. } => {
                 let info = self.info(child);
                 TimeInfo { speed: info.speed * self.speed(factor), ..info }

@@ -2,17 +2,13 @@
 
 use super::fades::{LEAVING_TICKS, fade_weights, refit};
 use super::machine::{MachineMut, MachineRef};
-use super::mixers::weigh;
-use crate::base::limits;
+use super::starts::Phases;
 use crate::base::time::{self, Ticks};
 use crate::def::FadeCurve;
 use crate::graph::{Edge, Start, Target};
 use crate::state::clock::Clock;
 use crate::state::event::EventKind;
 use crate::state::machines::{Head, Request, Slot};
-
-/// For each sync group, where a node that joins it starts.
-pub(super) type Phases = [Option<i64>; limits::SYNC_GROUPS];
 
 impl<'a> MachineMut<'a> {
     /// Asks for a state, which the next step enters.
@@ -110,39 +106,6 @@ impl<'a> MachineMut<'a> {
         self.start_newest(start, phases);
     }
 
-    /// Works out the weights of a fresh slot, and puts its clocks where they start.
-    pub(super) fn start_newest(&mut self, start: Start, phases: &Phases) {
-        let (graph, newest, context) = (&self.rig.graph, self.as_ref().newest(), self.event_context());
-        let state = self.state(newest);
-        weigh(
-            self.simd,
-            state,
-            &self.batch.parameters,
-            &[(self.lane as u32, 0)],
-            self.batch.machines[self.index].slot_data_mut(graph, self.lane, newest).1,
-        );
-
-        let mut slot = self.slot_mut(newest, 0.0);
-        let elapsed = match start {
-            Start::Beginning => None,
-            Start::Time(ticks) => Some(ticks),
-            Start::Marker(name) => slot.as_ref().locate(state.timers.inner, name),
-        };
-        if let Some(elapsed) = elapsed {
-            return slot.place(state.timers.inner, elapsed, true, context);
-        }
-        slot.place(state.timers.outer, 0, true, context);
-        for sync in state.grouped.iter().map(|&sync| &graph.syncs[sync]) {
-            if let Some(position) = sync.group.and_then(|group| phases[group]) {
-                slot.set_phase(
-                    sync,
-                    Clock { position, cycles: 0, flags: Clock::FRESH | Clock::MOVED },
-                    context,
-                );
-            }
-        }
-    }
-
     /// Where a state that is about to start joins its groups. Only the instances that pass `may_lead` count.
     pub(super) fn phases_for(&self, state: u16, may_lead: impl Fn(usize) -> bool) -> Phases {
         let (graph, mut phases) = (&self.rig.graph, Phases::default());
@@ -162,12 +125,21 @@ impl<'a> MachineMut<'a> {
         let (newest, context) = (self.as_ref().newest(), self.event_context());
         let (timer, weight) = (self.state(newest).timers.outer, self.as_ref().weights(0)[newest]);
         self.slot_mut(newest, weight).close_regions(timer, context);
+        self.each_nested(newest, |nested| nested.close_regions());
+    }
+
+    /// Lets each clip of the current state go on past its next hold.
+    pub fn release(&mut self) {
+        let newest = self.as_ref().newest();
+        let timer = self.state(newest).timers.outer;
+        self.slot_mut(newest, 1.0).release(timer);
+        self.each_nested(newest, |nested| nested.release());
     }
 
     /// Raises the exits of all that is open, for a character that is going.
     pub fn abandon(&mut self) {
         self.close_regions();
-        (0..self.as_ref().slot_count()).for_each(|slot| self.announce(slot, EventKind::StateExit, true));
+        self.announce_exits(true);
     }
 
     /// Makes an older slot the newest, with all weights as they are.
@@ -204,6 +176,7 @@ impl<'a> MachineMut<'a> {
         if self.as_ref().slot(slot).is_leaving {
             self.change_pending(|pending| pending.leaving = 0);
         }
+        self.end_nested(slot);
         self.batch.machines[self.index].remove_slot(&self.rig.graph, self.lane, slot);
     }
 }
@@ -213,7 +186,10 @@ impl MachineRef<'_> {
     fn phase_of(self, group: usize) -> Option<i64> {
         (0..self.slot_count()).rev().find_map(|slot| {
             let mut syncs = self.state(slot).grouped.iter().map(|&sync| &self.rig.graph.syncs[sync]);
-            let sync = syncs.find(|sync| sync.group == Some(group))?;
+            let Some(sync) = syncs.find(|sync| sync.group == Some(group)) else {
+                let mut arrived = self.nested(slot).filter(|(_, nested)| !nested.head().is_new());
+                return arrived.find_map(|(_, nested)| nested.phase_of(group));
+            };
             let clock = self.slot_ref(slot).clocks[sync.clock];
             // It starts just past the leader, which has raised any marker that it stands on.
             let past = clock.position + i64::from(!clock.has(Clock::FRESH));

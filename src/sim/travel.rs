@@ -17,7 +17,7 @@ use crate::state::lanes;
 #[derive(Clone, Copy)]
 pub(super) struct LayerTravel {
     pub motion: Motion,
-    /// The mean weight of its states that are not empty.
+    /// The mean share of root motion that its states have which are not empty.
     pub presence: f32,
 }
 
@@ -55,6 +55,12 @@ pub(super) fn add_up_travel(graph: &Graph, batch: &mut Batch, travels: &mut [Lay
             motions[lane] = Motion::NONE
                 .plus(motions[lane], 1.0 - hides * weight * own.presence)
                 .plus(own.motion, weight);
+        }
+    }
+    if graph.scale.is_some() {
+        for (lane, motion) in motions.iter_mut().enumerate() {
+            let scale = batch.parameters.values(lane).scale(graph);
+            motion.translation = motion.translation.map(|distance| distance * scale);
         }
     }
     for (world, motion) in batch.worlds.iter_mut().zip(motions) {

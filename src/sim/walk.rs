@@ -8,7 +8,7 @@ use crate::state::clock::Clock;
 use crate::state::parameters::Values;
 
 /// A span that was meant to end on a seam may overshoot it by this much, through speeds' rounding.
-const SEAM_SLACK: f64 = 65_536.0;
+pub(super) const SEAM_SLACK: f64 = 65_536.0;
 /// Less of a tick than this is rounding.
 pub(super) const NOTHING: f64 = 1e-3;
 

@@ -3,13 +3,15 @@
 use super::edges::Next;
 use super::lookahead::Wait;
 use super::machine::MachineMut;
+use super::nested_step::Played;
 use super::slot::EventContext;
 use super::travel::LayerTravel;
-use super::walk::Span;
+use super::walk::{SEAM_SLACK, Span};
 use crate::base::limits;
 use crate::base::motion::Motion;
 use crate::base::time::Ticks;
-use crate::graph::{Edge, Goal, Start, Target};
+use crate::graph::{Edge, Goal, Machine, Start, Target};
+use crate::state::event::EventKind;
 use crate::state::machines::Request;
 
 impl<'a> MachineMut<'a> {
@@ -30,23 +32,27 @@ impl<'a> MachineMut<'a> {
 
     #[inline(never)]
     fn step_in_pieces(&mut self, span: Span, is_calm: bool) -> LayerTravel {
-        if self.as_ref().head().is_new() {
+        if !is_calm {
             self.arrive();
         }
-        let (mut travel, mut taken, mut instant) = (LayerTravel::NONE, 0, 0);
+        let (mut travel, mut instant) = (LayerTravel::NONE, 0);
         loop {
             if !is_calm && let Some(request) = self.as_ref().pending().request {
                 self.admit(request);
             }
             let left = Span { ticks: span.ticks - self.elapsed, ..span };
-            let may_take = !is_calm && taken < limits::EDGES_A_STEP && instant < limits::INSTANT_EDGES;
+            let may_take = !is_calm && self.taken < limits::EDGES_A_STEP && instant < limits::INSTANT_EDGES;
             let due = if may_take { self.next_edge(left) } else { None };
+            // A machine beneath a mixer stays as it is when the state round it is about to be left at its end.
+            let due =
+                due.filter(|(_, wait)| !span.stops_at_seam || (left.ticks - wait.ticks) as f64 > SEAM_SLACK);
             let wait = due.map_or(Wait { ticks: left.ticks, arrives: false }, |(_, wait)| wait);
             let ticks = wait.ticks.min(self.until_fade_ends());
             let firing = due.map(|(edge, _)| edge).filter(|_| wait.arrives && wait.ticks == ticks);
             if ticks > 0 || firing.is_none() {
                 let stops_at_seam = firing
-                    .is_some_and(|edge| matches!(self.edge(edge).goal, Some(Goal::End { lead: 0, .. })));
+                    .is_some_and(|edge| self.edge(edge).goal.is_some_and(Goal::is_at_seam))
+                    || (span.stops_at_seam && ticks == left.ticks);
                 let share_of_step = if ticks == span.ticks { 1.0 } else { ticks as f32 / span.ticks as f32 };
                 self.piece.left[1] = (left.ticks - ticks) as f64 / span.ticks.max(1) as f64;
                 let piece = Span { ticks, stops_at_seam, ..span };
@@ -63,7 +69,7 @@ impl<'a> MachineMut<'a> {
                 }
                 None => {}
             }
-            taken += usize::from(due.is_some());
+            self.taken += usize::from(due.is_some());
             instant += usize::from(firing.is_some());
         }
     }
@@ -94,9 +100,16 @@ impl<'a> MachineMut<'a> {
         if self.as_ref().pending().latched != Some(edge) {
             self.spend_triggers(edge);
         }
+        self.report(edge);
         let (state, via) = self.route(self.edge(edge).target, Some(edge));
         self.change_pending(|pending| pending.latched = None);
         self.admit(Request::ByEdge { state, edge: via.unwrap_or(edge) });
+    }
+
+    fn report(&mut self, edge: u16) {
+        if let Some(&key) = self.options.edge_keys.get(usize::from(edge)) {
+            self.raise(self.as_ref().newest(), EventKind::Edge, key, false);
+        }
     }
 
     /// Follows exits and entries to a state. Also returns the last edge on the way that says how to enter.
@@ -106,10 +119,7 @@ impl<'a> MachineMut<'a> {
             let taken;
             (taken, target) = match target {
                 Target::State(state) => return (state, via),
-                Target::Enter(index) => {
-                    let (edges, machine) = (self.edges(), &machines[index]);
-                    (edges.first_open(edges.selected(machine, &machine.entry_edges)), machine.first)
-                }
+                Target::Enter(index) => (self.entry_edge(&machines[index]), machines[index].first),
                 Target::Exit(index) => {
                     (self.edges().first_open(&machines[index].exit_edges), Target::Enter(index))
                 }
@@ -117,10 +127,19 @@ impl<'a> MachineMut<'a> {
             if let Some(index) = taken {
                 let edge = self.edge(index);
                 self.spend_triggers(index);
+                self.report(index);
                 via = if edge.fade.is_some() || edge.start != Start::Beginning { Some(index) } else { via };
                 target = edge.target;
             }
         }
+    }
+
+    fn entry_edge(&mut self, machine: &Machine) -> Option<u16> {
+        if let Some(odds) = &machine.odds {
+            return Some(machine.entry_edges[self.pick(odds)]);
+        }
+        let edges = self.edges();
+        edges.first_open(edges.selected(machine, &machine.entry_edges))
     }
 
     fn has_room_for_request(&self) -> bool {
@@ -139,39 +158,64 @@ impl<'a> MachineMut<'a> {
         fading.iter().map(|slot| slot.remaining).fold(until_gone, Ticks::min)
     }
 
+    /// One of `count` slots, in a piece of the step.
+    #[inline(always)]
+    pub(super) fn played(
+        &self,
+        slot: usize,
+        count: usize,
+        span: Span,
+        context: EventContext,
+        weight: f32,
+    ) -> Played<'a> {
+        let (state, is_newest, instance) = (self.state(slot), slot + 1 == count, self.as_ref().instance);
+        let is_repeat =
+            context.is_repeat || (slot + 1..count).any(|newer| std::ptr::eq(self.state(newer), state));
+        Played {
+            slot,
+            state,
+            span: Span { stops_at_seam: span.stops_at_seam && is_newest, ..span },
+            context: EventContext { has_regions: context.has_regions && is_newest, is_repeat, ..context },
+            weight,
+            share: if instance.travels { weight * instance.root_share_of(state) } else { 0.0 },
+        }
+    }
+
     #[inline(always)]
     fn play_settled(&mut self, span: Span) -> LayerTravel {
-        let (state, context) = (self.state(0), self.event_context());
-        let share = if self.as_ref().instance.travels { 1.0 } else { 0.0 };
+        let played = self.played(0, 1, span, self.event_context(), 1.0);
         let mut slot = self.slot_mut(0, 1.0);
-        slot.advance(state.timers.outer, span, context, share);
-        let (motion, released_by) = (slot.travel, slot.released_by);
+        slot.advance(played.state.timers.outer, span, played.context, played.share);
+        let (mut motion, released_by) = (slot.travel, slot.released_by);
+        if !played.state.nests.is_empty() {
+            let mut nested = Motion::NONE;
+            self.play_nested(&played, &mut nested);
+            motion = motion.plus(nested, 1.0);
+        }
         self.spend(released_by);
         self.elapsed += span.ticks;
-        LayerTravel { motion, presence: if state.pose.is_some() { 1.0 } else { 0.0 } }
+        LayerTravel { motion, presence: if played.state.pose.is_some() { played.share } else { 0.0 } }
     }
 
     /// Plays every slot, the newest first so that it leads its sync groups.
     fn play_fading(&mut self, span: Span) -> LayerTravel {
         let (machine, context) = (self.as_ref(), self.event_context());
         let (count, weights) = (machine.slot_count(), machine.weights(span.ticks / 2));
-        let travels = machine.instance.travels;
-        let (mut motion, mut presence, mut released_by) = (Motion::NONE, 0.0, [None; limits::SLOTS]);
+        let (mut motion, mut nested, mut presence) = (Motion::NONE, Motion::NONE, 0.0);
+        let mut released_by = [None; limits::SLOTS];
         for index in (0..count).rev() {
-            let (state, is_newest, weight) = (self.state(index), index + 1 == count, weights[index]);
-            let is_repeat = (index + 1..count).any(|newer| std::ptr::eq(self.state(newer), state));
-            let span = Span { stops_at_seam: span.stops_at_seam && is_newest, ..span };
-            let mut slot = self.slot_mut(index, weight);
+            let played = self.played(index, count, span, context, weights[index]);
+            let mut slot = self.slot_mut(index, played.weight);
             slot.travel = motion;
-            let context = EventContext { has_regions: is_newest, is_repeat, ..context };
-            slot.advance(state.timers.outer, span, context, if travels { weight } else { 0.0 });
+            slot.advance(played.state.timers.outer, played.span, played.context, played.share);
             (motion, released_by[index]) = (slot.travel, slot.released_by);
-            presence += if state.pose.is_some() { weight } else { 0.0 };
+            self.play_nested(&played, &mut nested);
+            presence += if played.state.pose.is_some() { played.share } else { 0.0 };
         }
         self.spend(released_by[..count].iter().flatten().copied());
         self.elapsed += span.ticks;
         self.run_fades(span.ticks);
-        LayerTravel { motion, presence }
+        LayerTravel { motion: motion.plus(nested, 1.0), presence }
     }
 
     fn run_fades(&mut self, ticks: Ticks) {

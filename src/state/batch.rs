@@ -3,11 +3,12 @@
 use thin_vec::{ThinVec, thin_vec};
 
 use super::detail::Detail;
+use super::lanes;
 use super::machines::Machines;
 use super::parameters::{Parameters, Values};
 use super::world::World;
 use crate::base::BATCH;
-use crate::base::motion::Motion;
+use crate::base::motion::{Motion, Placement};
 use crate::base::time::Ticks;
 use crate::graph::Graph;
 use crate::graph::schema::Schema;
@@ -58,7 +59,7 @@ pub(crate) struct Batch {
     /// Each lane's row.
     pub rows: Vec<u32>,
     pub parameters: Parameters,
-    /// By instance.
+    /// Each layer's. After them come places for the machines beneath mixers, as many as any lane has needed at once.
     pub machines: Vec<Machines>,
     /// The travel in the last step.
     pub motions: ThinVec<Motion>,
@@ -87,6 +88,29 @@ impl Batch {
     #[inline(always)]
     pub fn values(&self, lane: usize) -> Values<'_> {
         self.parameters.values(lane)
+    }
+
+    /// Where a character stands, which is the origin if the crowd keeps no such transforms.
+    #[inline(always)]
+    pub fn placement(&self, graph: &Graph, lane: usize) -> Placement {
+        let world = self.worlds.get(lane).map_or(Motion::NONE, |&world| world.into());
+        Placement { world, scale: self.values(lane).scale(graph) }
+    }
+
+    /// The index of a place for one more machine of a character.
+    pub fn vacant_machine(&mut self, lane: usize) -> usize {
+        let vacant = self.machines.iter().position(|machines| !lanes::has(machines.live, lane));
+        let index = vacant.unwrap_or(self.machines.len());
+        self.keep_machines(index + 1);
+        index
+    }
+
+    /// Makes sure of that many places for machines.
+    fn keep_machines(&mut self, count: usize) {
+        if self.machines.len() < count {
+            self.machines.reserve_exact(count - self.machines.len());
+            self.machines.resize_with(count, Machines::default);
+        }
     }
 
     /// The crowd's time when this character was last stepped.
@@ -132,10 +156,14 @@ impl Batch {
     /// Overwrites one character with another.
     pub fn copy_lane(&mut self, lane: usize, from: &Self, from_lane: usize) {
         self.parameters.copy_lane(lane, &from.parameters, from_lane);
-        self.machines
-            .iter_mut()
-            .zip(&from.machines)
-            .for_each(|(own, from)| own.copy_lane(lane, from, from_lane));
+        let last = from.machines.iter().rposition(|machines| lanes::has(machines.live, from_lane));
+        self.keep_machines(last.map_or(0, |last| last + 1));
+        for (index, own) in self.machines.iter_mut().enumerate() {
+            match from.machines.get(index) {
+                Some(from) => own.copy_lane(lane, from, from_lane),
+                None => own.end(lane),
+            }
+        }
         if let Some(&motion) = from.motions.get(from_lane) {
             self.motions[lane] = motion;
         }
@@ -184,9 +212,10 @@ impl Clone for Batch {
         (self.len, self.schedule) = (*len, *schedule);
         self.rows.clone_from(rows);
         self.parameters.copy_from(parameters);
-        self.machines.reserve_exact(machines.len().saturating_sub(self.machines.len()));
-        self.machines.resize_with(machines.len(), Machines::default);
-        self.machines.iter_mut().zip(machines).for_each(|(own, from)| own.copy_from(from));
+        self.keep_machines(machines.len());
+        let (copied, spare) = self.machines.split_at_mut(machines.len());
+        copied.iter_mut().zip(machines).for_each(|(own, from)| own.copy_from(from));
+        spare.iter_mut().for_each(|own| own.copy_from(&Machines::default()));
         copy(&mut self.motions, motions);
         copy(&mut self.worlds, worlds);
         copy(&mut self.ahead, ahead);

@@ -39,6 +39,9 @@ pub enum EventKind {
     StateExit,
     /// A [watched](crate::Crowd::watch) parameter has a new value. The key is the parameter's.
     Changed,
+    /// An edge fired, in a crowd that [watches them](crate::Crowd::watch_edges). The key is its
+    /// [name](crate::EdgeInfo::name), and the slot is the one that it left.
+    Edge,
 }
 
 /// Something that happened to one character.

@@ -86,6 +86,12 @@ pub(crate) const CALM_UNTIL_INPUT: u16 = u16::MAX;
 /// The ticks in one of its units, which is a tenth of a millisecond.
 pub(crate) const CALM_UNIT: Ticks = 1 << 16;
 
+/// A step in those units, rounded up. One that is too long to count, or that goes backwards, outlasts any calm.
+#[inline(always)]
+pub(crate) fn calm_units(ticks: Ticks) -> u16 {
+    u16::try_from(ticks.cast_unsigned().div_ceil(CALM_UNIT as u64)).unwrap_or(u16::MAX)
+}
+
 // Larger steps make a new high rarer, but each instance of a batch leaves half a step unused.
 impl Item for Clock {
     const GROWTH: usize = 48;
@@ -101,6 +107,8 @@ impl Item for Slot {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machines {
+    /// The lanes that are in any state. For a layer, that is all.
+    pub live: u64,
     /// The newest slot's.
     states: [u16; BATCH],
     pub heads: [Head; BATCH],
@@ -121,6 +129,7 @@ impl Default for Machines {
     fn default() -> Self {
         let ((clocks, weights, slots), pending) = (Default::default(), Vec::new());
         Self {
+            live: 0,
             states: [0; BATCH],
             heads: [Head::default(); BATCH],
             calm: [0; BATCH],
@@ -205,10 +214,19 @@ impl Machines {
     }
 
     /// Gives a lane that is in no state yet its first slot.
-    pub fn begin(&mut self, graph: &Graph, lane: usize, state: u16) {
-        (self.states[lane], self.heads[lane]) =
-            (state, Head { serial: 0, next_serial: 1, arrival: Head::NEW });
+    pub fn begin(&mut self, graph: &Graph, lane: usize, state: u16, serial: u16) {
+        self.heads[lane] = Head { serial, next_serial: serial.wrapping_add(1), arrival: Head::NEW };
+        (self.states[lane], self.calm[lane], self.live) = (state, 0, self.live | 1 << lane);
         self.extend_data(graph, lane, state);
+    }
+
+    /// Leaves a lane in no state.
+    pub fn end(&mut self, lane: usize) {
+        self.live &= !(1 << lane);
+        self.slots.set(lane, &[]);
+        self.set_pending(lane, Pending::default());
+        self.clocks.set(lane, &[]);
+        self.weights.set(lane, &[]);
     }
 
     /// Adds a newest slot with no fade, and with its clocks and weights at zero.
@@ -325,6 +343,7 @@ impl Machines {
     /// Overwrites one character's machine with another's.
     pub fn copy_lane(&mut self, lane: usize, from: &Self, from_lane: usize) {
         (self.heads[lane], self.calm[lane]) = (from.heads[from_lane], from.calm[from_lane]);
+        self.live = self.live & !(1 << lane) | (from.live >> from_lane & 1) << lane;
         self.slots.set(lane, from.slots.get(from_lane));
         self.states[lane] = from.states[from_lane];
         self.set_pending(lane, from.pending(from_lane));
@@ -334,8 +353,8 @@ impl Machines {
 
     /// Becomes the same as `from`, and keeps its memory.
     pub fn copy_from(&mut self, from: &Self) {
-        (self.states, self.heads, self.calm, self.waiting) =
-            (from.states, from.heads, from.calm, from.waiting);
+        (self.live, self.states, self.heads, self.calm, self.waiting) =
+            (from.live, from.states, from.heads, from.calm, from.waiting);
         self.slots.copy_from(&from.slots);
         self.pending.reserve_exact(from.pending.capacity().saturating_sub(self.pending.len()));
         self.pending.clone_from(&from.pending);

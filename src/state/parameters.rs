@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::base::BATCH;
+use crate::base::{BATCH, limits};
 use crate::def::ParameterType;
 use crate::graph::schema::{Entry, Field, ParameterSet, Schema};
-use crate::graph::{Input, LayerId};
+use crate::graph::{Graph, Input, LayerId};
 use crate::simd::prefetch;
 
 const PREFETCHED_COLUMNS: usize = 16;
@@ -56,6 +56,12 @@ impl Values<'_> {
     #[inline(always)]
     pub fn field(self, field: Field) -> u32 {
         self.word(field.column) >> field.shift & field.mask
+    }
+
+    /// The character's size against its asset's.
+    #[inline(always)]
+    pub fn scale(self, graph: &Graph) -> f32 {
+        graph.scale.map_or(1.0, |scale| self.input(scale).clamp(1.0 / limits::SCALE, limits::SCALE))
     }
 
     /// Whether a trigger is set, and that layer has not spent it.
@@ -159,6 +165,29 @@ impl Parameters {
     /// Takes a trigger away from one layer, and leaves it to the others.
     pub fn spend(&mut self, trigger: Field, layer: LayerId, lane: usize) {
         self.columns[trigger.column].0[lane] &= !(1 << layer.0 << trigger.shift);
+    }
+
+    /// Gives a trigger back to a layer that has spent it.
+    pub fn restore(&mut self, trigger: Field, layer: LayerId, lane: usize) {
+        self.columns[trigger.column].0[lane] |= 1 << layer.0 << trigger.shift;
+    }
+
+    /// Gives a character a seed, if its rig has any use for one, and draws its random parameters from that.
+    pub fn set_seed(&mut self, schema: &Schema, lane: usize, seed: u32) {
+        let Some(entry) = schema.seed else { return };
+        self.write(&schema.entries[entry], lane, |_| seed);
+        for (entry, purpose) in schema.drawn.iter().map(|&(index, purpose)| (&schema.entries[index], purpose))
+        {
+            let ([low, high], share) = (entry.def.random.unwrap_or_default(), purpose.draw(seed, 0));
+            let word = match entry.def.value {
+                ParameterType::Int(_) => {
+                    (libm::floor(low + (high + 1.0 - low) * share).min(high) as i32).cast_unsigned()
+                }
+                _ => ((low + (high - low) * share) as f32).to_bits(),
+            };
+            self.write(entry, lane, |_| word);
+            self.snap(entry, lane);
+        }
     }
 
     /// Makes the watches whose columns start at `first` or later take the present values as reported.

@@ -21,8 +21,17 @@ fn one_in(random: &mut Rng, odds: u8) -> bool {
 }
 
 fn speed(random: &mut Rng) -> Option<Value> {
-    one_in(random, 3)
-        .then(|| pick(random, &[Value::Number(-1.0), Value::Number(0.6), "rate".into(), "eased".into()]))
+    one_in(random, 3).then(|| {
+        pick(random, &[Value::Number(-1.0), Value::Number(0.6), "rate".into(), "pace".into(), "eased".into()])
+    })
+}
+
+fn enter(random: &mut Rng) -> Enter {
+    let marker = Enter::Marker("left".into());
+    pick(
+        random,
+        &[Enter::Time(0.2), marker, Enter::Share(0.3.into()), Enter::Share("mix".into()), Enter::Random],
+    )
 }
 
 fn timeline(random: &mut Rng) -> Option<Timeline> {
@@ -36,6 +45,7 @@ fn clip(random: &mut Rng, is_synced: bool) -> Node {
     let names = ["x", "y", "turning", "bare", "still", "held", "paused", "gated"];
     let mut clip = Clip::new(pick(random, &names[..if is_synced { 5 } else { 8 }]));
     (clip.speed, clip.timeline) = (speed(random), timeline(random));
+    clip.enter = (!is_synced && one_in(random, 8)).then(|| enter(random));
     if !is_synced && one_in(random, 5) {
         clip.clip = pick(random, &["x", "y"]).into();
         return clip.sync_group("feet").into();
@@ -43,7 +53,8 @@ fn clip(random: &mut Rng, is_synced: bool) -> Node {
     clip.looping(pick(random, &LOOPING)).into()
 }
 
-fn tree(random: &mut Rng, depth: u32, is_synced: bool) -> Node {
+/// `nests` is how deep machines may go beneath its mixers.
+fn tree(random: &mut Rng, depth: u32, is_synced: bool, nests: u32) -> Node {
     if depth == 0 || one_in(random, 3) {
         return if one_in(random, 8) { Node::Empty } else { clip(random, is_synced) };
     }
@@ -53,13 +64,17 @@ fn tree(random: &mut Rng, depth: u32, is_synced: bool) -> Node {
     );
     let starts_sync = matches!(sync, Some(SyncMode::Phase | SyncMode::Markers));
     let children_are_synced = starts_sync || (is_synced && sync.is_none());
-    let child = |random: &mut Rng| tree(random, depth - 1, children_are_synced);
+    let child = |random: &mut Rng| match nests > 0 && one_in(random, 5) {
+        true => machine(random, 1, nests - 1),
+        false => tree(random, depth - 1, children_are_synced, nests),
+    };
     let (key, count) = (pick(random, &FLOATS), random.usize(1..=5));
     macro_rules! with_time {
         ($mixer:expr) => {{
             let mut mixer = $mixer;
             (mixer.sync, mixer.speed, mixer.timeline) = (sync, speed(random), timeline(random));
             mixer.sync_group = (starts_sync && !is_synced && random.bool()).then(|| "feet".into());
+            mixer.enter = (!is_synced && one_in(random, 8)).then(|| enter(random));
             mixer.estimate =
                 pick(random, &[Estimate::LargerWeight, Estimate::LesserWeight, Estimate::Longer]);
             mixer.into()
@@ -98,20 +113,29 @@ fn condition(random: &mut Rng) -> Condition {
     }
 }
 
+/// `states` are paths.
 fn edge(random: &mut Rng, states: &[&str]) -> Edge {
     let (from, to) =
         (pick(random, &[states, &["any"]].concat()), pick(random, &[states, &["exit"]].concat()));
     let mut edge = Edge::new(from, to).fade(pick(random, &[0.0, 0.113, 0.47, 1.31]));
+    edge.also_from.extend((from != "any" && one_in(random, 6)).then(|| pick(random, states).to_owned()));
     edge = edge
         .resume(one_in(random, 4))
         .cut_in(one_in(random, 4))
         .curve(pick(random, &[FadeCurve::Linear, FadeCurve::Smooth]));
     edge.interrupt =
         pick(random, &[Interrupt::Always, Interrupt::Always, Interrupt::HigherPriority, Interrupt::Never]);
-    let moments = [Moment::End, Moment::BeforeEnd(0.07), Moment::Time(0.41), Moment::Marker("right".into())];
+    let moments = [
+        Moment::End,
+        Moment::BeforeEnd(0.07),
+        Moment::Time(0.41),
+        Moment::Marker("right".into()),
+        Moment::Share(0.7),
+        Moment::Share(2.0),
+    ];
     edge.at = if random.bool() { Moment::Now } else { pick(random, &moments) };
     edge.break_loop = matches!(edge.at, Moment::End | Moment::BeforeEnd(_)) && !one_in(random, 4);
-    edge.enter = pick(random, &[Enter::Start, Enter::Start, Enter::Time(0.2), Enter::Marker("left".into())]);
+    edge.enter = if random.bool() { Enter::Start } else { enter(random) };
     edge.during = one_in(random, 6).then(|| "window".into());
     if edge.at == Moment::Now || one_in(random, 3) {
         edge = edge.when(condition(random));
@@ -119,24 +143,43 @@ fn edge(random: &mut Rng, states: &[&str]) -> Edge {
     edge
 }
 
-fn node(random: &mut Rng, depth: u32) -> Node {
-    match random.u8(..if depth > 0 { 7 } else { 1 }) {
-        0 | 1 => tree(random, 2, false),
-        2 => (0..3)
-            .fold(Selector::new("choice").fade(0.2), |selector, _| selector.child(node(random, depth - 1)))
-            .into(),
-        3 => OneShot::new(pick(random, &TRIGGERS), node(random, depth - 1)).fade_in(0.1).fade_out(0.2).into(),
+fn node(random: &mut Rng, depth: u32, nests: u32) -> Node {
+    if depth == 0 || random.u8(..7) < 2 {
+        tree(random, 2, false, nests)
+    } else {
+        machine(random, depth, nests)
+    }
+}
+
+fn machine(random: &mut Rng, depth: u32, nests: u32) -> Node {
+    let child = |random: &mut Rng| node(random, depth - 1, nests);
+    match random.u8(..6) {
+        0 => {
+            let mut selector = Selector::new(pick(random, &["choice", "style"])).fade(0.2);
+            selector.enter = one_in(random, 3).then(|| enter(random));
+            (0..3).fold(selector, |selector, _| selector.child(child(random))).into()
+        }
+        1 => OneShot::new(pick(random, &TRIGGERS), child(random)).fade_in(0.1).fade_out(0.2).into(),
+        2 => {
+            let mut node = Random::new().fade(pick(random, &[0.0, 0.15])).never_repeat(random.bool());
+            node.enter = one_in(random, 3).then(|| enter(random));
+            [1.0, 3.0, 0.5].into_iter().fold(node, |node, odds| node.child(odds, child(random))).into()
+        }
         _ => {
-            let names = &STATES[..random.usize(1..=STATES.len())];
-            let mut machine = Machine::new();
-            for name in names {
-                let depth = if one_in(random, 3) { depth - 1 } else { 0 };
-                machine = machine.state(State::new(*name, node(random, depth)));
+            let (mut machine, mut paths) = (Machine::new(), Vec::new());
+            for name in &STATES[..random.usize(1..=STATES.len())] {
+                let inner = if one_in(random, 3) { child(random) } else { node(random, 0, nests) };
+                paths.push(name.to_string());
+                paths.extend(matches!(inner, Node::Machine(_)).then(|| format!("{name}/a")));
+                let mut state = State::new(*name, inner);
+                state.mask = (depth > 1 && one_in(random, 4)).then(|| pick(random, &["half", "most"]).into());
+                machine = machine.state(state);
             }
+            let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
             if one_in(random, 3) {
-                machine = machine.edge(Edge::new("entry", pick(random, names)).when(condition(random)));
+                machine = machine.edge(Edge::new("entry", pick(random, &paths)).when(condition(random)));
             }
-            (0..random.usize(1..7)).fold(machine, |machine, _| machine.edge(edge(random, names))).into()
+            (0..random.usize(1..7)).fold(machine, |machine, _| machine.edge(edge(random, &paths))).into()
         }
     }
 }
@@ -171,6 +214,11 @@ fn clips_and_parameters() -> RigDef {
         .clip(like_x("paused", marks(1.0, 0.125).marker(Marker::new("aim", 0.43).pause(true).until("one"))))
         .clip(like_x("gated", marks(1.0, 0.125).marker(Marker::new("aim", 0.3).pause(true).until("flag"))))
         .mask(Mask::new("half").joint("a", 0.5).joint("b", 1.0))
+        .mask(Mask::new("most").joint("a", 1.0).joint("b", 1.0))
+        .scale("height")
+        .parameter(ParameterDef::new("height", ParameterType::Float(1.0)).random([0.5, 1.5]))
+        .parameter(ParameterDef::new("pace", ParameterType::Float(1.0)).random([0.8, 1.2]))
+        .parameter(ParameterDef::new("style", ParameterType::Int(0)).random([0.0, 2.0]))
         .parameter(ParameterDef::new("mix", ParameterType::Float(0.25)))
         .parameter(ParameterDef::new("rate", ParameterType::Float(1.25)))
         .parameter(ParameterDef::new("eased", ParameterType::Float(0.8)).smoothing(0.2))
@@ -187,8 +235,11 @@ pub fn any_rig(random: &mut Rng) -> (RigDef, Rig) {
     let mut def = clips_and_parameters();
     for name in &["base", "upper", "top"][..random.usize(1..=3)] {
         def = std::iter::repeat_with(|| {
-            let mut layer = Layer::new(*name, node(random, 2)).slots(random.usize(2..=4));
-            layer.weight = (*name != "base").then(|| pick(random, &[Value::Number(0.5), "mix".into()]));
+            let nests = random.u32(0..=2);
+            let mut layer = Layer::new(*name, node(random, 2, nests)).slots(random.usize(2..=4));
+            layer.mute_when_covered = random.bool();
+            layer.weight =
+                (*name != "base").then(|| pick(random, &[0.5.into(), 1.0.into(), Value::from("mix")]));
             layer.mask = (*name == "upper").then(|| "half".into());
             def.clone().layer(layer)
         })
@@ -209,13 +260,17 @@ pub fn any_order(crowd: &mut Crowd, one: Character, seed: u64, odds: u32) {
         5..=8 => crowd.set_by_key(one, pick(&mut random, &FLOATS), number),
         9 => crowd.set_by_key(one, "aim", [number, 2.0 * random.f32() - 0.5]),
         10 => crowd.set_by_key(one, "flag", random.bool()),
+        11 if one_in(&mut random, 8) => crowd.set_by_key(one, "@seed", random.i32(..)),
         11 => crowd.set_by_key(one, "choice", random.i32(-1..4)),
         12 => crowd.seek(one, NodeId::BASE, random.f64() * 2.0),
         13 if random.bool() => crowd.sweep(one, NodeId::BASE, random.f64()),
         13 => crowd.release(one),
         14 => {
             let states: Vec<StateId> = crowd.rig().states().map(|(state, ..)| state).collect();
-            crowd.play(one, pick(&mut random, &states), pick(&mut random, &[0.0, 0.3]), FadeCurve::Linear)
+            let fade = pick(&mut random, &[0.0, 0.3]);
+            let played = crowd.play(one, pick(&mut random, &states), fade, FadeCurve::Linear);
+            played
+                .or_else(|error| if error.to_string().contains("not playing") { Ok(()) } else { Err(error) })
         }
         15 => {
             crowd.play_clip(one, LayerId::BASE, crowd.rig().find_clip("y").unwrap(), 0.3, FadeCurve::EaseOut)

@@ -204,9 +204,9 @@ fn broken_trees_are_refused_with_their_place() {
         &["children[1]", "additive"],
     );
     refused(
-        line().child(0.0, OneShot::new("go", "Walk")).into(),
+        line().child(0.0, OneShot::new("go", Node::Empty)).into(),
         ErrorKind::Invalid,
-        &["write it as a layer"],
+        &["children[0][1]", "needs a clip"],
     );
     refused(Mixer1d::new().child(0.0, "Walk").into(), ErrorKind::Invalid, &["`parameter`"]);
     refused(Add::new("Walk", "Walk").into(), ErrorKind::Invalid, &["graph.over", "additive"]);

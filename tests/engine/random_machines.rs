@@ -47,7 +47,7 @@ fn random_tree(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Node {
 }
 
 /// With no edge that is always instant, so that no step meets a cap.
-fn random_machine(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Machine {
+pub fn random_machine(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Machine {
     let names = &["a", "b", "c", "d"][..random.usize(1..=4)];
     let mut machine = names.iter().fold(Machine::new(), |machine, name| {
         machine.state(State::new(*name, random_tree(random, depth, groups)))
@@ -79,7 +79,8 @@ fn random_machine(random: &mut fastrand::Rng, depth: u32, groups: Groups) -> Mac
     machine
 }
 
-pub fn random_rig(random: &mut fastrand::Rng, groups: Groups) -> (Rig, RigDef) {
+/// The clips and parameters of those machines.
+pub fn clips_def() -> RigDef {
     let marks = |length: f64, left: f64| {
         let track =
             MarkerTrack::new().marker(Marker::new("left", left)).marker(Marker::new("right", 0.625 * length));
@@ -96,9 +97,11 @@ pub fn random_rig(random: &mut fastrand::Rng, groups: Groups) -> (Rig, RigDef) {
         .clip(ClipDef::new("held").source("x").track(held))
         .clip(ClipDef::new("paused").source("x").track(paused))
         .parameter(ParameterDef::new("rate", ParameterType::Float(1.25)));
-    let def = def
-        .parameter(ParameterDef::new("mix", ParameterType::Float(0.25)))
-        .graph(random_machine(random, 1, groups));
+    def.parameter(ParameterDef::new("mix", ParameterType::Float(0.25)))
+}
+
+pub fn random_rig(random: &mut fastrand::Rng, groups: Groups) -> (Rig, RigDef) {
+    let def = clips_def().graph(random_machine(random, 1, groups));
     let def = def.layer(Layer::new("upper", random_machine(random, 0, groups)).weight(0.5).slots(2));
     (def.build_on(&toy([ramp("x", 1.0), ramp("y", 0.75)])).unwrap(), def)
 }

@@ -182,9 +182,9 @@ fn mismatched_rig_is_refused() {
     assert_refused(receiver(&other, 1).receive(&packet), ErrorKind::Mismatch, &["pose hash"]);
     assert_refused(receiver(crowd.rig(), 0).receive(&packet), ErrorKind::Limit, &["row 0"]);
     assert_refused(
-        receiver(crowd.rig(), 1).receive(&[&b"P\x02"[..], &packet[2..]].concat()),
+        receiver(crowd.rig(), 1).receive(&[&b"P\x63"[..], &packet[2..]].concat()),
         ErrorKind::Unsupported,
-        &["version 2"],
+        &["version 99"],
     );
 }
 

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 use throng::def::*;
+use throng::replication::{Receiver, Sender};
 use throng::*;
 
 use crate::any_rig::{any_order, any_rig, any_step};
@@ -64,6 +65,11 @@ proptest! {
         let ((mut plain, all), (mut other, _)) = (spawn(&rig, 9, pool(1)), spawn(&rig, 9, pool(1)));
         let mut snapshot = Snapshot::default();
         for step in 0..80 {
+            // Moving to another batch and back takes along the machines beneath its mixers.
+            let moved = all[step % all.len()];
+            for crowd in [&mut plain, &mut other] {
+                crowd.set_detail(moved, Detail::UNSEEN).and(crowd.set_detail(moved, Detail::FULL)).unwrap();
+            }
             match random.u8(..8) {
                 0 => other.load(&other.save()).unwrap(),
                 1 => {
@@ -81,6 +87,34 @@ proptest! {
             plain.step(dt).and(other.step(dt)).unwrap();
             prop_assert!(plain.events() == other.events() && results(&mut plain) == results(&mut other), "step {step}");
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(150))]
+
+    #[test]
+    fn any_rig_pairs_its_events_and_replicates(seed: u64) {
+        let mut random = Rng::with_seed(seed);
+        let (def, rig) = any_rig(&mut random);
+        let mut solo = Solo::of(Rig::from_baked(&rig.to_baked()).unwrap());
+        let (mut sender, mut receiver) = (Sender::new(&mut solo.crowd), Receiver::new(&rig, rig.pose_hash(), 1).unwrap());
+        sender.send_world_transforms(true);
+        let mut remote = rig.pose_buffer(Space::World, 1).unwrap();
+        for tick in 0..100 {
+            any_order(&mut solo.crowd, solo.one, random.u64(..), 2);
+            solo.crowd.explain_edges(solo.one).unwrap();
+            solo.step(any_step(&mut random));
+            Recipes::new(&rig).push(&solo.crowd.recipe(solo.one).unwrap()).unwrap();
+            sender.write(&solo.crowd, tick, &[solo.one], |packet| receiver.receive(packet).unwrap()).unwrap();
+            receiver.pose(tick.into(), &mut remote).unwrap();
+            prop_assert!(bits(&solo.pose(Space::World)) == bits(&remote), "tick {tick}: {:?}", def.layers);
+            for (node, _) in rig.nodes() {
+                solo.crowd.time_info(solo.one, node).unwrap();
+                prop_assert!((0.0..=1.0001).contains(&solo.crowd.weight(solo.one, node).unwrap()));
+            }
+        }
+        solo.assert_paired();
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use throng::def::{ParameterDef, ParameterType, RigDef};
-use throng::{ClipInfo, NodeInfo, Rig};
+use throng::{ClipInfo, EdgeInfo, NodeInfo, Rig};
 
 use crate::input::{Input, Loaded};
 use crate::output::{self, number, numbers, table};
@@ -64,6 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         vec!["  ".repeat(depth(&rig, node)) + &label(&rig, node), node.parameters().join(", ")]
     };
     section("graph", rig.nodes().filter(|_| has_graph).map(node_row).collect());
+    let edge_row = |edge: &EdgeInfo| vec![edge.name().to_owned(), edge.terms().join(", ")];
+    section("edges (in each layer, an earlier one has priority)", rig.edges().map(edge_row).collect());
     output::print(lines)
 }
 
@@ -118,6 +120,7 @@ fn parameter_row(rig: &Rig, parameter: &ParameterDef) -> Vec<String> {
     let default = Some(default(parameter.value))
         .filter(|value| !value.is_null())
         .map(|value| format!("default {value}"));
+    let default = parameter.random.map(|[low, high]| format!("random from {low} to {high}")).or(default);
     let smoothing = parameter.smoothing.map(|seconds| format!("smoothing {seconds} s"));
     let buffer = parameter.buffer.map(|seconds| format!("buffer {seconds} s"));
     let users = users(rig, &parameter.key);
@@ -149,10 +152,10 @@ fn users(rig: &Rig, key: &str) -> Vec<String> {
         "" => format!("{} in {}", label(rig, node), named_above(node)),
         _ => label(rig, node),
     };
-    rig.nodes()
-        .filter(|(_, node)| node.parameters().iter().any(|used| used == key))
-        .map(|(_, node)| describe(node))
-        .collect()
+    let nodes = rig.nodes().filter(|(_, node)| node.parameters().iter().any(|used| used == key));
+    let others = [(rig.definition().scale == Some(key.into()), "the scale"), (key == "@seed", "chance")];
+    let others = others.into_iter().filter(|other| other.0).map(|other| other.1.to_owned());
+    nodes.map(|(_, node)| describe(node)).chain(others).collect()
 }
 
 fn ancestors<'a>(rig: &'a Rig, node: &NodeInfo) -> impl Iterator<Item = &'a NodeInfo> + use<'a> {
@@ -199,12 +202,15 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         let (vertices, triangles) = (mesh.vertices.len(), mesh.triangles.len());
         json!({"name": mesh.name, "skin": mesh.skin, "vertices": vertices, "triangles": triangles, "base_color": numbers(&mesh.base_color)})
     });
-    let parameters = rig.parameters().map(|ParameterDef { key, value, smoothing, buffer, .. }| {
-        json!({"key": key, "type": value.to_string(), "default": default(*value), "smoothing": smoothing, "buffer": buffer, "used_by": users(rig, key)})
+    let parameters = rig.parameters().map(|ParameterDef { key, value, smoothing, buffer, random, .. }| {
+        json!({"key": key, "type": value.to_string(), "default": default(*value), "smoothing": smoothing, "buffer": buffer, "random": random, "used_by": users(rig, key)})
     });
     let nodes = rig.nodes().filter(|_| has_graph).map(|(_, node)| {
         let (name, parent) = (Some(node.name()).filter(|name| !name.is_empty()), node.parent().map(throng::NodeId::index));
         json!({"kind": node.kind(), "name": name, "parent": parent, "clip": clip_name(rig, node), "parameters": node.parameters()})
+    });
+    let edges = rig.edges().map(|edge| {
+        json!({"name": edge.name(), "layer": edge.layer().index(), "from": edge.from(), "to": edge.to(), "terms": edge.terms()})
     });
     json!({
         "joints": joints.collect::<Value>(),
@@ -216,6 +222,7 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         "masks": rig.masks().map(|(_, name)| name).collect::<Value>(),
         "parameters": parameters.collect::<Value>(),
         "nodes": nodes.collect::<Value>(),
+        "edges": edges.collect::<Value>(),
         "pose_hash": format!("{:016x}", rig.pose_hash()),
         "warnings": rig.warnings(),
     })

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
-use throng::{Character, Crowd, Event, NodeId, PoseBuffer, Rig, Space, Task, TimeInfo};
+use throng::{Character, Crowd, Event, EventKind, NodeId, PoseBuffer, Rig, Space, Task, TimeInfo};
 
 use crate::input::{self, Input};
 use crate::output::{self, number, numbers};
@@ -36,9 +36,20 @@ pub struct Arguments {
     /// Print joints in model space too: those named, or all.
     #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAME")]
     joints: Option<Vec<String>>,
+    /// Say which edges fire, and why the others do not: in each frame that is printed, and each that has a write.
+    #[arg(long)]
+    why: bool,
     /// Print a JSON object a line, for each frame and character.
     #[arg(long)]
     json: bool,
+}
+
+/// An edge that did not fire in the step that began at `time`.
+struct Held {
+    character: Character,
+    time: f64,
+    edge: String,
+    reason: String,
 }
 
 /// One character at the end of one frame.
@@ -49,6 +60,8 @@ struct Report<'a> {
     time: f64,
     /// Each with its time since the start.
     events: Vec<(f64, Event)>,
+    /// With `--why`.
+    held: Option<Vec<&'a Held>>,
     joints: &'a [usize],
     poses: &'a PoseBuffer,
 }
@@ -78,14 +91,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let mut script = Script::new(&arguments.script, &mut crowd)?;
     let mut poses = rig.pose_buffer(Space::Model, if joints.is_empty() { 0 } else { characters.len() })?;
-    let mut events = Vec::new();
+    let (mut events, mut held) = (Vec::new(), Vec::new());
+    if arguments.why {
+        crowd.watch_edges();
+    }
     for frame in 1..=frames {
         let start = (frame - 1) as f64 / fps;
-        script.apply(start, &mut crowd, &characters)?;
-        crowd.step(1.0 / fps)?;
+        let (has_written, is_printed) =
+            (script.apply(start, &mut crowd, &characters)?, frame % every == 0 || frame == frames);
+        let asked = if arguments.why && (has_written || is_printed) { &shown[..] } else { &[] };
+        held.extend(step_and_explain(&mut crowd, asked, start, 1.0 / fps)?);
         let heard = crowd.events().iter().filter(|event| shown.contains(&event.character));
         events.extend(heard.map(|&event| (start + f64::from(event.time), event)));
-        if frame % every != 0 && frame != frames {
+        if !is_printed {
             continue;
         }
         if !joints.is_empty() {
@@ -99,6 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 frame,
                 time: frame as f64 / fps,
                 events,
+                held: arguments.why.then(|| held.iter().filter(|held| held.character == character).collect()),
                 joints: &joints,
                 poses: &poses,
             };
@@ -109,6 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             }?;
         }
         events.clear();
+        held.clear();
     }
     output::warn(
         script
@@ -117,6 +137,25 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .as_slice(),
     );
     Ok(())
+}
+
+/// Takes a step, and returns the edges of some characters that did not fire in it.
+fn step_and_explain(crowd: &mut Crowd, characters: &[Character], time: f64, dt: f64) -> Result<Vec<Held>> {
+    let mut held = Vec::new();
+    for &character in characters {
+        let reasons = crowd.explain_edges(character)?.into_iter();
+        held.extend(reasons.map(|(edge, reason)| Held {
+            character,
+            time,
+            edge: edge.name().to_owned(),
+            reason,
+        }));
+    }
+    crowd.step(dt)?;
+    for event in crowd.events().iter().filter(|event| event.kind == EventKind::Edge) {
+        held.retain(|held| held.character != event.character || held.edge != crowd.event_name(event.key));
+    }
+    Ok(held)
 }
 
 impl Report<'_> {
@@ -176,6 +215,10 @@ impl Report<'_> {
                 notes.into_iter().flatten().collect::<String>()
             ));
         }
+        let held = self.held.iter().flatten();
+        lines.extend(
+            held.map(|Held { time, edge, reason, .. }| format!("  held    {edge} at {time:.3}: {reason}")),
+        );
         let world = crowd.world(character)?;
         if world != throng::Motion::NONE {
             lines.push(format!(
@@ -212,14 +255,21 @@ impl Report<'_> {
             })
         });
         let motion = |motion: throng::Motion| json!({"translation": numbers(&motion.translation), "yaw": number(motion.yaw)});
-        Ok(json!({
+        let mut report = json!({
             "frame": self.frame, "time": self.time, "character": character.row(), "layers": layers, "nodes": nodes,
             "recipe": crowd.recipe(character)?.iter().map(|task| task_json(rig, task)).collect::<Value>(),
             "events": events.collect::<Value>(),
             "root_motion": motion(crowd.root_motion(character)?),
             "world": motion(crowd.world(character)?),
             "joints": self.joints().map(|(name, model)| json!({"name": name, "model": pose::columns(&model)})).collect::<Value>(),
-        }))
+        });
+        if let Some(held) = &self.held {
+            let each = held
+                .iter()
+                .map(|Held { time, edge, reason, .. }| json!({"edge": edge, "time": time, "reason": reason}));
+            report["held_edges"] = each.collect();
+        }
+        Ok(report)
     }
 }
 

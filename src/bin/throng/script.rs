@@ -77,8 +77,9 @@ impl Script {
         Ok(Self(writes))
     }
 
-    /// Makes the writes that are due by `time`.
-    pub fn apply(&mut self, time: f64, crowd: &mut Crowd, characters: &[Character]) -> Result<()> {
+    /// Makes the writes that are due by `time`, and returns whether there were any.
+    pub fn apply(&mut self, time: f64, crowd: &mut Crowd, characters: &[Character]) -> Result<bool> {
+        let before = self.0.len();
         while let Some(Write { key, value, row, .. }) = self.0.pop_if(|write| write.time <= time + 1e-9) {
             for &character in row.map_or(characters, |row| &characters[row..=row]) {
                 match value {
@@ -90,7 +91,7 @@ impl Script {
                 }?;
             }
         }
-        Ok(())
+        Ok(self.0.len() < before)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -31,7 +31,7 @@ fn list<'a>(graph: &'a Graph, state: &State) -> Vec<Listed<'a>> {
     let plain = |index, kind| Listed { index, kind, course: None, track: None, mixer_clock: None };
     let mut list = Vec::new();
     graph.visit_timers(state.timers.outer, &mut |timer| match *timer {
-        Timer::Still | Timer::Mixer(_) => {}
+        Timer::Still | Timer::Mixer(_) | Timer::Machine { .. } => {}
         Timer::Clip { clip, clock, ref course, mixer_clock } => {
             list.push(Listed {
                 course: Some(course),

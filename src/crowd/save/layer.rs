@@ -1,8 +1,8 @@
-//! A layer's slots in a save.
+//! A layer's slots in a save, and those of the machines beneath its mixers.
 
 use super::clocks::{self, open_regions};
 use crate::base::bytes::{Reader, Writer};
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, ensure, error};
 use crate::base::operation::Operation;
 use crate::base::time::{self, TICKS_A_SECOND};
 use crate::base::{limits, names};
@@ -20,6 +20,8 @@ const FARTHEST_SEEK: f64 = limits::STEP_SECONDS * TICKS_A_SECOND;
 /// A saved slot has these flags beside those of [`Head`]. With the second, it has a seek in place of a fade.
 const LEAVING: u8 = 1;
 const SEEKS_ENTRY: u8 = 8;
+/// The machines beneath its mixers follow its clocks.
+const HOLDS: u8 = 32;
 const SEEKS: u8 = Head::SOUGHT | SEEKS_ENTRY | Head::SEEKS_REQUEST;
 
 /// Each layer's name and its states', then the clips', which a layer numbers after its states.
@@ -67,8 +69,8 @@ fn newest_regions(machine: MachineRef) -> Vec<EventKey> {
 }
 
 pub(super) fn write(machine: MachineRef, out: &mut Vec<u8>) {
-    let (graph, states, head, pending) =
-        (&machine.rig.graph, &machine.instance.states, machine.head(), machine.pending());
+    let (graph, head, pending) = (&machine.rig.graph, machine.head(), machine.pending());
+    let states = &graph.instances[machine.instance.layer.index()].states;
     let number = |state: u16| match usize::from(state).checked_sub(graph.clip_states) {
         Some(clip) => states.len() + clip,
         None => usize::from(state) - states.start,
@@ -78,6 +80,7 @@ pub(super) fn write(machine: MachineRef, out: &mut Vec<u8>) {
         let (slot, state, data) = (machine.slot(index), machine.state(index), machine.slot_ref(index));
         let flags = head.arrival
             | if slot.is_leaving { LEAVING } else { 0 }
+            | if state.nests.is_empty() { 0 } else { HOLDS }
             | pending.seek.map_or(0, |_| SEEKS_ENTRY);
         out.count(number(slot.state));
         out.number(pending.seek.unwrap_or(slot.remaining).cast_unsigned());
@@ -87,8 +90,16 @@ pub(super) fn write(machine: MachineRef, out: &mut Vec<u8>) {
             .for_each(|small| out.number(small));
         out.double(data.info(state.timers.inner).position.min(limits::STEP_SECONDS));
         clocks::write(state, data, out);
+        if !state.nests.is_empty() {
+            out.list(&machine.nested(index).collect::<Vec<_>>(), |out, &(nest, nested)| {
+                out.count(number(nested.slot(0).state));
+                out.signed(data.clocks[nest.clock].position);
+                write(nested, out);
+            });
+        }
     }
-    out.number(head.next_serial);
+    // A machine beneath a mixer counts with its layer's.
+    out.number(if machine.state(0).nested_in.is_none() { head.next_serial } else { 0 });
     out.number(pending.latched.map_or(0, |edge| edge + 1));
     out.number(pending.leaving);
     out.number(pending.request.is_some());
@@ -119,26 +130,32 @@ pub(super) fn read_all(
     input: &mut Reader,
 ) -> Result<()> {
     for (index, states) in &names.layers {
-        let machine = MachineMut::between_steps(rig, batch, [*index, lane], repairs);
-        let mut loading = Loading { machine, names, states };
-        loading.layer(input)?;
-        // Version 1 does not say which regions were open.
-        if input.version > 1 {
-            let were_open = input.list(|input| Ok(keys.intern(input.text()?)))?;
-            loading.pair_regions(were_open);
-        }
+        let machine = &mut MachineMut::between_steps(rig, batch, [*index, lane], repairs);
+        Loading { machine, names, states, keys }.machine(input)?;
     }
     Ok(())
 }
 
-struct Loading<'a> {
-    machine: MachineMut<'a>,
+struct Loading<'a, 'm> {
+    machine: &'a mut MachineMut<'m>,
     names: &'a Names<'a>,
+    /// Those of its layer.
     states: &'a [&'a str],
+    keys: &'a mut graph::Names,
 }
 
-impl Loading<'_> {
-    fn layer(&mut self, input: &mut Reader) -> Result<()> {
+impl Loading<'_, '_> {
+    fn machine(&mut self, input: &mut Reader) -> Result<()> {
+        self.slots(input)?;
+        // Version 1 does not say which regions were open.
+        if input.version > 1 {
+            let were_open = input.list(|input| Ok(self.keys.intern(input.text()?)))?;
+            self.pair_regions(were_open);
+        }
+        Ok(())
+    }
+
+    fn slots(&mut self, input: &mut Reader) -> Result<()> {
         let (count, room) =
             (input.index(limits::SLOTS + 1, "count")?, self.machine.as_ref().instance.most_slots);
         ensure!(count > 0, Invalid, "a layer has no slot");
@@ -194,8 +211,21 @@ impl Loading<'_> {
         newly_open.into_iter().for_each(|key| self.machine.raise(newest, EventKind::RegionEnter, key, false));
     }
 
+    /// One of the machine's own states, or a clip that its layer plays directly.
     fn state(&self, input: &mut Reader) -> Result<u16> {
-        let (rig, instance) = (self.machine.rig, self.machine.as_ref().instance);
+        let (state, own) = (self.state_of_layer(input)?, self.machine.state(0).nested_in);
+        let State { name, nested_in, .. } = &self.machine.rig.graph.states[usize::from(state)];
+        ensure!(
+            *nested_in == own,
+            UnknownName,
+            "state {name:?} has moved into or out of a machine beneath a mixer"
+        );
+        Ok(state)
+    }
+
+    fn state_of_layer(&self, input: &mut Reader) -> Result<u16> {
+        let rig = self.machine.rig;
+        let instance = &rig.graph.instances[self.machine.as_ref().instance.layer.index()];
         let number = input.index(self.states.len() + self.names.clips.len(), "state")?;
         let Some(clip) = number.checked_sub(self.states.len()) else {
             let known = rig.graph.states[instance.states.clone()].iter().map(|state| state.name.as_str());
@@ -214,6 +244,7 @@ impl Loading<'_> {
         let (length, from) = (input.float(2.0 * LONGEST_FADE as f32)?, input.float(1.0)?);
         let (serial, guard, curve, flags) =
             (input.number()?, input.number()?, read_curve(input)?, input.number::<u8>()?);
+        let (holds, flags) = (flags & HOLDS != 0, flags & !HOLDS);
         let is_new = flags & !SEEKS == Head::NEW && count == 1;
         ensure!(is_new || flags <= LEAVING, Invalid, "a slot's flags are impossible");
         let seeks = flags & SEEKS_ENTRY != 0;
@@ -233,7 +264,25 @@ impl Loading<'_> {
             Slot { remaining, length, from, serial, state, guard, curve, is_leaving: flags == LEAVING };
         let (graph, state) = (&self.machine.rig.graph, self.machine.state(newest));
         clocks::read(graph, state, self.machine.slot_mut(newest, 0.0).clocks, input)?;
+        for _ in 0..if holds { input.count(1)? } else { 0 } {
+            self.nested(newest, input)?;
+        }
         Ok(seeks.then_some(remaining))
+    }
+
+    /// Reads over one of the new machines that a slot has begun with. A state of it says which.
+    fn nested(&mut self, slot: usize, input: &mut Reader) -> Result<()> {
+        let (graph, holder) = (&self.machine.rig.graph, self.machine.state(slot));
+        let State { name, nested_in, .. } = &graph.states[usize::from(self.state_of_layer(input)?)];
+        let nest = nested_in.filter(|nest| holder.nests.contains(nest)).map(|nest| &graph.nests[nest]);
+        let nest = nest.ok_or_else(|| {
+            error!(UnknownName, "state {name:?} is not beneath a mixer of state {:?}", holder.name)
+        })?;
+        let remainder = input.signed()?;
+        ensure!(remainder.unsigned_abs() <= 1 << 32, Invalid, "a clock is outside its clip");
+        self.machine.slot_mut(slot, 0.0).clocks[nest.clock].position = remainder;
+        let Self { machine, names, states, keys } = self;
+        machine.with_nested(slot, nest, |machine| Loading { machine, names, states, keys }.machine(input))
     }
 }
 

@@ -9,6 +9,7 @@ use super::Crowd;
 use super::State;
 
 use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::chance::default_seed;
 use crate::base::error::{Result, ensure, error};
 use crate::base::{BATCH, limits, memory};
 use crate::def::ParameterType;
@@ -315,6 +316,8 @@ impl Crowd {
             let (lane, batch) = (loaded.batches[last].len, &mut loaded.batches[last]);
             batch.len += 1;
             batch.copy_lane(lane, &template, 0);
+            // The save may be from before the rig had a seed, or one of its random parameters.
+            batch.parameters.set_seed(&loaded.schema, lane, default_seed(row, loaded.rows[row as usize]));
             batch.set_own_time(lane, input.signed()?);
             parameters.iter().try_for_each(|&(index, extra)| {
                 read_value(&loaded.schema.entries[index], extra, batch, lane, input)

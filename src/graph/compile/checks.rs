@@ -1,10 +1,9 @@
 //! Refuses graphs that cannot work, and warns of those that will not do what they seem to.
 
-use std::collections::{HashMap, HashSet};
-
 use super::compiler::Compiler;
 use crate::base::error::{Result, ensure, error};
-use crate::base::limits;
+use crate::base::warning::Warning;
+use crate::base::{limits, names};
 use crate::def::{self, Moment, RigDef};
 use crate::graph::edges::Target;
 use crate::graph::tables::Instance;
@@ -34,30 +33,27 @@ pub(crate) fn check_size(def: &RigDef) -> Result<()> {
 }
 
 impl Compiler<'_> {
-    pub(super) fn warn_of_endless_loop(&mut self, edge: &def::Edge, from: Target, place: &str) {
-        let Target::State(state) = from else { return };
+    pub(super) fn warn_of_endless_loop(&mut self, edge: &def::Edge, from: u16, place: &str) {
         let is_at_end = matches!(edge.at, Moment::End | Moment::BeforeEnd(_));
-        if is_at_end && !edge.break_loop && !self.may_end(self.graph.states[usize::from(state)].timers.outer)
-        {
+        if is_at_end && !edge.break_loop && !self.may_end(self.graph.states[usize::from(from)].timers.outer) {
             let advice = "give the clip `looping: Once`, or the edge `break_loop: true`";
-            self.warnings.push(format!("{place}: state {:?} loops, so it never ends; {advice}", edge.from));
+            self.warnings.push(Warning::at(
+                place,
+                &format!("state {:?} loops, so it never ends; {advice}", edge.from),
+            ));
         }
     }
 
-    pub(super) fn warn_of_unreachable(&mut self, def: &def::Machine, place: &str) {
-        let mut targets: HashMap<&str, Vec<&str>> = HashMap::new();
-        def.edges.iter().for_each(|edge| targets.entry(&edge.from).or_default().push(&edge.to));
-        let (mut reached, mut pending) = (HashSet::new(), vec!["any", "entry", &def.states[0].name]);
-        while let Some(name) = pending.pop() {
-            reached.insert(name);
-            pending.extend(targets.remove(name).unwrap_or_default());
-        }
-        for (index, def::State { name, .. }) in def.states.iter().enumerate() {
-            if !reached.contains(name.as_str()) {
-                self.warnings.push(format!(
-                    "{place}.states[{index}]: state {name:?} is unreachable; only the host can play it"
-                ));
-            }
+    /// Warns of each key that is not declared, and is nearly one that is.
+    pub(super) fn warn_of_slips(&mut self, def: &RigDef) {
+        let declared = || def.parameters.iter().map(|parameter| &parameter.key);
+        let undeclared = self.schema.entries.iter().skip(def.parameters.len()).map(|entry| &entry.def.key);
+        for (used, place) in undeclared.filter_map(|used| Some((used, self.first_uses.get(used)?))) {
+            let meant = declared()
+                .find(|key| names::is_slip(used, key))
+                .filter(|_| declared().all(|key| key != used));
+            let text = meant.map(|key| format!("parameter {used:?} is not declared; did you mean {key:?}?"));
+            self.warnings.extend(text.map(|text| Warning::about(place, text)));
         }
     }
 
@@ -70,7 +66,7 @@ impl Compiler<'_> {
         let is_on_cycle = |state: &usize| {
             std::iter::successors(next(state), next).take(states.len()).any(|at| at == *state)
         };
-        let Some(state) = states.clone().find(is_on_cycle) else { return Ok(()) };
+        let Some(state) = self.own_states(&states).into_iter().find(is_on_cycle) else { return Ok(()) };
         let (name, advice) = (&self.graph.states[state].name, "give one a `when` or an `at`");
         Err(error!(
             Invalid,

@@ -1,22 +1,25 @@
 //! What the compilers of layers, machines and trees share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::sync::Draft;
+use super::vertex::{Reach, Unresolved};
 use crate::base::error::{At, Result, ensure};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::tag::Tag;
 use crate::base::time::Looping;
+use crate::base::warning::Warning;
 use crate::base::{limits, names};
 use crate::clip::ClipInfo;
-use crate::def::{self, ParameterType, Value};
+use crate::def::{self, ParameterDef, ParameterType, Value};
 use crate::graph::event_track::EventTrack;
 use crate::graph::ids::LayerId;
 use crate::graph::mixers::{Input, MixRule, WeightList};
 use crate::graph::outline::{NodeId, NodeInfo, NodeWeight, View};
 use crate::graph::schema::{Field, ParameterSet, Schema};
-use crate::graph::tables::{Cost, Graph, State};
-use crate::graph::timers::Timer;
+use crate::graph::tables::{Cost, Graph, Nest, State};
+use crate::graph::timers::{Factor, Timer};
 
 #[derive(Debug)]
 pub(crate) struct MaskInfo {
@@ -47,6 +50,41 @@ pub(super) struct Scope<'a> {
     /// For clips that do not say.
     pub looping: Looping,
     pub place: &'a str,
+    /// That of the innermost state round it that has one.
+    pub mask: Option<MaskId>,
+    /// How many machines beneath mixers it is within.
+    pub nest_depth: usize,
+}
+
+impl Scope<'_> {
+    /// The path of something within the state.
+    pub fn path_of(&self, name: &str) -> String {
+        if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
+    }
+}
+
+/// What is gathered while one machine instance is compiled. A machine beneath a mixer sets its holder's aside.
+#[derive(Default)]
+pub(super) struct Work {
+    /// The machine beneath a mixer that it is, if it is one.
+    pub nest: Option<usize>,
+    /// The state that is being compiled, and its index.
+    pub state: State,
+    pub state_index: usize,
+    /// The parameters that have been read since this was last cleared.
+    pub inputs: ParameterSet,
+    /// The most that any of its states costs.
+    pub most_cost: Cost,
+    /// Each of its states, with [whether it is a delta](super::subtree::Subtree::is_delta).
+    pub kinds: Vec<(usize, Option<bool>)>,
+    /// The triggers that it reads, and those that the machines beneath the current state's mixers do.
+    pub triggers: Vec<Field>,
+    pub nest_triggers: Vec<Field>,
+    /// The edges whose targets are in none of the machines that are finished.
+    pub unresolved: Vec<Unresolved>,
+    /// The states that never end by an exit, although their machines have one.
+    pub staying: HashSet<usize>,
+    pub reach: Reach,
 }
 
 pub(super) struct Compiler<'a> {
@@ -54,20 +92,22 @@ pub(super) struct Compiler<'a> {
     pub graph: Graph,
     pub schema: Schema,
     pub drafts: Vec<Draft>,
-    pub warnings: &'a mut Vec<String>,
-    /// The state that is being compiled.
-    pub state: State,
-    /// The parameters that have been read since this was last cleared.
-    pub inputs: ParameterSet,
-    /// The most that any state of the current layer costs.
-    pub most_cost: Cost,
+    pub warnings: &'a mut Vec<Warning>,
+    pub work: Work,
+    /// The machines beneath mixers. Each has its index before those within it, and is filled in after them.
+    pub nests: Vec<Option<Nest>>,
+    /// The node or edge that is being compiled, and for each key the first that read it.
+    pub place: String,
+    pub first_uses: HashMap<String, String>,
+    /// How many edges have each pair of ends.
+    pub edge_names: HashMap<String, usize>,
     /// For each state, the clips that it plays.
     pub played: Vec<Vec<ClipId>>,
     node_names: HashSet<String>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(library: &'a Library, schema: Schema, warnings: &'a mut Vec<String>) -> Self {
+    pub fn new(library: &'a Library, schema: Schema, warnings: &'a mut Vec<Warning>) -> Self {
         let mut graph = Graph { timers: vec![Timer::Still], ..Graph::default() };
         graph.tracks = library.clips.iter().map(|clip| EventTrack::of_clip(clip, &mut graph.names)).collect();
         graph.has_root_motion = library.clips.iter().any(|clip| clip.root.is_some());
@@ -78,9 +118,11 @@ impl<'a> Compiler<'a> {
             schema,
             drafts: Vec::new(),
             warnings,
-            state: State::default(),
-            inputs: 0,
-            most_cost: Cost::default(),
+            work: Work::default(),
+            nests: Vec::new(),
+            place: String::new(),
+            first_uses: HashMap::new(),
+            edge_names: HashMap::new(),
             played: Vec::new(),
             node_names: HashSet::new(),
         }
@@ -93,19 +135,29 @@ impl<'a> Compiler<'a> {
 
     /// Takes the current state's next clock.
     pub fn clock(&mut self) -> usize {
-        self.state.clocks += 1;
-        self.state.clocks - 1
+        self.work.state.clocks += 1;
+        self.work.state.clocks - 1
     }
 
     /// Gives the current state a list of weights that `rule` fills, unless it has that list already.
     pub fn weight_list(&mut self, rule: MixRule, room: usize) -> WeightList {
-        if let Some(&(_, list)) = self.state.mixes.iter().find(|(known, _)| *known == rule) {
+        if let Some(&(_, list)) = self.work.state.mixes.iter().find(|(known, _)| *known == rule) {
             return list;
         }
-        let list = WeightList { start: self.state.weights as u32, room: room as u32 };
-        self.state.weights += room;
-        self.state.mixes.push((rule, list));
+        let list = self.weights(room);
+        self.work.state.mixes.push((rule, list));
         list
+    }
+
+    /// Takes the current state's next weights.
+    pub fn weights(&mut self, room: usize) -> WeightList {
+        self.work.state.weights += room;
+        WeightList { start: (self.work.state.weights - room) as u32, room: room as u32 }
+    }
+
+    /// Those of some states that are the current instance's, and not those of a machine beneath a mixer.
+    pub fn own_states(&self, states: &Range<usize>) -> Vec<usize> {
+        states.clone().filter(|&state| self.graph.states[state].nested_in == self.work.nest).collect()
     }
 
     /// Lists a node, as part of the state that is being compiled.
@@ -119,7 +171,7 @@ impl<'a> Compiler<'a> {
         let name = name.unwrap_or_default().to_owned();
         let is_free = name.is_empty() || self.node_names.insert(name.clone());
         ensure!(is_free, Invalid, at "name", "two layers or nodes are named {name:?}");
-        let state = self.graph.states.len();
+        let state = self.work.state_index;
         self.graph.outline.push(NodeInfo {
             name,
             kind,
@@ -148,8 +200,30 @@ impl<'a> Compiler<'a> {
                 keys.push(key.to_owned());
             }
         }
-        self.inputs |= self.schema.entries[index].bit;
-        Ok(self.schema.entries[index].seen())
+        self.first_uses.entry(key.to_owned()).or_insert_with(|| self.place.clone());
+        let entry = &self.schema.entries[index];
+        if wanted == ParameterType::Trigger && !self.work.triggers.contains(&entry.written) {
+            self.work.triggers.push(entry.written);
+        }
+        self.work.inputs |= entry.bit;
+        Ok(entry.seen())
+    }
+
+    /// The column of a parameter that the graph keeps for itself. It may be declared, or else it is created, even in a
+    /// frozen schema.
+    pub fn own_input(&mut self, key: &str, default: ParameterType, user: NodeId) -> Result<usize> {
+        if self.schema.position(key).is_none() {
+            self.schema.declare(&ParameterDef::new(key, default))?;
+        }
+        Ok(self.parameter(key, default, user)?.column)
+    }
+
+    pub fn factor(&mut self, value: &Value, user: NodeId) -> Result<Factor> {
+        Ok(match (value, self.value(value, user)?) {
+            (_, Input::Column(column)) => Factor::Column(column),
+            (&Value::Number(exact), _) => Factor::Constant(exact),
+            (_, Input::Constant(number)) => Factor::Constant(number.into()),
+        })
     }
 
     pub fn value(&mut self, value: &Value, user: NodeId) -> Result<Input> {
@@ -177,7 +251,7 @@ impl<'a> Compiler<'a> {
 
     pub fn may_end(&self, timer: usize) -> bool {
         match &self.graph.timers[timer] {
-            Timer::Still => true,
+            Timer::Still | Timer::Machine { .. } => true,
             Timer::Clip { course, .. } | Timer::Timeline { course, .. } => course.looping == Looping::Once,
             Timer::Sync(draft) => !self.drafts[*draft].loops,
             Timer::Mixer(mixer) => {

@@ -3,47 +3,44 @@
 use std::ops::Range;
 
 use super::compiler::Compiler;
+use crate::base::chance::Purpose;
 use crate::base::error::{At, Result, ensure};
-use crate::base::{names, time};
+use crate::base::{limits, names, time};
 use crate::clip::ClipInfo;
-use crate::def::{self, Condition, Enter, Interrupt, Moment, ParameterType};
+use crate::def::{self, Condition, Enter, Interrupt, Moment, ParameterType, Value};
 use crate::graph::edges::{Edge, Goal, Start, Target, Test};
 use crate::graph::ids::Name;
 use crate::graph::outline::NodeId;
 use crate::graph::schema::Field;
 
 impl Compiler<'_> {
-    /// Compiles edge `index` of the machine `user`. `from` and `to` are the states at its two ends.
+    /// Compiles an edge of the machine `user`, which leaves the states `from`. Those before `rank` come before it.
     pub(super) fn edge(
         &mut self,
         def: &def::Edge,
-        index: u16,
-        [from, to]: [&Range<usize>; 2],
+        (name, rank): (&str, u16),
+        from: &Range<usize>,
         target: Target,
         user: NodeId,
     ) -> Result<Edge> {
         let mut edge = Edge { curve: def.curve, resume: def.resume, cut_in: def.cut_in, ..Edge::to(target) };
-        self.inputs = 0;
+        self.work.inputs = 0;
         for (number, condition) in def.when.iter().enumerate() {
             self.condition(condition, &mut edge, user).at(format_args!("when[{number}]"))?;
         }
         // Its tests matter only while its triggers are set, and no calm outlasts a step of that.
         let triggers = self.schema.entries.iter().filter(|entry| edge.triggers.contains(&entry.written));
         edge.inputs = if edge.triggers.is_empty() {
-            self.inputs
+            self.work.inputs
         } else {
             triggers.fold(0, |inputs, entry| inputs | entry.bit)
         };
         edge.fade = def.fade.map(time::duration).transpose().at("fade")?;
         edge.guard = match def.interrupt {
             Interrupt::Always => u16::MAX,
-            Interrupt::HigherPriority => index,
+            Interrupt::HigherPriority => rank,
             Interrupt::Never => 0,
         };
-        let markers =
-            |clip: &ClipInfo| clip.markers().iter().map(|marker| marker.name.clone()).collect::<Vec<_>>();
-        let regions =
-            |clip: &ClipInfo| clip.regions().iter().map(|region| region.name.clone()).collect::<Vec<_>>();
         let break_loop = def.break_loop;
         edge.goal = match &def.at {
             Moment::Now => None,
@@ -52,6 +49,11 @@ impl Compiler<'_> {
                 Some(Goal::End { lead: time::duration(*seconds).at("at")?, break_loop })
             }
             Moment::Time(seconds) => Some(Goal::Time(time::duration(*seconds).at("at")?)),
+            &Moment::Share(share) => {
+                let most = limits::EXIT_LAPS;
+                ensure!((0.0..=most).contains(&share), Invalid, at "at", "a share is from 0 to {most}, not {share}");
+                Some(Goal::Share(share))
+            }
             Moment::Marker(name) => Some(Goal::Marker(self.marked("marker", name, from, markers).at("at")?)),
         };
         let is_at_end = matches!(edge.goal, Some(Goal::End { .. }));
@@ -59,15 +61,36 @@ impl Compiler<'_> {
         if let Some(name) = &def.during {
             edge.during = Some(self.marked("region", name, from, regions).at("during")?);
         }
-        edge.start = match &def.enter {
+        edge.start = self.start(&def.enter, name, user)?;
+        Ok(edge)
+    }
+
+    /// `purpose` tells a random start from the rig's others. A marker is yet to be [checked](Compiler::check_start).
+    pub(super) fn start(&mut self, enter: &Enter, purpose: &str, user: NodeId) -> Result<Start> {
+        Ok(match enter {
             Enter::Start => Start::Beginning,
             Enter::Time(seconds) => Start::Time(time::duration(*seconds).at("enter")?),
-            Enter::Marker(name) => {
-                let both = |clip: &ClipInfo| [markers(clip), regions(clip)].concat();
-                Start::Marker(self.marked("marker", name, to, both).at("enter")?)
+            Enter::Marker(name) => Start::Marker(self.graph.names.intern(name)),
+            Enter::Share(share) => {
+                if let Value::Number(share) = share {
+                    ensure!((0.0..=1.0).contains(share), Invalid, at "enter", "a share is from 0 to 1, not {share}");
+                }
+                Start::Share(self.factor(share, user).at("enter")?)
             }
-        };
-        Ok(edge)
+            Enter::Random => {
+                self.schema.need_seed().at("enter")?;
+                Start::Random(Purpose::named(purpose))
+            }
+        })
+    }
+
+    /// Refuses to start at a marker that none of the states has.
+    pub(super) fn check_start(&mut self, enter: &Enter, states: &Range<usize>) -> Result<()> {
+        if let Enter::Marker(name) = enter {
+            self.marked("marker", name, states, |clip| [markers(clip), regions(clip)].concat())
+                .at("enter")?;
+        }
+        Ok(())
     }
 
     /// A name that some clip of the states has.
@@ -78,7 +101,7 @@ impl Compiler<'_> {
         states: &Range<usize>,
         list: impl Fn(&ClipInfo) -> Vec<String>,
     ) -> Result<Name> {
-        let clips = self.played[states.clone()].iter().flatten();
+        let clips = self.own_states(states).into_iter().flat_map(|state| &self.played[state]);
         let known: Vec<String> = clips.flat_map(|clip| list(&self.library.clips[clip.index()])).collect();
         names::find(what, name, known.iter().map(String::as_str))?;
         Ok(self.graph.names.intern(name))
@@ -115,6 +138,14 @@ impl Compiler<'_> {
         });
         Ok(())
     }
+}
+
+fn markers(clip: &ClipInfo) -> Vec<String> {
+    clip.markers().iter().map(|marker| marker.name.clone()).collect()
+}
+
+fn regions(clip: &ClipInfo) -> Vec<String> {
+    clip.regions().iter().map(|region| region.name.clone()).collect()
 }
 
 fn comparison(condition: &Condition, bound: f64, field: Field, is_int: bool) -> Test {

@@ -1,69 +1,55 @@
-//! Flattens nested machines into states, each with its edges in order of priority.
+//! Flattens the machines that are within one another's states into one list of states.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::compiler::{Compiler, Scope};
+use super::subtree::Common;
+use super::vertex::Vertex;
+use crate::base::chance::Purpose;
 use crate::base::error::{At, Result, ensure};
+use crate::base::limits;
 use crate::base::time::Looping;
-use crate::base::{limits, names};
-use crate::def::{self, Moment, Node, ParameterType};
-use crate::graph::edges::{Edge, Goal, Machine, OwnEdge, Target};
-use crate::graph::outline::{NodeId, NodeWeight};
-use crate::graph::schema::ParameterSet;
+use crate::def::{self, Node, ParameterType};
+use crate::graph::edges::{Machine, Odds, Target};
+use crate::graph::outline::NodeWeight;
 use crate::graph::sugar;
-use crate::graph::tables::Instance;
+use crate::graph::tables::{Instance, NodeStart};
+use crate::graph::timers::Timer;
 
-/// A compiled state of a machine, which may itself be a machine.
-struct Vertex {
-    target: Target,
-    states: Range<usize>,
-    has_exit: bool,
-    /// The machines whose exit is its end: itself if it has one, and otherwise those that end its states.
-    ending: Vec<usize>,
-}
-
-impl Vertex {
-    fn plain(target: Target, states: Range<usize>) -> Self {
-        Self { target, states, has_exit: false, ending: Vec::new() }
-    }
-}
+const MACHINE_SLOTS: usize = 4;
+const TREE_SLOTS: usize = 2;
 
 impl Compiler<'_> {
-    /// Compiles a layer's node.
-    pub(super) fn instance(&mut self, scope: &Scope, most_slots: usize, travels: bool) -> Result<Instance> {
+    /// Compiles a layer's node, or a machine beneath a mixer.
+    pub(super) fn instance(&mut self, node: &Node, scope: &Scope) -> Result<Instance> {
         let first_machine = self.graph.machines.len();
-        let Vertex { target: entry, states, .. } = self.vertex(&scope.layer.node, scope)?;
+        let Vertex { target: entry, states, .. } = self.vertex(node, scope)?;
+        if let Some(edge) = self.work.unresolved.drain(..).next() {
+            return Err(edge.error);
+        }
+        self.warnings.extend(std::mem::take(&mut self.work.reach).warnings());
         let graph = &mut self.graph;
-        let any_edges = match entry {
-            Target::Enter(machine) => &graph.machines[machine].any_edges[..],
-            _ => &[],
-        };
-        let triggered =
-            any_edges.iter().copied().filter(|&edge| !graph.edges[usize::from(edge)].triggers.is_empty());
-        let clip_edges = triggered
-            .chain([graph.edges.len() as u16])
-            .map(|index| OwnEdge { index, comes_last: false })
-            .collect();
-        let goal = Some(Goal::End { lead: 0, break_loop: false });
-        graph.edges.push(Edge { goal, is_return: true, ..Edge::to(entry) });
         // Until the clips have their states, every state is an instance's.
         graph.clip_states = graph.states.len();
 
-        let inputs = graph.states[states.clone()]
-            .iter()
-            .fold(0, |inputs, state| inputs | state.tree_inputs | state.edge_inputs);
-        let has_entry_edges =
-            graph.machines[first_machine..].iter().any(|machine| !machine.entry_edges.is_empty());
+        let all = &graph.states[states.clone()];
         let instance = Instance {
             layer: scope.id,
-            most_slots,
+            most_slots: match scope.layer.slots {
+                0 if node.is_machine() => MACHINE_SLOTS,
+                0 => TREE_SLOTS,
+                slots => slots,
+            },
             states,
             entry,
-            clip_edges,
-            inputs,
-            has_entry_edges,
-            travels,
+            clip_edges: Vec::new(),
+            inputs: all.iter().fold(0, |inputs, state| inputs | state.tree_inputs | state.edge_inputs),
+            has_entry_edges: graph.machines[first_machine..]
+                .iter()
+                .any(|machine| !machine.entry_edges.is_empty()),
+            travels: graph.has_root_motion,
+            root_share: 1.0,
+            has_nests: all.iter().any(|state| !state.nests.is_empty()),
         };
         self.refuse_instant_cycles(&instance).at(scope.place)?;
         Ok(instance)
@@ -74,151 +60,140 @@ impl Compiler<'_> {
             return self.machine(node, &machine, scope);
         }
         let state = self.tree_state(node, scope)?;
-        Ok(Vertex::plain(Target::State(state), usize::from(state)..usize::from(state) + 1))
+        Ok(Vertex::plain(Target::State(state as u16), state..self.graph.states.len()))
     }
 
     fn machine(&mut self, node: &Node, def: &def::Machine, scope: &Scope) -> Result<Vertex> {
-        let (kind, looping) = match node {
-            Node::Selector(_) => ("Selector", scope.looping),
-            Node::OneShot(_) => ("OneShot", Looping::Once),
-            _ => ("Machine", scope.looping),
-        };
+        let kind = Common::of(node).kind;
+        let looping = if matches!(node, Node::OneShot(_)) { Looping::Once } else { scope.looping };
         ensure!(!def.states.is_empty(), Invalid, at scope.place, "a {kind} needs something to play");
         let outline = self.outline(kind, None, Some(scope.parent), scope.id)?;
-        let graph = &mut self.graph;
-        let (index, first_edge, first_state) = (graph.machines.len(), graph.edges.len(), graph.states.len());
-        ensure!(first_edge + def.edges.len() <= limits::EDGES, Limit, at scope.place, "the limit is {} edges", limits::EDGES);
+        let (index, first_state) = (self.graph.machines.len(), self.graph.states.len());
         // Its edges are numbered before those of the machines within it, which gives them priority.
-        graph.edges.extend(def.edges.iter().map(|_| Edge::to(Target::Exit(index))));
-        graph.machines.push(Machine {
+        let edges = self.reserve_edges(def.edges.iter().map(|edge| 1 + edge.also_from.len()).sum(), scope)?;
+        self.graph.machines.push(Machine {
             entry_edges: Vec::new(),
             first: Target::Exit(index),
             any_edges: Vec::new(),
             exit_edges: Vec::new(),
-            edges: first_edge..first_edge,
+            edges,
             selector: None,
+            odds: None,
         });
 
-        let vertices = self.vertices(node, def, &Scope { parent: outline, looping, ..*scope })?;
-        let whole = Vertex::plain(Target::Exit(index), first_state..self.graph.states.len());
-        self.graph.outline[outline.index()].states = whole.states.clone();
-        self.graph.machines[index].first = vertices[def.states[0].name.as_str()].target;
-        self.graph.machines[index].edges.end = self.graph.edges.len();
-
+        let (scope, first_unresolved) =
+            (&Scope { parent: outline, looping, ..*scope }, self.work.unresolved.len());
+        let inner = self.vertices(node, def, scope)?;
         let has_exit = def.edges.iter().any(|edge| edge.to == "exit");
-        let find = |name: &str, specials: &[&str]| {
-            let known = def.states.iter().map(|state| state.name.as_str()).chain(specials.iter().copied());
-            let special = specials.contains(&name).then_some(&whole);
-            vertices.get(name).or(special).ok_or_else(|| names::unknown("state", name, known))
-        };
-        for (number, edge) in def.edges.iter().enumerate() {
-            let is_written = kind == "Machine";
-            let place =
-                if is_written { format!("{}.edges[{number}]", scope.place) } else { scope.place.to_owned() };
-            let from = find(&edge.from, &["any", "entry"]).at("from").at(&place)?;
-            let to = find(&edge.to, &["exit"]).at("to").at(&place)?;
-            self.connect(edge, (first_edge + number) as u16, [from, to], index, outline).at(&place)?;
-            if has_exit && !["any", "entry"].contains(&edge.from.as_str()) {
-                for state in &mut self.graph.states[from.states.clone()] {
-                    state.waits_in.get_or_insert(index);
-                }
-            }
-            if is_written {
-                self.warn_of_endless_loop(edge, from.target, &place);
-            }
-        }
-        if let Node::Selector(selector) = node {
-            self.graph.machines[index].selector =
-                Some(self.parameter(&selector.parameter, ParameterType::Int(0), None)?);
-        }
-        self.share_any_edges(index, whole.states.clone());
-        self.warn_of_unreachable(def, scope.place);
         let ending = if has_exit {
             vec![index]
         } else {
-            vertices.into_values().flat_map(|vertex| vertex.ending).collect()
+            inner.values().flat_map(|vertex| vertex.ending.clone()).collect()
         };
-        Ok(Vertex { target: Target::Enter(index), states: whole.states, has_exit, ending })
+        let states = first_state..self.graph.states.len();
+        let whole = Vertex { target: Target::Enter(index), states, has_exit, ending, inner };
+        self.graph.outline[outline.index()].states = whole.states.clone();
+        self.graph.machines[index].first = whole.inner[&def.states[0].name].target;
+        self.graph.machines[index].edges.end = self.graph.edges.len();
+
+        self.resolve_edges(first_unresolved, &whole, scope)?;
+        self.connect_all(node, def, (index, &whole), scope)?;
+        self.add_choice(node, index, scope).at(scope.place)?;
+        self.add_start(node, &whole, scope).at(scope.place)?;
+        Ok(whole)
     }
 
     /// Compiles a machine's states, and returns them by name.
-    fn vertices<'d>(
+    fn vertices(
         &mut self,
         node: &Node,
-        def: &'d def::Machine,
+        def: &def::Machine,
         scope: &Scope,
-    ) -> Result<HashMap<&'d str, Vertex>> {
+    ) -> Result<HashMap<String, Vertex>> {
         let (written, mut vertices) = (node.children(), HashMap::new());
         for (number, state) in def.states.iter().enumerate() {
-            let (name, place) = (state.name.as_str(), format!("{}.states[{number}].name", scope.place));
+            let (name, state_place) = (state.name.as_str(), format!("{}.states[{number}]", scope.place));
+            let place = format!("{state_place}.name");
             let is_usable = !["", "any", "entry", "exit"].contains(&name) && !name.contains('/');
             ensure!(is_usable, Invalid, at place, "a state cannot be named {name:?}: not any, entry or exit, and with no /");
             ensure!(!vertices.contains_key(name), Invalid, at place, "two states are named {name:?}");
-            let path = if scope.path.is_empty() { name.to_owned() } else { format!("{}/{name}", scope.path) };
+            let advice = "give the mask to a `Blend` or an `Add` above it";
+            ensure!(state.mask.is_none() || scope.nest_depth == 0, Invalid, at format!("{state_place}.mask"), "a state beneath a mixer cannot have a mask; {advice}");
+            let (path, mask) = (scope.path_of(name), self.mask(state.mask.as_deref()).at(state_place)?);
             let full_name = format!("{}/{path}", scope.layer.name);
             let parent = self.outline("State", Some(&full_name), Some(scope.parent), scope.id).at(place)?;
             let place = format!("{}.{}", scope.place, written[number.min(written.len() - 1)].0);
-            let vertex = self.vertex(&state.node, &Scope { path: &path, parent, place: &place, ..*scope })?;
+            let inner = Scope { path: &path, parent, place: &place, mask: mask.or(scope.mask), ..*scope };
+            let vertex = self.vertex(&state.node, &inner)?;
             let info = &mut self.graph.outline[parent.index()];
             (info.states, info.weight) = (vertex.states.clone(), NodeWeight::Slots);
-            vertices.insert(name, vertex);
+            vertices.insert(state.name.clone(), vertex);
         }
         Ok(vertices)
     }
 
-    /// Compiles an edge of `machine`, and lists it wherever it has to be tried.
-    fn connect(
-        &mut self,
-        def: &def::Edge,
-        index: u16,
-        [from, to]: [&Vertex; 2],
-        machine: usize,
-        user: NodeId,
-    ) -> Result<()> {
-        let mut edge = self.edge(def, index, [&from.states, &to.states], to.target, user)?;
-        if let (Target::Enter(inner), Moment::BeforeEnd(_)) = (from.target, &def.at) {
-            edge.precedes_end_of = Some(inner);
-            // When that machine ends depends on other edges too.
-            edge.inputs = ParameterSet::MAX;
-        }
-        let is_at_end = matches!(edge.goal, Some(Goal::End { .. }));
-        let only_follows_exit = from.has_exit && def.at == Moment::End;
-        if only_follows_exit || (is_at_end && edge.during.is_none()) {
-            from.ending.iter().for_each(|&inner| self.graph.machines[inner].exit_edges.push(index));
-        }
-        if def.from == "entry" {
-            let is_plain = edge.goal.is_none() && edge.during.is_none() && def.to != "exit";
-            ensure!(is_plain, Invalid, "an edge from `entry` goes to a state, at once");
-            self.graph.machines[machine].entry_edges.push(index);
-        } else if def.from == "any" {
-            // Without a trigger, it would start its own target again on every step.
-            if def.to != "exit" && edge.triggers.is_empty() {
-                edge.spared = to.states.clone();
+    /// Gives a selector or a random node the means to pick a child.
+    fn add_choice(&mut self, node: &Node, machine: usize, scope: &Scope) -> Result<()> {
+        match node {
+            Node::Selector(selector) => {
+                self.graph.machines[machine].selector =
+                    Some(self.parameter(&selector.parameter, ParameterType::Int(0), None)?);
             }
-            self.graph.machines[machine].any_edges.push(index);
-        } else if !only_follows_exit {
-            let ends_machine = is_at_end && matches!(from.target, Target::Enter(_));
-            for state in &mut self.graph.states[from.states.clone()] {
-                // A machine ends only when its current state has no edge of its own to take.
-                let has_inner_edges =
-                    || !state.machines.is_empty() || state.edges.iter().any(|own| own.index > index);
-                let comes_last = ends_machine && has_inner_edges();
-                let outranks = |own: &OwnEdge| comes_last || (own.index < index && !own.comes_last);
-                state.edges.insert(state.edges.partition_point(outranks), OwnEdge { index, comes_last });
-                state.edge_inputs |= edge.inputs;
-            }
+            Node::Random(random) => self.graph.machines[machine].odds = Some(self.odds(random, scope)?),
+            _ => {}
         }
-        self.graph.edges[usize::from(index)] = edge;
         Ok(())
     }
 
-    fn share_any_edges(&mut self, machine: usize, states: Range<usize>) {
-        let graph = &mut self.graph;
-        let edges = graph.machines[machine].any_edges.iter().map(|&edge| &graph.edges[usize::from(edge)]);
-        let Some(inputs) = edges.map(|edge| edge.inputs).reduce(|all, own| all | own) else { return };
-        for state in &mut graph.states[states] {
-            state.machines.insert(0, machine);
-            state.edge_inputs |= inputs;
+    fn odds(&mut self, random: &def::Random, scope: &Scope) -> Result<Odds> {
+        let odds: Vec<f64> = random.children.iter().map(|child| child.0).collect();
+        for (index, own) in odds.iter().enumerate() {
+            let is_sound = (0.0..=f64::from(limits::MAGNITUDE)).contains(own);
+            ensure!(is_sound, Invalid, at format!("children[{index}]"), "odds of {own} are below 0, or too large");
         }
+        let possible = odds.iter().filter(|&&own| own > 0.0).count();
+        ensure!(possible > 0, Invalid, at "children", "some child needs odds above 0");
+        ensure!(possible > 1 || !random.never_repeat, Invalid, at "never_repeat", "it needs two children with odds above 0");
+        self.schema.need_seed()?;
+        let name = node_name(scope);
+        let remember = || self.own_input(&format!("@last/{name}"), ParameterType::Int(-1), scope.parent);
+        let last_pick = random.never_repeat.then(remember).transpose()?;
+        Ok(Odds { odds, purpose: Purpose::named(&name), last_pick })
+    }
+
+    /// Gives a machine's `enter` to each of its states.
+    fn add_start(&mut self, node: &Node, whole: &Vertex, scope: &Scope) -> Result<()> {
+        let Some(enter) = Common::of(node).enter else { return Ok(()) };
+        let start = self.start(enter, &format!("{} enter", node_name(scope)), scope.parent)?;
+        self.check_start(enter, &whole.states)?;
+        let except_after = if matches!(node, Node::Random(_)) { whole.states.clone() } else { 0..0 };
+        for state in self.own_states(&whole.states) {
+            let state = &mut self.graph.states[state];
+            let start =
+                NodeStart { node: None, timers: state.timers, start, except_after: except_after.clone() };
+            state.starts.insert(0, start);
+        }
+        Ok(())
+    }
+
+    /// Whether a timer takes any time.
+    pub(super) fn has_length(&self, timer: usize) -> bool {
+        match &self.graph.timers[timer] {
+            Timer::Still => false,
+            Timer::Clip { course, .. } | Timer::Timeline { course, .. } => course.length > 0,
+            Timer::Sync(draft) => self.drafts[*draft].has_length(self.library.clips),
+            Timer::Mixer(mixer) => mixer.children.iter().any(|&child| self.has_length(child)),
+            Timer::Speed { child, .. } => self.has_length(*child),
+            Timer::Machine { .. } => true,
+        }
+    }
+}
+
+/// The name of the layer or the state whose node a machine is.
+fn node_name(scope: &Scope) -> String {
+    if scope.path.is_empty() {
+        scope.layer.name.clone()
+    } else {
+        format!("{}/{}", scope.layer.name, scope.path)
     }
 }

@@ -7,12 +7,12 @@ use crate::base::ids::MaskId;
 use crate::base::operation::Operation;
 use crate::base::time::Looping;
 use crate::base::{limits, names};
-use crate::def::{Direct, Estimate, Mixer1d, Mixer2d, Node, ParameterDef, ParameterType, Value};
+use crate::def::{Direct, Estimate, Mixer1d, Mixer2d, Node, ParameterType, Value};
 use crate::graph::geometry::{Compass, Triangles, check_points};
 use crate::graph::mixers::{Input, Mix, MixRule, WeightList};
 use crate::graph::outline::{NodeId, NodeWeight};
 use crate::graph::sync::Role;
-use crate::graph::tables::{Cost, Pose};
+use crate::graph::tables::{Cost, Link, Pose};
 use crate::graph::timers::{IndependentMixer, NodeTimers, Pick, Timer};
 
 const FLOAT: ParameterType = ParameterType::Float(0.0);
@@ -39,7 +39,9 @@ impl Compiler<'_> {
             Node::Clip(node) => format!("child {index} ({:?})", node.clip),
             _ => format!("child {index}"),
         };
-        let (mix, combine) = match node {
+        let is_see_through = matches!(node, Node::Blend(blend) if has_empty_state(&blend.over));
+        let presence = is_see_through.then(|| self.weights(1));
+        let (whole, combine) = match node {
             Node::Direct(mixer) => self.direct(mixer, id)?,
             Node::Mixer1d(mixer) => self.line(mixer, id, label)?,
             Node::Mixer2d(mixer) => self.plane(mixer, id, label)?,
@@ -48,13 +50,19 @@ impl Compiler<'_> {
             Node::Subtract(mixer) => self.pair(Operation::Subtract, &mixer.weight, &mixer.mask, id)?,
             _ => return Err(error!(Invalid, "a {} is not a mixer", common.kind)),
         };
+        let mix = presence.map_or(whole, |presence| self.scaled_by(whole, presence));
 
         let members_so_far =
             |compiler: &Self| context.sync.map_or(0, |sync| compiler.drafts[sync.draft].members.len());
         let (first_member, mut trees, mut members) = (members_so_far(self), Vec::new(), Vec::new());
         for (index, (inner, child)) in children.iter().enumerate() {
             let (place, first) = (format!("{}.{inner}", context.place), members_so_far(self) - first_member);
-            let tree = self.tree(child, &Context { place: &place, ..*context }).at(inner)?;
+            // A machine's own slots count its presence.
+            let presence = presence.filter(|_| index == 1);
+            let link_mix = if presence.is_some() { whole } else { mix };
+            let link = Link { node: id.index(), speed: context.speed, mix: link_mix, child: index };
+            let links = &[context.links, &[link]].concat();
+            let tree = self.tree(child, &Context { place: &place, links, presence, ..*context }).at(inner)?;
             self.graph.outline[tree.id.index()].weight = NodeWeight::Child(mix.weights, index);
             members.push((first as u16, tree.members));
             trees.push(tree);
@@ -80,6 +88,17 @@ impl Compiler<'_> {
             Combine::Apply(operation, mask) => apply(trees, operation, mix.weights, mask)?,
         };
         Ok(Subtree { pose, timers: NodeTimers::both(timer), cost, is_delta, id, members })
+    }
+
+    /// The mix of a blend whose weight is scaled by that of its machine's states that are not empty.
+    fn scaled_by(&mut self, whole: Mix, presence: WeightList) -> Mix {
+        let mut scaled = |list: WeightList| match self.work.state.mixes.iter().find(|known| known.1 == list) {
+            Some(&(MixRule::Pair { input, base_loss, over_gain, .. }, _)) => {
+                self.weight_list(MixRule::Pair { input, presence: Some(presence), base_loss, over_gain }, 2)
+            }
+            _ => list,
+        };
+        Mix { weights: scaled(whole.weights), motions: scaled(whole.motions) }
     }
 
     /// One of the two lists of the members beneath a synchronised mixer. Each child has the number of its first
@@ -156,14 +175,6 @@ impl Compiler<'_> {
             }
             None => self.own_input(&format!("@{name}"), wanted, id),
         }
-    }
-
-    /// A mixer's own input may be declared, or else it is created, even in a frozen schema.
-    fn own_input(&mut self, key: &str, default: ParameterType, id: NodeId) -> Result<usize> {
-        if self.schema.position(key).is_none() {
-            self.schema.declare(&ParameterDef::new(key, default))?;
-        }
-        Ok(self.parameter(key, default, id)?.column)
     }
 
     /// In a named mixer, a number is the default of an input of its own.
@@ -250,10 +261,17 @@ impl Compiler<'_> {
             Operation::Add => (0.0, 0.0, root),
             _ => (0.0, 0.0, -root),
         };
-        let weights = self.weight_list(MixRule::Pair { input, base_loss, over_gain: 1.0 }, 2);
-        let motions = MixRule::Pair { input, base_loss: base_motion_loss, over_gain: motion_gain };
+        let weights = self.weight_list(MixRule::Pair { input, presence: None, base_loss, over_gain: 1.0 }, 2);
+        let motions =
+            MixRule::Pair { input, presence: None, base_loss: base_motion_loss, over_gain: motion_gain };
         Ok((Mix { weights, motions: self.weight_list(motions, 2) }, Combine::Apply(operation, mask)))
     }
+}
+
+/// Whether a node is a machine that has an empty state, at any level.
+fn has_empty_state(node: &Node) -> bool {
+    let is_empty = |&(_, child): &(String, &Node)| *child == Node::Empty || has_empty_state(child);
+    matches!(node, Node::OneShot(_)) || (node.is_machine() && node.children().iter().any(is_empty))
 }
 
 fn sum_of_largest(numbers: impl Iterator<Item = usize>, count: usize) -> usize {

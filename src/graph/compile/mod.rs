@@ -2,30 +2,38 @@
 
 mod checks;
 mod compiler;
+mod connect;
 mod edges;
 mod layers;
 mod machine;
 mod mixers;
+mod nest;
 mod pattern;
 mod subtree;
 mod sync;
 mod tree;
+mod vertex;
+
+use std::collections::BTreeMap;
 
 pub(crate) use checks::check_size;
 use compiler::Compiler;
 pub(crate) use compiler::{Library, MaskInfo};
 
+use super::mixers::Input;
 use super::outline;
 use super::schema::Schema;
 use super::tables::{Foresight, Graph};
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Result, ensure};
 use crate::base::ids::ClipId;
-use crate::def::{self, Node, RigDef};
+use crate::base::limits;
+use crate::base::warning::Warning;
+use crate::def::{self, Node, ParameterType, RigDef, Value};
 
 pub(crate) fn compile(
     def: &RigDef,
     library: &Library,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<(Graph, Schema)> {
     check_size(def)?;
     let first_clip = library.clips[ClipId::BUILT_IN..].iter().find(|clip| !clip.is_additive());
@@ -38,6 +46,8 @@ pub(crate) fn compile(
     }
     schema.frozen = def.frozen;
     let mut compiler = Compiler::new(library, schema, warnings);
+    compiler.graph.scale =
+        def.scale.as_ref().map(|value| scale(value, &mut compiler)).transpose().at("scale")?;
     if let Some(node) = base {
         compiler.layer(&def::Layer::new("base", node), "graph", "graph")?;
     }
@@ -45,12 +55,34 @@ pub(crate) fn compile(
         compiler.layer(layer, &format!("layers[{index}]"), &format!("layers[{index}].node"))?;
     }
     compiler.clip_states()?;
+    compiler.warn_of_slips(def);
 
-    let Compiler { mut graph, schema, drafts, .. } = compiler;
+    let Compiler { mut graph, schema, drafts, nests, .. } = compiler;
+    graph.nests = nests.into_iter().flatten().collect();
+    graph.seed = schema.seed.map(|seed| schema.entries[seed].written.column);
     (graph.syncs, graph.sync_groups) = sync::finish(drafts, library.clips, &graph.tracks, &graph.names)?;
     find_followers(&mut graph);
     graph.tag = outline::tag_nodes(&mut graph.outline, library.tag);
     Ok((graph, schema))
+}
+
+/// A key that is not declared is 1 by default, as no character should vanish.
+fn scale(value: &Value, compiler: &mut Compiler) -> Result<Input> {
+    "scale".clone_into(&mut compiler.place);
+    match *value {
+        Value::Key(ref key) => {
+            Ok(Input::Column(compiler.parameter(key, ParameterType::Float(1.0), None)?.column))
+        }
+        Value::Number(number) => {
+            let (least, most) = (1.0 / limits::SCALE, limits::SCALE);
+            ensure!(
+                (least..=most).contains(&(number as f32)),
+                Invalid,
+                "{number} is not from {least} to {most}"
+            );
+            Ok(Input::Constant(number as f32))
+        }
+    }
 }
 
 /// Finds the states whose time another node of a sync group can decide.
@@ -61,7 +93,7 @@ fn find_followers(graph: &mut Graph) {
         for state in &mut graph.states[instance.states.clone()] {
             state.grouped.retain(|&sync| graph.syncs[sync].group.is_some());
             let own = state.grouped.iter().filter_map(|&sync| graph.syncs[sync].group);
-            if own.clone().any(|group| groups_beneath[group]) {
+            if own.clone().any(|group| groups_beneath[group] || state.nested_in.is_some()) {
                 state.foresight = Foresight::None;
             } else if state.grouped.len() > 1 {
                 state.foresight = Foresight::OneStep;
@@ -72,5 +104,14 @@ fn find_followers(graph: &mut Graph) {
             graph.grouped_instances.push(index);
         }
         groups.into_iter().for_each(|group| groups_beneath[group] = true);
+    }
+    for nest in &mut graph.nests {
+        let syncs = graph.states[nest.instance.states.clone()].iter().flat_map(|state| &state.grouped);
+        let groups: BTreeMap<_, _> =
+            syncs.filter_map(|&sync| Some((graph.syncs[sync].group?, sync))).collect();
+        nest.groups = groups.into_iter().collect();
+    }
+    for state in &mut graph.states {
+        state.has_grouped_nests = state.nests.iter().any(|&nest| !graph.nests[nest].groups.is_empty());
     }
 }

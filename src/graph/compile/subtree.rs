@@ -1,34 +1,48 @@
 //! What a node of a tree inherits from its parent, and what it compiles to.
 
 use super::compiler::Scope;
-use crate::base::error::{Result, error};
 use crate::base::ids::ClipId;
 use crate::base::operation::Operation;
-use crate::base::time::Looping;
-use crate::def::{Estimate, Node, SyncMode, Timeline, Value};
-use crate::graph::ids::LayerId;
-use crate::graph::mixers::Mix;
+use crate::def::{Enter, Estimate, Node, SyncMode, Timeline, Value};
+use crate::graph::mixers::{Mix, WeightList};
 use crate::graph::outline::NodeId;
-use crate::graph::tables::{Cost, Pose};
+use crate::graph::tables::{Cost, Link, Pose};
 use crate::graph::timers::{Factor, NodeTimers};
 
 /// What a node inherits.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
-    pub layer: LayerId,
+    pub scope: &'a Scope<'a>,
     pub parent: NodeId,
-    pub looping: Looping,
+    /// That of `parent`.
+    pub speed: Option<Factor>,
     /// The path to the node, for errors that are found after the tree is built.
     pub place: &'a str,
     pub clock_depth: usize,
     /// This is set beneath a synchronised mixer.
     pub sync: Option<SyncContext<'a>>,
+    /// Whether any node above is synchronised, even if one between keeps its own time; and whether any has a timeline.
+    pub is_beneath_sync: bool,
+    pub is_beneath_timeline: bool,
+    /// For a machine: the mixers above it, and [where its presence goes](crate::graph::tables::Nest::presence).
+    pub links: &'a [Link],
+    pub presence: Option<WeightList>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(scope: &Scope<'a>) -> Self {
-        let &Scope { id, parent, looping, place, .. } = scope;
-        Self { layer: id, parent, looping, place, clock_depth: 0, sync: None }
+    pub fn new(scope: &'a Scope<'a>) -> Self {
+        Self {
+            scope,
+            parent: scope.parent,
+            speed: None,
+            place: scope.place,
+            clock_depth: 0,
+            sync: None,
+            is_beneath_sync: false,
+            is_beneath_timeline: false,
+            links: &[],
+            presence: None,
+        }
     }
 }
 
@@ -68,7 +82,7 @@ pub(super) fn neutral_clip(is_delta: Option<bool>) -> ClipId {
     if is_delta == Some(true) { ClipId::NO_CHANGE } else { ClipId::REST }
 }
 
-fn as_no_change(pose: &mut Pose) {
+pub(super) fn as_no_change(pose: &mut Pose) {
     match pose {
         Pose::Sum { children, .. } => children.iter_mut().for_each(as_no_change),
         Pose::Apply { operation: Operation::Blend, operands, .. } => {
@@ -80,7 +94,7 @@ fn as_no_change(pose: &mut Pose) {
     }
 }
 
-/// The fields that clips and mixers share.
+/// The fields that several kinds of node share.
 #[derive(Default)]
 pub(super) struct Common<'a> {
     pub kind: &'static str,
@@ -88,13 +102,14 @@ pub(super) struct Common<'a> {
     pub speed: Option<&'a Value>,
     pub timeline: Option<&'a Timeline>,
     pub group: Option<&'a String>,
+    pub enter: Option<&'a Enter>,
     pub sync: Option<SyncMode>,
     pub estimate: Option<&'a Estimate>,
     pub markers: &'a [String],
 }
 
 impl<'a> Common<'a> {
-    pub fn of(node: &'a Node) -> Result<Self> {
+    pub fn of(node: &'a Node) -> Self {
         macro_rules! common {
             ($kind:literal, $node:ident) => {{
                 let (name, speed, timeline) =
@@ -105,6 +120,7 @@ impl<'a> Common<'a> {
                     speed,
                     timeline,
                     group: $node.sync_group.as_ref(),
+                    enter: $node.enter.as_ref(),
                     ..Self::default()
                 }
             }};
@@ -117,7 +133,7 @@ impl<'a> Common<'a> {
                 }
             };
         }
-        Ok(match node {
+        match node {
             Node::Empty => Self { kind: "Empty", ..Self::default() },
             Node::Clip(node) => common!("Clip", node),
             Node::Direct(node) => common!(mixer "Direct", node),
@@ -126,13 +142,10 @@ impl<'a> Common<'a> {
             Node::Blend(node) => common!(mixer "Blend", node),
             Node::Add(node) => common!(mixer "Add", node),
             Node::Subtract(node) => common!(mixer "Subtract", node),
-            Node::Machine(_) | Node::Selector(_) | Node::OneShot(_) => {
-                let advice = "write it as a layer, whose `weight` and `mask` do the mixing";
-                return Err(error!(
-                    Invalid,
-                    "a machine, selector or one-shot cannot be beneath a mixer; {advice}"
-                ));
-            }
-        })
+            Node::Machine(_) => Self { kind: "Machine", ..Self::default() },
+            Node::OneShot(_) => Self { kind: "OneShot", ..Self::default() },
+            Node::Selector(node) => Self { kind: "Selector", enter: node.enter.as_ref(), ..Self::default() },
+            Node::Random(node) => Self { kind: "Random", enter: node.enter.as_ref(), ..Self::default() },
+        }
     }
 }

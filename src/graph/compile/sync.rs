@@ -69,6 +69,12 @@ impl Draft {
         (with_regions + markers / 2).div_ceil(TRACK_BITS).max(1)
     }
 
+    /// Whether any member may take time.
+    pub fn has_length(&self, clips: &[ClipInfo]) -> bool {
+        self.clips(clips).any(|clip| clip.length > 0)
+            || self.members.iter().any(|member| matches!(member.role, Role::Timer(_)))
+    }
+
     fn clips<'a>(&self, clips: &'a [ClipInfo]) -> impl Iterator<Item = &'a ClipInfo> {
         self.members.iter().filter_map(|member| member.clip(clips))
     }

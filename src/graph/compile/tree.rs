@@ -7,24 +7,30 @@ use crate::base::error::{At, Result, ensure};
 use crate::base::ids::ClipId;
 use crate::base::time::{self, Looping};
 use crate::base::{limits, names};
-use crate::def::{self, Node, ParameterType, SyncMode, Timeline, Value};
-use crate::graph::mixers::{Input, Mix, MixRule};
+use crate::def::{self, Node, ParameterType, SyncMode, Timeline};
+use crate::graph::mixers::{Mix, MixRule};
 use crate::graph::outline::{NodeId, View};
 use crate::graph::sync::Role;
-use crate::graph::tables::{Cost, Foresight, Pose};
-use crate::graph::timers::{Course, Factor, Hold, NodeTimers, Release, Timer};
+use crate::graph::tables::{Cost, Foresight, NodeStart, Pose};
+use crate::graph::timers::{Course, Hold, NodeTimers, Release, Timer};
 
 /// The clip that a node plays, if it does, and how.
 type Played = Option<(ClipId, Looping)>;
 
 impl Compiler<'_> {
     pub(super) fn tree(&mut self, node: &Node, context: &Context) -> Result<Subtree> {
-        let common = Common::of(node)?;
-        let id = self.outline(common.kind, common.name, Some(context.parent), context.layer)?;
-        let speed = common.speed.map(|speed| self.speed(speed, id)).transpose().at("speed")?;
+        if node.is_machine() {
+            return self.nest(node, context);
+        }
+        context.place.clone_into(&mut self.place);
+        let common = Common::of(node);
+        let id = self.outline(common.kind, common.name, Some(context.parent), context.scope.id)?;
+        let speed = common.speed.map(|speed| self.factor(speed, id)).transpose().at("speed")?;
         let clip = if let Node::Clip(node) = node { Some(self.clip(node, context, id)?) } else { None };
         let is_plain = common.markers.is_empty() || common.sync == Some(SyncMode::Markers);
         ensure!(is_plain, Invalid, at "sync_markers", "it needs `sync: Markers`");
+
+        ensure!(common.enter.is_none() || context.sync.is_none(), Invalid, at "enter", "give it to the outermost synchronised mixer");
 
         let keeps_own_time = common.timeline.is_some()
             || common.sync == Some(SyncMode::Independent)
@@ -33,7 +39,7 @@ impl Compiler<'_> {
             ensure!(common.group.is_none(), Invalid, at "sync_group", "give it to the outermost synchronised mixer");
             let speeds = [sync.speeds, speed.as_slice()].concat();
             let sync = SyncContext { speeds: &speeds, ..sync };
-            return self.synchronised(node, &common, clip, sync, &Context { parent: id, ..*context });
+            return self.synchronised(node, &common, clip, sync, &Context { parent: id, speed, ..*context });
         }
 
         let starts_sync =
@@ -42,7 +48,16 @@ impl Compiler<'_> {
             context.clock_depth + usize::from(starts_sync) + usize::from(common.timeline.is_some());
         let most = limits::CLOCK_DEPTH;
         ensure!(clock_depth <= most, Limit, "timelines and synchronised mixers are nested over {most} deep");
-        let inner = Context { parent: id, clock_depth, sync: None, ..*context };
+        let inner = Context {
+            parent: id,
+            speed,
+            clock_depth,
+            sync: None,
+            is_beneath_sync: context.is_beneath_sync || starts_sync,
+            is_beneath_timeline: context.is_beneath_timeline || common.timeline.is_some(),
+            ..*context
+        };
+        let first_start = self.work.state.starts.len();
         let mut tree = if starts_sync {
             self.sync_root(node, &common, clip, &inner)?
         } else {
@@ -56,6 +71,19 @@ impl Compiler<'_> {
             self.timer(Timer::Speed { child: tree.timers.inner, clock, factor })
         });
         self.graph.outline[id.index()].view = View::Timer(tree.timers);
+        if let Some(enter) = common.enter {
+            let state = self.work.state_index;
+            let purpose = format!(
+                "{}/{} {}",
+                context.scope.layer.name,
+                context.scope.path,
+                self.work.state.starts.len()
+            );
+            let start = self.start(enter, &purpose, id)?;
+            self.check_start(enter, &(state..state + 1))?;
+            let start = NodeStart { node: Some(id.index()), timers: tree.timers, start, except_after: 0..0 };
+            self.work.state.starts.insert(first_start, start);
+        }
         if let Some(sync) = context.sync {
             let loops = !self.may_end(tree.timers.outer);
             self.drafts[sync.draft].add_member(Role::Timer(tree.timers.outer), sync.speeds, loops);
@@ -76,16 +104,20 @@ impl Compiler<'_> {
         ensure!(can_share, Invalid, at "sync_group", "an independent mixer or a ping-pong has no phase to share");
         let index = self.drafts.len();
         self.drafts.push(Draft::new(common.group.cloned(), context.place));
-        let timer = self.timer(Timer::Sync(index));
+        self.work.state.grouped.push(index);
+        let (timer, nests) = (self.timer(Timer::Sync(index)), self.work.state.nests.len());
         let tree =
             self.synchronised(node, common, clip, SyncContext { draft: index, timer, speeds: &[] }, context)?;
         let mix = tree.members.unwrap_or_else(|| Mix::of(self.weight_list(MixRule::Lone, 1)));
 
-        let draft = &mut self.drafts[index];
-        (draft.mix, draft.clock, draft.neutral) = (mix, self.state.clocks, neutral_clip(tree.is_delta));
-        self.state.clocks += draft.clocks(self.library.clips);
+        let (draft, has_nests) = (&mut self.drafts[index], self.work.state.nests.len() > nests);
+        let has_time = draft.members.iter().any(|member| member.role != Role::Empty);
+        let advice = "machines keep their own time, so give their clips a `sync_group`";
+        ensure!(has_time || !has_nests, Invalid, "this mixer has nothing to synchronise; {advice}");
+        (draft.mix, draft.clock, draft.neutral) = (mix, self.work.state.clocks, neutral_clip(tree.is_delta));
+        self.work.state.clocks += draft.clocks(self.library.clips);
         let has_timers = draft.members.iter().any(|member| matches!(member.role, Role::Timer(_)));
-        let is_one_sum = !has_timers && tree.is_delta.is_some() && !has_operation(&tree.pose);
+        let is_one_sum = !has_timers && !has_nests && tree.is_delta.is_some() && !has_operation(&tree.pose);
         let pose = if is_one_sum { Pose::SyncedSum(index) } else { tree.pose };
         Ok(Subtree { pose, timers: NodeTimers::both(timer), members: None, ..tree })
     }
@@ -155,8 +187,8 @@ impl Compiler<'_> {
         };
         let clip = ClipId::new(index, self.library.tag);
         self.graph.outline[id.index()].clip = Some(clip);
-        self.played.last_mut().into_iter().for_each(|played| played.push(clip));
-        Ok((clip, node.looping.or(clips[index].looping).unwrap_or(context.looping)))
+        self.played[self.work.state_index].push(clip);
+        Ok((clip, node.looping.or(clips[index].looping).unwrap_or(context.scope.looping)))
     }
 
     /// Gives a clip a clock and a timer, and returns their indices.
@@ -177,7 +209,7 @@ impl Compiler<'_> {
             let release =
                 release.map_err(|error| error.about(format_args!("`until` in clip {:?}", info.name())))?;
             course.holds.push(Hold { start: time::ticks(start), end: time::ticks(end), release });
-            self.state.foresight = Foresight::OneStep;
+            self.work.state.foresight = Foresight::OneStep;
         }
         let clock = self.clock();
         Ok((clock, self.timer(Timer::Clip { clip, clock, course, mixer_clock: None })))
@@ -198,14 +230,6 @@ impl Compiler<'_> {
         let offset = time::duration(timeline.offset.unwrap_or(0.0)).at("offset")?;
         let (course, clock) = (Course::new(length, timeline.looping.unwrap_or(Looping::Once)), self.clock());
         Ok(self.timer(Timer::Timeline { child, clock, course, offset, stretch: timeline.stretch }))
-    }
-
-    fn speed(&mut self, speed: &Value, user: NodeId) -> Result<Factor> {
-        Ok(match (speed, self.value(speed, user)?) {
-            (_, Input::Column(column)) => Factor::Column(column),
-            (&Value::Number(exact), _) => Factor::Constant(exact),
-            (_, Input::Constant(speed)) => Factor::Constant(speed.into()),
-        })
     }
 }
 

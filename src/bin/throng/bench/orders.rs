@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use fastrand::Rng;
-use throng::def::{Add, Blend, Condition, Node, ParameterType, RigDef, Subtract, Value};
+use throng::def::{Add, Blend, Condition, Node, ParameterDef, ParameterType, RigDef, Subtract, Value};
 use throng::{Character, Crowd, Parameter, Trigger};
 
 /// The least and the greatest value.
@@ -50,7 +50,10 @@ impl Orders {
         let rig = crowd.rig().clone();
         let ranges = Ranges::of(rig.definition());
         let (mut triggers, mut settings) = (Vec::new(), Vec::new());
-        for parameter in rig.parameters() {
+        // What the rig's own chance decides is not the host's to order.
+        let is_chance =
+            |def: &ParameterDef| def.random.is_some() || def.key == "@seed" || def.key.starts_with("@last/");
+        for parameter in rig.parameters().filter(|parameter| !is_chance(parameter)) {
             let key = parameter.key.as_str();
             let range = |axis| ranges.0.get(&(key.to_owned(), axis)).copied().unwrap_or(WEIGHTS);
             match parameter.value {
@@ -91,6 +94,7 @@ struct Ranges(HashMap<(String, usize), Range>);
 impl Ranges {
     fn of(def: &RigDef) -> Self {
         let mut ranges = Self::default();
+        ranges.add_value(def.scale.as_ref(), SPEEDS);
         def.graph.iter().for_each(|node| ranges.add_node(node));
         for layer in &def.layers {
             ranges.add_value(layer.weight.as_ref(), WEIGHTS);
@@ -176,6 +180,7 @@ impl Ranges {
                 self.widen(&selector.parameter, 0, [0.0, selector.children.len() as f64 - 1.0]);
                 selector.children.iter().for_each(|child| self.add_node(child));
             }
+            Node::Random(random) => random.children.iter().for_each(|child| self.add_node(&child.1)),
             Node::OneShot(shot) => self.add_node(&shot.node),
             _ => {}
         }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use throng::def::{ClipDef, Mixer1d, RigDef, SyncMode};
 use throng::{
     Asset, Character, Crowd, Execution, NodeId, Output, Parameter, ParameterValue, PoseBuffer, Rig, Space,
-    Trigger,
+    Trigger, mannequin,
 };
 
 use super::orders::Orders;
@@ -25,6 +25,8 @@ pub enum Kind {
     Blend2,
     /// The built-in character's whole graph, with events and root motion.
     Game,
+    /// game, with each character's height, pace and phase left to the rig's chance.
+    Varied,
     /// blend2, split over 20 separately compiled rigs.
     Mixed,
     /// game, with 0.2% posed every frame, 1.8% every 4th, and the rest stepped every 8th with a shared pose.
@@ -39,7 +41,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_game(self) -> bool {
-        self == Self::Game || self.has_levels()
+        matches!(self, Self::Game | Self::Varied) || self.has_levels()
     }
 
     /// Whether it has levels of detail.
@@ -55,7 +57,8 @@ impl Kind {
     /// The rigs, on the clips of `asset` that have these indices.
     pub fn rigs(self, asset: &Asset, clips: &[usize], depth: usize) -> Result<Vec<Rig>> {
         if self.is_game() {
-            return Ok(vec![throng::mannequin::def().build_on(asset)?]);
+            let def = if self == Self::Varied { mannequin::varied_def() } else { mannequin::def() };
+            return Ok(vec![def.build_on(asset)?]);
         }
         ensure!(!clips.is_empty(), "it has no clips");
         let name = |index: usize| format!("clip {}", index % clips.len());
@@ -129,7 +132,7 @@ impl Troupe {
                 speeds: (0..count).map(|row| 0.01 + 1.98 * draw(seed, row, 0)).collect(),
                 changes: (0..count).map(|row| (draw(seed, row, 1) - 0.5) * DT as f32).collect(),
             },
-            Kind::Game | Kind::Million | Kind::Drawn => {
+            Kind::Game | Kind::Varied | Kind::Million | Kind::Drawn => {
                 let (speed, direction) = (crowd.parameter("speed")?, crowd.parameter("direction")?);
                 for &character in &characters {
                     let target = new_target(&mut random);
@@ -150,7 +153,7 @@ impl Troupe {
                 Driver::Rig(orders)
             }
         };
-        for &character in &characters {
+        for &character in characters.iter().filter(|_| kind != Kind::Varied) {
             let length = crowd.time_info(character, NodeId::BASE)?.map_or(0.0, |time| time.length);
             crowd.seek(character, NodeId::BASE, f64::from(draw(seed, character.row(), 2)) * length)?;
         }

@@ -13,7 +13,7 @@ use tiny_skia::Pixmap;
 use crate::input::{self, Input};
 use crate::output;
 use crate::script::{self, Script};
-use picture::{Camera, Stage};
+use picture::{Camera, Stage, pose_in_world};
 
 const MOST_PIXELS: u32 = 8_192;
 
@@ -57,6 +57,7 @@ struct Show {
     characters: Vec<Character>,
     script: Script,
     poses: PoseBuffer,
+    worlds: Vec<Matrix>,
     time: f64,
 }
 
@@ -73,23 +74,20 @@ impl Show {
             self.crowd.step(dt)?;
             self.time += dt;
             if self.time >= end - 1e-9 {
-                return Ok(self.crowd.pose(&mut self.poses)?);
+                self.worlds = pose_in_world(&mut self.crowd, &mut self.poses)?;
+                return Ok(());
             }
         }
     }
 
     /// With the camera following the first character.
     fn draw(&self, stage: &Stage, angle: f32, pixels: [u32; 2]) -> Result<Pixmap> {
-        let worlds: Vec<Matrix> = self
-            .characters
-            .iter()
-            .map(|&one| self.crowd.world(one).map(Matrix::from))
-            .collect::<Result<_, _>>()?;
+        let worlds = &self.worlds;
         let shift = Vec3::from(worlds[0].translation()).with_y(0.0);
         stage.draw(
             &Camera { angles: [angle, if worlds.len() > 1 { 20.0 } else { 10.0 }], pixels, shift },
             &self.poses,
-            &worlds,
+            worlds,
         )
     }
 }
@@ -170,7 +168,14 @@ fn prepare(arguments: &Arguments, is_sheet: bool) -> Result<Show> {
         let length = crowd.time_info(character, NodeId::BASE)?.map_or(0.0, |time| time.length);
         crowd.seek(character, NodeId::BASE, random.f64() * length)?;
     }
-    Ok(Show { script: Script::new(&arguments.script, &mut crowd)?, crowd, characters, poses, time: 0.0 })
+    Ok(Show {
+        script: Script::new(&arguments.script, &mut crowd)?,
+        crowd,
+        characters,
+        poses,
+        worlds: Vec::new(),
+        time: 0.0,
+    })
 }
 
 /// The frames in rows, from the top left.

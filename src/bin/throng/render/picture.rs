@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use glam::{Mat4, Vec2, Vec3, vec3};
-use throng::{Matrix, PoseBuffer, Rig};
+use throng::{Crowd, Instance, Matrix, Output, PoseBuffer, Rig};
 use tiny_skia::{Color, LineCap, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 const BACKGROUND: [u8; 3] = [22, 25, 33];
@@ -12,6 +12,15 @@ const COLOURS: [[u8; 3]; 6] =
 const FIELD_OF_VIEW: f32 = 0.6;
 /// Beyond this many a side, the camera stays with the nearest and the rest recede.
 const MOST_FRAMED: f32 = 16.0;
+
+/// Poses a crowd whose characters all have full detail, and returns each one's transform to the world, with its scale.
+pub fn pose_in_world(crowd: &mut Crowd, poses: &mut PoseBuffer) -> Result<Vec<Matrix>> {
+    let mut records = vec![Instance::NONE; crowd.instance_count()];
+    // A new buffer may have the address of the last, which the crowd would take to be filled.
+    crowd.rewrite_poses();
+    crowd.pose(Output::from(poses).with_instances(&mut records))?;
+    Ok(records[..crowd.len()].iter().map(Instance::matrix).collect())
+}
 
 /// Characters standing in rows, or following their root motion from there.
 pub struct Stage {
