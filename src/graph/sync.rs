@@ -101,6 +101,8 @@ pub(crate) enum Role {
     Clip(ClipId),
     /// A timer with clocks of its own, which is given spans in proportion to its period.
     Timer(usize),
+    /// The machine that has this clock. It keeps its own time, so here it takes none.
+    Machine(usize),
 }
 
 /// The part of a member's clip that it plays in one interval.

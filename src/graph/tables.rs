@@ -198,8 +198,8 @@ pub(crate) struct Instance {
 impl Instance {
     /// How much a state's root motion counts, and how much of that beneath it hides.
     #[inline(always)]
-    pub fn root_share_of(&self, state: &State) -> f32 {
-        state.root_share.unwrap_or(self.root_share)
+    pub fn travel_share(&self, state: &State) -> f32 {
+        if self.travels { state.root_share.unwrap_or(self.root_share) } else { 0.0 }
     }
 }
 
@@ -217,6 +217,8 @@ pub(crate) struct Nest {
     pub presence: Option<WeightList>,
     /// Its time is among those that its state can report. Beneath a synchronised mixer, it is not.
     pub reports_time: bool,
+    /// One of its clips has a region, whose being open depends on the machine's weight.
+    pub has_regions: bool,
     /// The sync groups that it has any node in, each with one such node.
     pub groups: Vec<(usize, usize)>,
 }
@@ -326,6 +328,8 @@ pub(crate) enum Pose {
     },
     /// All the clips of a synchronised node, which holds nothing but clips and sums.
     SyncedSum(usize),
+    /// The same, if it also holds machines.
+    SyncedSumWithMachines(usize),
     Sum {
         weights: WeightList,
         children: Vec<Pose>,

@@ -13,7 +13,7 @@ use crate::state::machines::Machines;
 
 /// One step of one instance of a batch.
 pub(super) struct InstanceStep<'a> {
-    pub instance: InstanceRef<'a>,
+    pub of: InstanceRef<'a>,
     pub machines: &'a Machines,
     pub ticks: &'a [Ticks; BATCH],
     pub simd: Backend,
@@ -24,9 +24,9 @@ impl InstanceStep<'_> {
     pub fn plan(&self, clear: u64, plan: &mut Plan, travels: &mut LayerTravels) -> u64 {
         let (unsettled, mut walked) = (self.machines.unsettled_lanes(), 0);
         for (state, group) in self.machines.by_state(clear & self.machines.playing_lanes() & !unsettled) {
-            let state = &self.instance.rig.graph.states[state];
-            let share = self.share_of(state);
-            if self.instance.rig.graph.layers[self.instance.index].has_state_masks {
+            let state = &self.of.rig.graph.states[state];
+            let share = self.of.instance.travel_share(state);
+            if self.of.rig.graph.layers[self.of.instance.layer.index()].has_state_masks {
                 lanes::each(group).for_each(|lane| travels.by_lane[lane].presence = share);
             }
             walked |=
@@ -41,17 +41,10 @@ impl InstanceStep<'_> {
         walked
     }
 
-    /// How much a state's root motion counts.
-    #[inline(always)]
-    fn share_of(&self, state: &State) -> f32 {
-        let instance = &self.instance.rig.graph.instances[self.instance.index];
-        if instance.travels { instance.root_share_of(state) } else { 0.0 }
-    }
-
     /// For lanes in one state. Most states are one node with perhaps a speed, whose tables are found once for them all.
     #[inline(always)]
     fn plan_settled(&self, state: &State, share: f32, group: u64, plan: &mut Plan) -> u64 {
-        let graph = &self.instance.rig.graph;
+        let graph = &self.of.rig.graph;
         let (timer, speed) = match graph.timers[state.timers.outer] {
             Timer::Speed { child, clock, factor } => (child, Some((clock, factor))),
             _ => (state.timers.outer, None),
@@ -94,7 +87,7 @@ impl InstanceStep<'_> {
                     let ([clocks, weights], span) =
                         (self.machines.ranges(lane), Span::forwards(self.ticks[lane]));
                     let planner = Planner {
-                        of: &self.instance,
+                        of: &self.of,
                         lane,
                         first_clock: clocks.start,
                         first_weight: weights.start,
@@ -127,17 +120,18 @@ impl InstanceStep<'_> {
         }
         let (shares, mut presence) = (fade_weights(slots, ticks / 2), 0.0);
         let mut planner = Planner {
-            of: &self.instance,
+            of: &self.of,
             lane,
             first_clock: clocks.end,
             first_weight: weights.end,
             is_newest: true,
         };
         for (slot, &share) in slots.iter().zip(&shares).rev() {
-            let state = &self.instance.rig.graph.states[usize::from(slot.state)];
+            let state = &self.of.rig.graph.states[usize::from(slot.state)];
             (planner.first_clock, planner.first_weight) =
                 (planner.first_clock - state.clocks, planner.first_weight - state.weights);
-            let share = Some(share * self.share_of(state)).filter(|_| !state.has_grouped_nests)?;
+            let share =
+                Some(share * self.of.instance.travel_share(state)).filter(|_| !state.has_grouped_nests)?;
             planner.timer(state.timers.outer, Span::forwards(ticks), 1.0, share, plan)?;
             planner.is_newest = false;
             presence += if state.pose.is_some() { share } else { 0.0 };

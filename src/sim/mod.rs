@@ -3,7 +3,7 @@
 //! There are two ways to step a machine. In most steps nothing happens but that its clocks move on, and `lanes`
 //! moves those for the whole batch. Where a clock would reach a boundary, a fade would end or an edge may fire,
 //! the `walker` steps that one machine instead. It can do everything, and gives the same bits. A machine beneath a
-//! mixer is stepped after its state's other nodes, whichever way those went.
+//! mixer is stepped after its state's other nodes, in either way.
 
 mod advance;
 mod advance_sync;
@@ -20,6 +20,7 @@ mod lookahead;
 mod machine;
 mod mixers;
 mod nested;
+mod nested_lanes;
 mod nested_step;
 pub(crate) mod parameters;
 mod planner;

@@ -22,6 +22,12 @@ impl<'a> SlotRef<'a> {
         links.iter().fold(1.0, |weight, link| weight * weight_of(self.list(link.mix.weights), link.child))
     }
 
+    /// The part of a share of root motion that they give to it.
+    #[inline(always)]
+    pub(super) fn share_through(&self, links: &[Link], share: f32) -> f32 {
+        links.iter().fold(share, |share, link| share * weight_of(self.list(link.mix.motions), link.child))
+    }
+
     /// The product of their speeds, if any has one.
     #[inline(always)]
     pub(super) fn speed_through(&self, links: &[Link]) -> Option<f64> {

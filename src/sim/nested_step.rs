@@ -3,14 +3,14 @@
 use super::edges::Edges;
 use super::group::Lead;
 use super::machine::MachineMut;
-use super::slot::{EventContext, weight_of};
+use super::slot::EventContext;
 use super::walk::Span;
 use crate::base::limits;
 use crate::base::motion::Motion;
 use crate::base::time::{self, Ticks};
 use crate::graph::{Factor, Link, Nest, State};
 use crate::state::lanes;
-use crate::state::machines::{CALM_UNTIL_INPUT, calm_units};
+use crate::state::machines::{calm_after, calm_units};
 
 /// A slot, as a piece of the step plays it.
 #[derive(Clone, Copy)]
@@ -25,28 +25,32 @@ pub(super) struct Played<'a> {
 }
 
 impl MachineMut<'_> {
-    /// Plays the machines of a layer whose own clocks and fades the lanes have advanced. Returns their root motion.
-    pub(super) fn catch_up_nested(&mut self, ticks: Ticks) -> Motion {
-        let (machine, context, mut travel) = (self.as_ref(), self.event_context(), Motion::NONE);
-        let (count, weights) = (machine.slot_count(), machine.weights(ticks / 2 - ticks));
-        for slot in (0..count).rev() {
-            let played = self.played(slot, count, Span::forwards(ticks), context, weights[slot]);
-            self.play_nested(&played, &mut travel);
+    /// Plays the machines of a layer whose own clocks and fades the lanes have advanced, and adds their root motion to
+    /// `travel`. If it is settled, the lanes have also advanced the first `done` of them.
+    pub(super) fn catch_up_nested(&mut self, ticks: Ticks, done: usize, travel: &mut Motion) {
+        let (machine, context, span) = (self.as_ref(), self.event_context(), Span::forwards(ticks));
+        if machine.slot_count() == 1 {
+            return self.play_nested(&self.played(0, 1, span, context, 1.0), done, travel);
         }
-        travel
+        let (count, weights, mut nested) =
+            (machine.slot_count(), machine.weights(ticks / 2 - ticks), Motion::NONE);
+        for slot in (0..count).rev() {
+            self.play_nested(&self.played(slot, count, span, context, weights[slot]), 0, &mut nested);
+        }
+        *travel = travel.plus(nested, 1.0);
     }
 
-    /// Adds their root motion to `travel`.
+    /// Plays a slot's machines from the `first` on, and adds their root motion to `travel`.
     #[inline(always)]
-    pub(super) fn play_nested(&mut self, played: &Played, travel: &mut Motion) {
+    pub(super) fn play_nested(&mut self, played: &Played, first: usize, travel: &mut Motion) {
         if !played.state.nests.is_empty() {
-            self.play_each_nested(played, travel);
+            self.play_each_nested(played, first, travel);
         }
     }
 
     /// Each of them sees the triggers that were set before the first.
     #[inline(never)]
-    fn play_each_nested(&mut self, played: &Played, travel: &mut Motion) {
+    fn play_each_nested(&mut self, played: &Played, first: usize, travel: &mut Motion) {
         let (shared, layer, lane) = (&played.state.shared_triggers, self.piece.layer, self.lane);
         let set_now = |machine: &Self| {
             let values = machine.batch.values(lane);
@@ -56,7 +60,7 @@ impl MachineMut<'_> {
                 .fold(0, |set, &trigger| set << 1 | u64::from(values.has_trigger(trigger, layer)))
         };
         let (were_set, mut spent) = (set_now(self), 0);
-        for nest in self.rig.graph.nests_of(played.state) {
+        for nest in self.rig.graph.nests_of(played.state).skip(first) {
             lanes::each(spent).for_each(|index| self.batch.parameters.restore(shared[index], layer, lane));
             if !nest.groups.is_empty() {
                 self.play_in_groups(played, nest, travel);
@@ -83,10 +87,7 @@ impl MachineMut<'_> {
         let &Played { slot, span, mut context, weight, share, .. } = played;
         let data = self.as_ref().slot_ref(slot);
         let index = data.clocks[nest.clock].cycles as usize;
-        let share = nest
-            .links
-            .iter()
-            .fold(share, |share, link| share * weight_of(data.list(link.mix.motions), link.child));
+        let share = data.share_through(&nest.links, share);
         context.weight *= data.weight_through(&nest.links);
         let mut own = span;
         if let Some(speed) = data.speed_through(&nest.links) {
@@ -118,8 +119,7 @@ impl MachineMut<'_> {
             calm = Edges::new(self.as_ref()).outlook(span.ticks).calm;
             is_calm = calm > 0;
         }
-        self.batch.machines[self.index].calm[self.lane] =
-            if calm == CALM_UNTIL_INPUT { calm } else { calm.saturating_sub(units) };
+        self.batch.machines[self.index].calm[self.lane] = calm_after(calm, units);
         is_calm
     }
 

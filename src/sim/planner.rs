@@ -12,7 +12,9 @@ use crate::base::BATCH;
 use crate::base::ids::ClipId;
 use crate::base::motion::Motion;
 use crate::base::time::Looping;
-use crate::graph::{Course, EventTrack, Factor, INTERVAL, IndependentMixer, Input, Release, SyncNode, Timer};
+use crate::graph::{
+    Course, EventTrack, Factor, INTERVAL, IndependentMixer, Input, Instance, Release, SyncNode, Timer,
+};
 use crate::rig::Parts;
 use crate::state::clock::{ChildWeight, Clock};
 use crate::state::lanes;
@@ -43,7 +45,9 @@ pub(super) struct InstanceRef<'a> {
     pub parameters: &'a Parameters,
     pub clocks: &'a [Clock],
     pub weights: &'a [ChildWeight],
+    /// Where it is kept, and what it is.
     pub index: usize,
+    pub instance: &'a Instance,
     /// The weight of its layer, which is that of its events but in the lanes that are muted.
     pub weight: Input,
     pub muted: u64,

@@ -8,7 +8,7 @@ use crate::base::BATCH;
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::operation::Operation;
 use crate::base::time::TICKS_A_SECOND;
-use crate::graph::{INTERVAL, Layer, Pose, Segment, State, SyncNode};
+use crate::graph::{INTERVAL, Layer, Pose, Role, Segment, State, SyncNode};
 use crate::recipe::{RecipeList, Task};
 use crate::rig::Parts;
 use crate::state::batch::Batch;
@@ -139,6 +139,12 @@ fn write_each_mask(machine: MachineRef, layer: &Layer, tasks: &mut Vec<Task>) {
     }
 }
 
+/// A sample has some weight, however small the product that gives it.
+#[inline(always)]
+fn some(weight: f32) -> f32 {
+    if weight > f32::MIN_POSITIVE { weight } else { f32::MIN_POSITIVE }
+}
+
 impl SlotRef<'_> {
     /// The seconds of a clip's own clock. A clip that has weight is awake.
     #[inline(always)]
@@ -170,9 +176,13 @@ impl SlotRef<'_> {
             Pose::Clip { clip, clock } => (clip, self.clip_time(clock)),
             Pose::Member { sync, member } => self.member_time(&syncs[sync], member),
             Pose::SyncedSum(sync) => return self.write_synced_sum(&syncs[sync], weight, tasks),
-            Pose::Sum { .. } | Pose::Apply { .. } | Pose::Machine { .. } => {
-                return self.write_mixer(pose, weight, is_alone, tasks);
+            Pose::SyncedSumWithMachines(sync) => {
+                return self.write_synced_with_machines(&syncs[sync], weight, tasks);
             }
+            Pose::Machine { clock, neutral } => {
+                return self.write_machine(clock, neutral, weight, is_alone, tasks);
+            }
+            Pose::Sum { .. } | Pose::Apply { .. } => return self.write_mixer(pose, weight, is_alone, tasks),
         };
         tasks.push(Task::Sample { clip, time, weight });
     }
@@ -181,9 +191,56 @@ impl SlotRef<'_> {
     fn write_synced_sum(&self, sync: &SyncNode, weight: f32, tasks: &mut Vec<Task>) {
         let (segments, share) = self.segments(sync);
         for (segment, own) in weighted_in(self.list(sync.mix.weights), segments) {
-            // A sample has some weight, however small the product.
-            let weight = if weight * own > f32::MIN_POSITIVE { weight * own } else { f32::MIN_POSITIVE };
-            tasks.push(Task::Sample { clip: segment.clip, time: segment.time_at(share), weight });
+            tasks.push(Task::Sample {
+                clip: segment.clip,
+                time: segment.time_at(share),
+                weight: some(weight * own),
+            });
+        }
+    }
+
+    #[inline(never)]
+    fn write_synced_with_machines(&self, sync: &SyncNode, weight: f32, tasks: &mut Vec<Task>) {
+        let (segments, share) = self.segments(sync);
+        for (member, own) in weighted(self.list(sync.mix.weights)) {
+            let (segment, weight) = (&segments[member], some(weight * own));
+            match sync.members[member].role {
+                Role::Machine(clock) => self.write_machine(clock, Some(segment.clip), weight, false, tasks),
+                _ => tasks.push(Task::Sample { clip: segment.clip, time: segment.time_at(share), weight }),
+            }
+        }
+    }
+
+    /// An empty state is the clip `neutral`, or else is left out.
+    #[inline(never)]
+    fn write_machine(
+        &self,
+        clock: usize,
+        neutral: Option<ClipId>,
+        share: f32,
+        is_alone: bool,
+        tasks: &mut Vec<Task>,
+    ) {
+        let Some((batch, lane)) = self.home else { return };
+        let (graph, index) = (&self.rig.graph, self.clocks[clock].cycles as usize);
+        let mut write = |state: &State, slot: SlotRef, weight, is_alone| match (&state.pose, neutral) {
+            (Some(pose), _) => slot.write_pose(pose, weight, is_alone, tasks),
+            (None, neutral) => tasks.extend(neutral.map(|clip| Task::Sample { clip, time: 0.0, weight })),
+        };
+        let machines = &batch.machines[index];
+        if !lanes::has(machines.unsettled_lanes(), lane) {
+            let (clocks, weights) = machines.slot_data(graph, lane, 0);
+            return write(
+                &graph.states[machines.state(lane)],
+                SlotRef { clocks, weights, ..*self },
+                share,
+                is_alone,
+            );
+        }
+        let machine = MachineRef::new(self.rig, batch, index, lane);
+        for ((state, slot), own) in machine.slot_refs().zip(machine.weights(0)).filter(|&(_, own)| own > 0.0)
+        {
+            write(state, slot, some(share * own), false);
         }
     }
 
@@ -211,15 +268,6 @@ impl SlotRef<'_> {
                     tasks.push(Task::Apply { operation, weight, mask });
                 }
                 tasks.extend((!is_alone).then_some(Task::Merge { weight: share }));
-            }
-            Pose::Machine { clock, neutral } => {
-                let Some(machine) = self.nested(clock) else { return };
-                let (count, neutral) = (machine.slot_count(), neutral.map(Pose::Still));
-                for (slot, own) in (0..count).zip(machine.weights(0)).filter(|&(_, own)| share * own > 0.0) {
-                    if let Some(pose) = machine.state(slot).pose.as_ref().or(neutral.as_ref()) {
-                        machine.slot_ref(slot).write_pose(pose, share * own, is_alone && count == 1, tasks);
-                    }
-                }
             }
             _ => self.write_pose(pose, share, is_alone, tasks),
         }

@@ -5,6 +5,7 @@ use super::edges::Edges;
 use super::group::Lead;
 use super::lanes::InstanceStep;
 use super::machine::{MachineMut, MachineRef, StepOptions};
+use super::nested_lanes::NestedLanes;
 use super::planner::{InstanceRef, Plan};
 use super::playheads::{Part, Playheads};
 use super::travel::{LayerTravel, LayerTravels, add_up_travel};
@@ -17,7 +18,7 @@ use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::event::{Event, sort_by_time};
 use crate::state::lanes;
-use crate::state::machines::{CALM_UNTIL_INPUT, Machines, calm_units};
+use crate::state::machines::{calm_after, calm_units};
 
 /// How one instance of a batch is stepped.
 #[derive(Clone, Default)]
@@ -25,7 +26,7 @@ struct Routes {
     /// The lanes in which no edge can fire, and those that the walker steps.
     calm: u64,
     walked: u64,
-    /// The lanes that may have machines beneath their mixers.
+    /// The lanes that may have machines beneath their mixers which have yet to be stepped.
     holding: u64,
     part: Part,
 }
@@ -38,6 +39,8 @@ pub(crate) struct Stepper {
     /// By instance.
     routes: Vec<Routes>,
     travels: Vec<LayerTravels>,
+    /// By instance, for each lane, how many of its state's machines the lanes have advanced.
+    nested_done: Vec<[u16; BATCH]>,
 }
 
 impl Stepper {
@@ -48,6 +51,7 @@ impl Stepper {
             leads: vec![Lead::default(); groups],
             routes: vec![Routes::default(); instances],
             travels: vec![LayerTravels { by_lane: [LayerTravel::SETTLED; BATCH], lanes: 0 }; instances],
+            nested_done: vec![[0; BATCH]; instances],
         }
     }
 
@@ -71,6 +75,9 @@ impl Stepper {
                 #[inline(always)]
                 || self.advance_lanes(rig, batch, ticks),
             );
+            if !rig.graph.nests.is_empty() {
+                self.advance_nested_lanes(rig, simd, batch, ticks);
+            }
         }
         self.run_walker(rig, &StepOptions { simd, walks_all, edge_keys }, batch, ticks, events);
         if rig.graph.has_root_motion {
@@ -99,9 +106,10 @@ impl Stepper {
             let muted = if may_mute { lanes::mask(|lane| is_muted(graph, batch, index, lane)) } else { 0 };
             let (machines, parameters) = (&batch.machines[index], &batch.parameters);
             let (clocks, weights) = machines.all_data();
-            let holding = if instance.has_nests { holding_lanes(graph, machines, batch.len) } else { 0 };
-            let instance = InstanceRef { rig, parameters, clocks, weights, index, weight, muted };
-            let refused = InstanceStep { instance, machines, ticks, simd }.plan(
+            let holding =
+                if instance.has_nests { lanes::first(batch.len) & machines.holding_lanes(graph) } else { 0 };
+            let of = InstanceRef { rig, parameters, clocks, weights, index, instance, weight, muted };
+            let refused = InstanceStep { of, machines, ticks, simd }.plan(
                 clear,
                 &mut self.plan,
                 &mut self.travels[index],
@@ -132,13 +140,26 @@ impl Stepper {
         {
             self.plan.playheads.advance(&routes.part, rig, machines, routes.walked, travels);
             travels.lanes = all & (machines.playing_lanes() | machines.unsettled_lanes());
-            for lane in lanes::each(all & machines.unsettled_lanes() & !routes.walked) {
-                machines
-                    .listed_slots_mut(lane)
-                    .iter_mut()
-                    .skip(1)
-                    .for_each(|slot| slot.remaining -= ticks[lane]);
-            }
+            machines.run_fades(all & !routes.walked, ticks);
+        }
+    }
+
+    #[inline(never)]
+    fn advance_nested_lanes(
+        &mut self,
+        rig: &Parts,
+        simd: Backend,
+        batch: &mut Batch,
+        ticks: &[Ticks; BATCH],
+    ) {
+        for (layer, routes) in self.routes.iter_mut().enumerate().filter(|(_, routes)| routes.holding != 0) {
+            let (plan, travels, done) =
+                (&mut self.plan, &mut self.travels[layer], &mut self.nested_done[layer]);
+            let nested = NestedLanes { rig, simd, batch, layer, ticks, plan, travels };
+            routes.holding &= !simd.compiled(
+                #[inline(always)]
+                || nested.advance(routes.holding & !routes.walked, done),
+            );
         }
     }
 
@@ -164,19 +185,17 @@ impl Stepper {
                 if lanes::has(routes.walked, lane) {
                     *travel = machine.step(Span::new(ticks[lane]), lanes::has(routes.calm, lane));
                 } else {
-                    travel.motion = travel.motion.plus(machine.catch_up_nested(ticks[lane]), 1.0);
+                    machine.catch_up_nested(
+                        ticks[lane],
+                        self.nested_done[index][lane].into(),
+                        &mut travel.motion,
+                    );
                 }
                 self.travels[index].lanes |= 1 << lane;
             }
             sort_by_time(&mut events[first_event..]);
         }
     }
-}
-
-/// The lanes whose state has machines beneath its mixers, and those in a fade, whose older states may.
-fn holding_lanes(graph: &Graph, machines: &Machines, len: usize) -> u64 {
-    let holding = lanes::mask(|lane| !graph.states[machines.state(lane)].nests.is_empty());
-    lanes::first(len) & (holding | machines.unsettled_lanes())
 }
 
 /// Counts a step of `ticks`, which is `units` rounded up, off the calm of an instance.
@@ -201,8 +220,6 @@ fn look_ahead(
         clear |= u64::from(outlook.is_clear) << lane;
     }
     let left = batch.machines[instance].calm;
-    batch.machines[instance].calm = std::array::from_fn(|lane| {
-        if left[lane] == CALM_UNTIL_INPUT { CALM_UNTIL_INPUT } else { left[lane].saturating_sub(units[lane]) }
-    });
+    batch.machines[instance].calm = std::array::from_fn(|lane| calm_after(left[lane], units[lane]));
     (calm, clear)
 }

@@ -177,7 +177,7 @@ impl<'a> MachineMut<'a> {
             span: Span { stops_at_seam: span.stops_at_seam && is_newest, ..span },
             context: EventContext { has_regions: context.has_regions && is_newest, is_repeat, ..context },
             weight,
-            share: if instance.travels { weight * instance.root_share_of(state) } else { 0.0 },
+            share: weight * instance.travel_share(state),
         }
     }
 
@@ -187,11 +187,7 @@ impl<'a> MachineMut<'a> {
         let mut slot = self.slot_mut(0, 1.0);
         slot.advance(played.state.timers.outer, span, played.context, played.share);
         let (mut motion, released_by) = (slot.travel, slot.released_by);
-        if !played.state.nests.is_empty() {
-            let mut nested = Motion::NONE;
-            self.play_nested(&played, &mut nested);
-            motion = motion.plus(nested, 1.0);
-        }
+        self.play_nested(&played, 0, &mut motion);
         self.spend(released_by);
         self.elapsed += span.ticks;
         LayerTravel { motion, presence: if played.state.pose.is_some() { played.share } else { 0.0 } }
@@ -209,7 +205,7 @@ impl<'a> MachineMut<'a> {
             slot.travel = motion;
             slot.advance(played.state.timers.outer, played.span, played.context, played.share);
             (motion, released_by[index]) = (slot.travel, slot.released_by);
-            self.play_nested(&played, &mut nested);
+            self.play_nested(&played, 0, &mut nested);
             presence += if played.state.pose.is_some() { played.share } else { 0.0 };
         }
         self.spend(released_by[..count].iter().flatten().copied());

@@ -40,7 +40,7 @@ pub(crate) fn greater(first: &[u16; BATCH], second: &[u16; BATCH]) -> u64 {
 
 /// Divides some lanes into those that have the same key.
 #[inline(always)]
-pub(super) fn groups(keys: [u16; BATCH], mut lanes: u64) -> impl Iterator<Item = (usize, u64)> {
+pub(crate) fn groups(keys: [u16; BATCH], mut lanes: u64) -> impl Iterator<Item = (usize, u64)> {
     std::iter::from_fn(move || {
         let (key, eights) = (keys[each(lanes).next()?], bytemuck::cast::<_, [i16x8; BATCH / 8]>(keys));
         let same = eights.iter().rev().fold(0, |mask, eight| {

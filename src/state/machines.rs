@@ -92,6 +92,12 @@ pub(crate) fn calm_units(ticks: Ticks) -> u16 {
     u16::try_from(ticks.cast_unsigned().div_ceil(CALM_UNIT as u64)).unwrap_or(u16::MAX)
 }
 
+/// What is left of a calm after that many units.
+#[inline(always)]
+pub(crate) fn calm_after(calm: u16, units: u16) -> u16 {
+    if calm == CALM_UNTIL_INPUT { CALM_UNTIL_INPUT } else { calm.saturating_sub(units) }
+}
+
 // Larger steps make a new high rarer, but each instance of a batch leaves half a step unused.
 impl Item for Clock {
     const GROWTH: usize = 48;
@@ -181,6 +187,19 @@ impl Machines {
     #[inline(always)]
     pub fn listed_slots_mut(&mut self, lane: usize) -> &mut [Slot] {
         self.slots.get_mut(lane)
+    }
+
+    /// Takes each lane's ticks off its fades, none of which they end.
+    #[inline(always)]
+    pub fn run_fades(&mut self, lanes: u64, ticks: &[Ticks; BATCH]) {
+        for lane in lanes::each(lanes & self.unsettled_lanes()) {
+            self.listed_slots_mut(lane).iter_mut().skip(1).for_each(|slot| slot.remaining -= ticks[lane]);
+        }
+    }
+
+    /// The lanes whose state has machines beneath its mixers, and those in a fade, whose older states may.
+    pub fn holding_lanes(&self, graph: &Graph) -> u64 {
+        lanes::mask(|lane| !graph.states[self.state(lane)].nests.is_empty()) | self.unsettled_lanes()
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ impl Compiler<'_> {
         let (index, id) = (self.nests.len(), NodeId::new(self.graph.outline.len(), Tag::ANY));
         self.nests.push(None);
         let outer = std::mem::replace(&mut self.work, Work { nest: Some(index), ..Work::default() });
-        let instance = self.instance(node, &scope).map_err(|error| relative(error, place))?;
+        let mut instance = self.instance(node, &scope).map_err(|error| relative(error, place))?;
         let Work { kinds, most_cost, triggers, .. } = std::mem::replace(&mut self.work, outer);
         let is_delta = self.settle_states(&kinds)?;
         self.share_triggers(triggers)?;
@@ -37,8 +37,14 @@ impl Compiler<'_> {
         let info = &mut self.graph.outline[id.index()];
         (info.states, info.view) = (state..state + 1, View::Timer(NodeTimers::both(timer)));
         if let Some(sync) = context.sync {
-            self.drafts[sync.draft].add_member(Role::Empty, &[], false);
+            self.drafts[sync.draft].add_member(Role::Machine(clock), &[], false);
         }
+        let clips = self.played[instance.states.clone()]
+            .iter()
+            .flatten()
+            .map(|clip| &self.library.clips[clip.index()]);
+        instance.travels = clips.clone().any(|clip| clip.root.is_some());
+        let has_regions = clips.clone().any(|clip| !clip.regions().is_empty());
         if reports_time {
             let clips: Vec<_> = kinds.iter().flat_map(|&(inner, _)| self.played[inner].clone()).collect();
             self.played[state].extend(clips);
@@ -55,6 +61,7 @@ impl Compiler<'_> {
             links,
             presence,
             reports_time,
+            has_regions,
             groups: Vec::new(),
         });
         self.work.state.nests.push(index);

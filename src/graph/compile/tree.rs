@@ -111,14 +111,19 @@ impl Compiler<'_> {
         let mix = tree.members.unwrap_or_else(|| Mix::of(self.weight_list(MixRule::Lone, 1)));
 
         let (draft, has_nests) = (&mut self.drafts[index], self.work.state.nests.len() > nests);
-        let has_time = draft.members.iter().any(|member| member.role != Role::Empty);
+        let has_time =
+            draft.members.iter().any(|member| matches!(member.role, Role::Clip(_) | Role::Timer(_)));
         let advice = "machines keep their own time, so give their clips a `sync_group`";
         ensure!(has_time || !has_nests, Invalid, "this mixer has nothing to synchronise; {advice}");
         (draft.mix, draft.clock, draft.neutral) = (mix, self.work.state.clocks, neutral_clip(tree.is_delta));
         self.work.state.clocks += draft.clocks(self.library.clips);
         let has_timers = draft.members.iter().any(|member| matches!(member.role, Role::Timer(_)));
-        let is_one_sum = !has_timers && !has_nests && tree.is_delta.is_some() && !has_operation(&tree.pose);
-        let pose = if is_one_sum { Pose::SyncedSum(index) } else { tree.pose };
+        let is_one_sum = !has_timers && tree.is_delta.is_some() && !has_operation(&tree.pose);
+        let pose = match (is_one_sum, has_nests) {
+            (true, false) => Pose::SyncedSum(index),
+            (true, true) => Pose::SyncedSumWithMachines(index),
+            (false, _) => tree.pose,
+        };
         Ok(Subtree { pose, timers: NodeTimers::both(timer), members: None, ..tree })
     }
 
