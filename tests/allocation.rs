@@ -93,6 +93,31 @@ fn drawn_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
+/// Characters choose idles beneath their gaits, go through self transitions, and follow the phases of the last frame.
+fn varied_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
+    use def::{Enter, Mixer1d, Random, SyncMode};
+    let idles = Random::new().fade(0.1).child(1.0, "flinch").child(2.0, "wave");
+    let gait = Mixer1d::new().parameter("speed").sync(SyncMode::Phase).enter(Enter::Random);
+    let graph = common::machine([("move", gait.child(0.0, idles).child(1.0, "walk").into())]);
+    let def = mannequin::clips_def()
+        .scale("height")
+        .graph(graph.edge(common::on("again", "move", "move").fade(0.2)));
+    let mut crowd = Crowd::new(&def.build_on(&mannequin::asset()).unwrap());
+    crowd.set_execution(Execution::default().pool(pool.clone()));
+    let (again, mut snapshot) = (crowd.parameter("again").unwrap(), Snapshot::default());
+    crowd.spawn_many(COUNT).unwrap();
+    let mut poses = crowd.rig().pose_buffer(Space::Skinning, COUNT).unwrap();
+    let mut phases = [0.0; COUNT];
+    allocations(|tick| {
+        // All their slots are full at first, which takes the pools to a high that no later frame reaches.
+        crowd.set_all(again, &[Trigger(tick < 60 || tick % 30 == 0); COUNT]).unwrap();
+        crowd.update(if tick < 9 { 2.0 } else { 1.0 / 60.0 }, &mut poses).unwrap();
+        crowd.phases(NodeId::BASE, &mut phases).and(crowd.sweep_phases(NodeId::BASE, &phases)).unwrap();
+        crowd.snapshot(&mut snapshot);
+        crowd.restore(&snapshot).unwrap();
+    })
+}
+
 #[test]
 fn steady_frame_allocates_nothing() {
     assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
@@ -101,5 +126,6 @@ fn steady_frame_allocates_nothing() {
         // Entering a pool from outside is the one thing that may allocate, so the test starts inside.
         assert_eq!(pool.install(|| busy_frames(&pool)), 0, "on {threads} threads");
         assert_eq!(pool.install(|| drawn_frames(&pool)), 0, "drawn on {threads} threads");
+        assert_eq!(pool.install(|| varied_frames(&pool)), 0, "varied on {threads} threads");
     }
 }

@@ -237,6 +237,23 @@ fn example_rigs_run_on_their_real_files() {
 }
 
 #[test]
+fn inspect_lists_edges_and_run_says_why() {
+    let edge = &json("inspect", Some(RIG), "")["edges"][0];
+    assert_eq!((&edge["from"], &edge["to"]), (&"move".into(), &"acts".into()));
+    assert_eq!(edge["terms"], serde_json::json!(["act", "speed > 0.2", "fade 0.2 s"]));
+
+    let writes = "--set 0.1:attack --set 0.15:attack --frames 30 --every 30";
+    let frame = json("run", None, &format!("{writes} --why"));
+    let fired: Vec<_> =
+        frame["events"].as_array().unwrap().iter().filter(|event| event["kind"] == "Edge").collect();
+    assert!(fired.len() == 1 && fired[0]["key"] == "base: locomotion -> combo");
+    let is_early_press =
+        |held: &Value| held["time"] == 0.15 && held["reason"] == "the state is not in its region after_jab";
+    assert!(frame["held_edges"].as_array().unwrap().iter().any(is_early_press), "{frame}");
+    assert!(json("run", None, writes).get("held_edges").is_none());
+}
+
+#[test]
 fn pose_counts_on_the_files_timeline() {
     let folder = tempfile::tempdir().unwrap();
     for start in [-1.0, 36_000.0 + 1.0 / 24.0] {

@@ -17,10 +17,11 @@ use crate::state::world::World;
 
 impl Crowd {
     /// Fades to a state at the start of the next step, whatever its edges say. The state that is playing
-    /// starts afresh. Of several requests for one layer, the last counts.
+    /// starts afresh. Of several requests for one layer, the last counts. For a state of a machine beneath a mixer, it
+    /// enters the state that holds the mixer too, unless that is the current one.
     ///
     /// # Errors
-    /// If the fade is negative or not finite, or the state's machine is beneath a mixer that is not playing.
+    /// If the fade is negative or not finite.
     pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
         let name = &self.rig.0.graph.state(state)?.name;
         let layer =
@@ -28,14 +29,7 @@ impl Crowd {
         let layer = layer.ok_or_else(|| {
             error!(Stale, "{name:?} is not a state of any layer; for a clip, use `play_clip`")
         })?;
-        let (index, is_playing) =
-            (state.0.into(), self.machine(character, layer)?.owner_of(state.0.into()).is_some());
-        ensure!(
-            is_playing,
-            Invalid,
-            "state {name:?} is beneath a mixer that is not playing; play that one's state first"
-        );
-        self.request(character, [layer, index], state, fade, curve)
+        self.request(character, layer, state, fade, curve)
     }
 
     /// [`Crowd::play`] for a bare clip. If it does not loop, it fades back to the layer's entry as it ends;
@@ -60,29 +54,19 @@ impl Crowd {
             "of clip {:?} and layer {name:?}, only one is additive",
             info.name()
         );
-        let own = graph.instances[layer.index()].states.start;
-        self.request(
-            character,
-            [layer.index(), own],
-            graph.state_id(graph.clip_states + clip.index()),
-            fade,
-            curve,
-        )
+        self.request(character, layer.index(), graph.state_id(graph.clip_states + clip.index()), fade, curve)
     }
 
-    /// Asks the machine that the state `own` belongs to.
     fn request(
         &mut self,
         character: Character,
-        [layer, own]: [usize; 2],
+        layer: usize,
         state: StateId,
         fade: f64,
         curve: FadeCurve,
     ) -> Result<()> {
         time::duration(fade).map_err(|error| error.about("the fade"))?;
-        self.change_machine(character, layer, |machine| {
-            machine.with_owner_of(own, &mut |machine| machine.request(state.0, fade as f32, curve));
-        })
+        self.change_machine(character, layer, |machine| machine.request(state.0, fade as f32, curve))
     }
 
     /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer

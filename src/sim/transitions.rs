@@ -25,14 +25,32 @@ impl<'a> MachineMut<'a> {
                 let own_fade = || self.as_ref().slot(self.as_ref().newest()).length as Ticks;
                 self.enter(state, if edge.is_return { own_fade() } else { edge.fade.unwrap_or(0) }, edge)
             }
-            Request::ByHost { state, seconds, curve } => {
-                self.enter(state, time::key_ticks(seconds), &Edge { curve, ..Edge::to(Target::State(state)) })
-            }
+            Request::ByHost { state, seconds, curve } => self.enter_for_host(state, seconds, curve),
         };
         self.change_pending(|pending| {
             pending.request = (!is_admitted).then_some(request);
             pending.latched = pending.latched.filter(|_| !is_admitted);
         });
+    }
+
+    /// The state may be that of a machine beneath a mixer. Returns false if it has to wait for a slot.
+    fn enter_for_host(&mut self, state: u16, seconds: f32, curve: FadeCurve) -> bool {
+        let (graph, nested_in) = (&self.rig.graph, self.state(0).nested_in);
+        // A state comes just before those that it holds.
+        let own =
+            (0..=state).rfind(|&own| graph.states[usize::from(own)].nested_in == nested_in).unwrap_or(state);
+        let stays = own != state && usize::from(own) == self.as_ref().machines.state(self.lane);
+        if !stays
+            && !self.enter(own, time::key_ticks(seconds), &Edge { curve, ..Edge::to(Target::State(own)) })
+        {
+            return false;
+        }
+        let mut nests = graph.nests_of(&graph.states[usize::from(own)]);
+        if let Some(nest) = nests.find(|nest| nest.instance.states.contains(&state.into())) {
+            let request = Request::ByHost { state, seconds: if stays { seconds } else { 0.0 }, curve };
+            self.with_nested(self.as_ref().newest(), nest, |nested| nested.admit(request));
+        }
+        true
     }
 
     /// Enters a state in the way that `edge` says. Returns false if it has to wait for a slot.

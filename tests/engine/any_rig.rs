@@ -267,10 +267,7 @@ pub fn any_order(crowd: &mut Crowd, one: Character, seed: u64, odds: u32) {
         13 => crowd.release(one),
         14 => {
             let states: Vec<StateId> = crowd.rig().states().map(|(state, ..)| state).collect();
-            let fade = pick(&mut random, &[0.0, 0.3]);
-            let played = crowd.play(one, pick(&mut random, &states), fade, FadeCurve::Linear);
-            played
-                .or_else(|error| if error.to_string().contains("not playing") { Ok(()) } else { Err(error) })
+            crowd.play(one, pick(&mut random, &states), pick(&mut random, &[0.0, 0.3]), FadeCurve::Linear)
         }
         15 => {
             crowd.play_clip(one, LayerId::BASE, crowd.rig().find_clip("y").unwrap(), 0.3, FadeCurve::EaseOut)

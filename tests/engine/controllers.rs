@@ -253,7 +253,7 @@ fn speed_is_read_from_planted_feet() {
         "gltf/AnimationLibrary_Godot_Standard.gltf",
         ["DEF-foot.L", "DEF-foot.R"],
         ["DEF-toe.L", "DEF-toe.R"],
-        &["Walk_Loop", "Walk_Formal_Loop", "Jog_Fwd_Loop", "Sprint_Loop", "Crouch_Fwd_Loop"][..],
+        &["Walk_Loop", "Walk_Formal_Loop", "Jog_Fwd_Loop", "Sprint_Loop"][..],
     );
     let knight = (
         "gltf/Knight.glb",

@@ -27,6 +27,7 @@ mod mixers;
 mod nested_machines;
 mod other_files;
 mod parameters;
+mod porting;
 mod random_graphs;
 mod random_machines;
 mod reference;

@@ -187,7 +187,10 @@ fn host_reaches_a_machine_beneath_a_mixer() {
     solo.crowd.sweep(solo.one, NodeId::BASE, 1.0).unwrap();
     assert_eq!((solo.step(0.0).count("step"), solo.value()), (1, 1.0));
     play(&mut solo, "away").unwrap();
-    assert_refused(play(solo.step(0.0), "move/b"), ErrorKind::Invalid, &["move/b", "not playing"]);
+    assert_eq!(solo.step(0.0).state(), "away");
+    play(&mut solo, "move/b").unwrap();
+    solo.crowd.load(&solo.crowd.save()).unwrap();
+    assert_near(solo.step(0.5).info("second").position, 0.5);
     solo.assert_paired();
 }
 

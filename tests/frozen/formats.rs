@@ -92,6 +92,17 @@ fn pose_packet_decodes_on_the_baked_rig() {
 }
 
 #[test]
+fn pose_packet_with_scales_decodes() {
+    let rig = Rig::load(path("rig.throng")).unwrap();
+    let (mut receiver, mut records) = (Receiver::new(&rig, POSE_HASH, 1).unwrap(), [Instance::NONE]);
+    receiver.receive(&read("../version-2/poses.packet")).unwrap();
+    receiver
+        .pose(7.0, Output::from(&mut rig.pose_buffer(Space::Model, 1).unwrap()).with_instances(&mut records))
+        .unwrap();
+    assert_eq!((records[0].position, records[0].scale), ([1.0, 2.0, 3.0], 0.75));
+}
+
+#[test]
 fn parameter_packet_decodes() {
     let mut crowd = Crowd::new(&rig());
     let own = crowd.spawn_many(COUNT).unwrap();
@@ -131,6 +142,13 @@ fn write_files() {
     crowd.step(0.3).unwrap();
     sender.queue_events(crowd.events());
     assert_eq!(sender.write(&crowd, 7, &all, |packet| write("poses.packet", packet)).unwrap().packets, 1);
+    let scaled = def::RigDef::load(path("../rig.ron")).unwrap().scale(0.75).build().unwrap();
+    let mut small = Crowd::new(&scaled);
+    small.keep_world_transforms();
+    let (one, mut sender) = (small.spawn().unwrap(), Sender::new(&mut small));
+    small.set_world(one, Motion { translation: [1.0, 2.0, 3.0], yaw: 0.0 }).unwrap();
+    sender.send_world_transforms(true);
+    sender.write(&small, 7, &[one], |packet| write("scaled poses.packet", packet)).unwrap();
     let lists = [
         ("saved", saved),
         ("played on", played_on),

@@ -1,11 +1,13 @@
 //! Playing and seeking, and where a character stands in its graph.
 
+use std::ffi::c_char;
+
 use throng::Character;
 use throng_flat::Crowd;
 use throng_flat::records::{TimeInfo, fade_curve};
 
 use crate::pointers::{In, Out};
-use crate::status::{Status, guard};
+use crate::status::{Status, c_string, guard};
 
 /// Fades to a state at the start of the next step, over `fade` seconds on one of the `FADE_` curves.
 #[unsafe(no_mangle)]
@@ -69,7 +71,7 @@ pub extern "C" fn throng_crowd_seek(
 }
 
 /// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
-/// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
+/// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, use `throng_crowd_sweep_phases`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sweep(
     mut crowd: Out<Crowd>,
@@ -85,6 +87,72 @@ pub extern "C" fn throng_crowd_sweep(
             positions.array(count, "positions")?,
             throng::Crowd::sweep,
         )
+    })
+}
+
+/// A float a row: its position in a node, as a share of that node's length. It is NaN in a vacant row, and where the node
+/// is not playing.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_phases(crowd: In<Crowd>, node: u32, mut out: Out<f32>, rows: usize) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        Ok(inner.phases(rig.node_id(node)?, out.array(rows, "out")?)?)
+    })
+}
+
+/// Sweeps a node of each row to a phase from 0 to 1; round a loop, by the nearer way. NaN leaves a row alone. For one
+/// crowd to drive another, give the driven node a speed of 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_sweep_phases(
+    mut crowd: Out<Crowd>,
+    node: u32,
+    phases: In<f32>,
+    rows: usize,
+) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        Ok(inner.sweep_phases(rig.node_id(node)?, phases.array(rows, "phases")?)?)
+    })
+}
+
+/// Puts a node of each row at a phase from 0 to 1, in silence. NaN leaves a row alone.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_seek_phases(
+    mut crowd: Out<Crowd>,
+    node: u32,
+    phases: In<f32>,
+    rows: usize,
+) -> Status {
+    guard(|| {
+        let Crowd { inner, rig, .. } = crowd.get("crowd")?;
+        Ok(inner.seek_phases(rig.node_id(node)?, phases.array(rows, "phases")?)?)
+    })
+}
+
+/// From now on, each edge that fires raises a `THRONG_EVENT_EDGE`, whose key is the edge's name.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_watch_edges(mut crowd: Out<Crowd>) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.inner.watch_edges();
+        Ok(())
+    })
+}
+
+/// Text for people, with its closing zero: a line for each edge out of a character's current states, which says what
+/// keeps it from firing. Ask between your writes and the step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_explain_edges(
+    crowd: In<Crowd>,
+    character: u64,
+    mut out: Out<c_char>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    guard(|| {
+        let reasons = crowd.get("crowd")?.inner.explain_edges(Character::from_bits(character))?;
+        let lines: String =
+            reasons.iter().map(|(edge, reason)| format!("{}: {reason}\n", edge.name())).collect();
+        out.fill(capacity, count, c_string(&lines).to_bytes_with_nul().iter().map(|&byte| byte as c_char))
     })
 }
 

@@ -28,12 +28,14 @@ pub const LIST_PARAMETERS: u32 = 7;
 pub const LIST_MESHES: u32 = 8;
 /// What the importer and the compiler left out, mended or found odd.
 pub const LIST_WARNINGS: u32 = 9;
+/// Its edges, each as its name, a colon, and when it fires.
+pub const LIST_EDGES: u32 = 10;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
 pub struct Rig {
     pub(crate) flat: throng_flat::Rig,
     /// By `LIST_` number.
-    names: [Vec<CString>; 10],
+    names: [Vec<CString>; 11],
 }
 
 fn names(each: impl Iterator<Item = impl AsRef<str>>) -> Vec<CString> {
@@ -54,6 +56,7 @@ impl Rig {
             names(rig.parameters().map(|parameter| &parameter.key)),
             names(rig.meshes().iter().map(|mesh| &mesh.name)),
             names(rig.warnings().iter()),
+            names(rig.edges().map(|edge| format!("{}: {}", edge.name(), edge.terms().join(", ")))),
         ];
         Self { flat: rig.into(), names }
     }

@@ -425,12 +425,49 @@ static void camera_and_instances_serve_a_renderer(void) {
     throng_receiver_free(receiver);
 }
 
+static void phases_are_read_and_written(void) {
+    float phases[COUNT], wanted[COUNT];
+    for (int row = 0; row < COUNT; row++) wanted[row] = 0.1f * row;
+    OK(crowd_step(crowd, 0));
+    OK(crowd_seek_phases(crowd, 0, wanted, COUNT));
+    wanted[3] = 0.65f, wanted[4] = NAN;
+    OK(crowd_sweep_phases(crowd, 0, wanted, COUNT));
+    OK(crowd_phases(crowd, 0, phases, COUNT));
+    ASSERT(fabsf(phases[3] - 0.65f) < 1e-5f && fabsf(phases[4] - 0.4f) < 1e-5f);
+    OK(crowd_step(crowd, 0));
+    FAILS(BUFFER_SIZE, "room for 0", crowd_events(crowd, NULL, 0, &count));
+    wanted[4] = 2;
+    FAILS(INVALID, "row 4", crowd_sweep_phases(crowd, 0, wanted, COUNT));
+}
+
+static void edges_tell_of_themselves(void) {
+    const char *edge;
+    char text[512];
+    uint32_t jump, fired = 0;
+    ThrongEvent events[64];
+    OK(rig_name(rig, THRONG_LIST_EDGES, 0, &edge));
+    OK(crowd_explain_edges(crowd, who[0], text, sizeof text, &count));
+    ASSERT(strcmp(edge, "base: locomotion -> jump: jump, fade 0.12 s") == 0 && strstr(text, "jump is not set\n"));
+    OK(crowd_watch_edges(crowd));
+    OK(crowd_parameter(crowd, "jump", THRONG_PARAMETER_TRIGGER, &jump));
+    OK(crowd_set_ints(crowd, jump, who, 1, (int32_t[]){1}, 1));
+    OK(crowd_step(crowd, 0));
+    OK(crowd_events(crowd, events, 64, &count));
+    for (size_t at = 0, all = count; at < all; at++) {
+        if (events[at].kind != THRONG_EVENT_EDGE) continue;
+        OK(crowd_event_name(crowd, events[at].key, text, sizeof text, &count));
+        fired += strcmp(text, "base: locomotion -> jump") == 0;
+    }
+    ASSERT(fired == 1);
+}
+
 int main(void) {
     void (*tests[])(void) = {
         rig_tells_what_it_has,      bad_calls_change_nothing,     parameters_drive_events_and_travel,
         host_plays_and_seeks,       detail_changes_what_is_posed, recipes_give_the_crowds_poses,
         snapshots_and_saves_replay, packets_carry_parameters,     packets_carry_poses_worlds_and_events,
         formats_hold_the_same_pose, sockets_follow_their_joints,  camera_and_instances_serve_a_renderer,
+        phases_are_read_and_written, edges_tell_of_themselves,
     };
     float speeds[COUNT];
     for (int row = 0; row < COUNT; row++) speeds[row] = 0.5f * row;

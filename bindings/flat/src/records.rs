@@ -73,6 +73,8 @@ pub const EVENT_STATE_ENTER: u32 = 3;
 pub const EVENT_STATE_EXIT: u32 = 4;
 /// A watched parameter has a new value.
 pub const EVENT_CHANGED: u32 = 5;
+/// An edge fired, in a crowd that watches them.
+pub const EVENT_EDGE: u32 = 6;
 
 /// Something that happened to one character.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -82,7 +84,7 @@ pub struct Event {
     pub character: u64,
     /// One of the `EVENT_` numbers.
     pub kind: u32,
-    /// Which marker, region, state or parameter.
+    /// Which marker, region, state, parameter or edge.
     pub key: u32,
     /// Seconds from the start of the character's step.
     pub time: f32,
@@ -109,6 +111,7 @@ impl TryFrom<&throng::Event> for Event {
             EventKind::StateEnter => EVENT_STATE_ENTER,
             EventKind::StateExit => EVENT_STATE_EXIT,
             EventKind::Changed => EVENT_CHANGED,
+            EventKind::Edge => EVENT_EDGE,
             other => return Err(unknown(other)),
         };
         Ok(Self {
@@ -139,12 +142,15 @@ pub const TASK_ADD: u32 = 4;
 pub const TASK_SUBTRACT: u32 = 5;
 /// Likewise, but gives the delta that takes the upper pose to the lower.
 pub const TASK_DIFFERENCE: u32 = 6;
+/// A blend that is taken together with the next one on the same pose: each has its weight, and that pose what is left.
+pub const TASK_BLEND_WITH_NEXT: u32 = 7;
 
-const OPERATIONS: [(u32, Operation); 4] = [
+const OPERATIONS: [(u32, Operation); 5] = [
     (TASK_BLEND, Operation::Blend),
     (TASK_ADD, Operation::Add),
     (TASK_SUBTRACT, Operation::Subtract),
     (TASK_DIFFERENCE, Operation::Difference),
+    (TASK_BLEND_WITH_NEXT, Operation::BlendWithNext),
 ];
 
 /// One step of a recipe: a postfix program over a stack of poses, which starts with one and must end with one.

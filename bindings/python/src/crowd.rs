@@ -63,6 +63,16 @@ impl Crowd {
             (who.as_deref(), &*In::new("positions", positions, &[self.count(who.as_deref())])?);
         Ok(py.detach(|| self.flat.move_to(who, node, positions, how))?)
     }
+
+    fn move_phases(
+        &mut self,
+        (phases, node): (&Any, Option<&str>),
+        how: fn(&mut throng::Crowd, NodeId, &[f32]) -> throng::Result<()>,
+    ) -> Result<()> {
+        let (py, node, phases) =
+            (phases.py(), self.node(node)?, &*In::new("phases", phases, &[self.count(None)])?);
+        Ok(py.detach(|| how(&mut self.flat.inner, node, phases))?)
+    }
 }
 
 fn curve_named(name: &str) -> Result<FadeCurve> {
@@ -278,10 +288,43 @@ impl Crowd {
     }
 
     /// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
-    /// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
+    /// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, use `sweep_phases`.
     #[pyo3(signature = (positions, characters = None, *, node = None))]
     fn sweep(&mut self, positions: &Any, characters: Option<&Any>, node: Option<&str>) -> Result<()> {
         self.move_to((positions, characters, node), throng::Crowd::sweep)
+    }
+
+    /// Each row's position in a node, by default the bottom layer, as a share of its length. It is NaN in a vacant row,
+    /// and where the node is not playing.
+    #[pyo3(signature = (*, node = None, out = None))]
+    fn phases<'py>(&self, py: Python<'py>, node: Option<&str>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
+        let (crowd, node) = (&self.flat.inner, self.node(node)?);
+        filled(py, out, &[crowd.rows()], |out: &mut [f32]| crowd.phases(node, out))
+    }
+
+    /// Sweeps a node of each row to a phase from 0 to 1; round a loop, by the nearer way. NaN leaves a row alone. For one
+    /// crowd to drive another, give the driven node a speed of 0.
+    #[pyo3(signature = (phases, *, node = None))]
+    fn sweep_phases(&mut self, phases: &Any, node: Option<&str>) -> Result<()> {
+        self.move_phases((phases, node), throng::Crowd::sweep_phases)
+    }
+
+    /// Puts a node of each row at a phase from 0 to 1, in silence. NaN leaves a row alone.
+    #[pyo3(signature = (phases, *, node = None))]
+    fn seek_phases(&mut self, phases: &Any, node: Option<&str>) -> Result<()> {
+        self.move_phases((phases, node), throng::Crowd::seek_phases)
+    }
+
+    /// From now on, each edge that fires raises an event, whose key is the edge's name.
+    fn watch_edges(&mut self) {
+        self.flat.inner.watch_edges();
+    }
+
+    /// What keeps each edge out of a character's current states from firing, by its name. Ask between your writes and
+    /// the step.
+    fn explain_edges<'py>(&self, py: Python<'py>, character: u64) -> Result<Bound<'py, PyDict>> {
+        let reasons = self.flat.inner.explain_edges(Character::from_bits(character))?;
+        Ok(reasons.into_iter().map(|(edge, reason)| (edge.name(), reason)).into_py_dict(py)?)
     }
 
     /// Lets their clips go on past the next pause point or loop region.

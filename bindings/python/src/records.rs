@@ -10,7 +10,7 @@ use crate::errors::Result;
 
 /// In the order of their numbers.
 pub const PARAMETER_TYPES: [&str; 6] = ["float", "vec2", "int", "bool", "trigger", "custom"];
-const OPERATIONS: [&str; 4] = ["blend", "add", "subtract", "difference"];
+const OPERATIONS: [&str; 5] = ["blend", "add", "subtract", "difference", "blend_with_next"];
 
 /// The position of a word among those allowed.
 pub fn choice(what: &str, word: &str, words: &[&str]) -> Result<u32> {

@@ -155,6 +155,12 @@ impl Rig {
         parameter_types(py, self.0.parameters())
     }
 
+    /// When each edge fires, in a few words, by its name.
+    #[getter]
+    fn edges<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        Ok(pyo3::types::IntoPyDict::into_py_dict(self.0.edges().map(|edge| (edge.name(), edge.terms())), py)?)
+    }
+
     /// What the importer and the compiler left out, mended or found odd.
     #[getter]
     fn warnings(&self) -> &[String] {

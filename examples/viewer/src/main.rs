@@ -96,7 +96,7 @@ fn set(show: &mut Show, setting: &str) -> Result<()> {
     }
     // Entry edges may now choose another state, which would start everyone in step.
     crowd.step(0.0)?;
-    (0..show.stage.characters.len()).try_for_each(|row| show.stage.scatter_phase(row))
+    show.stage.stagger()
 }
 
 fn main() -> Result<()> {

@@ -193,8 +193,12 @@ impl Loading<'_, '_> {
     }
 
     fn request(&self, input: &mut Reader) -> Result<Request> {
-        let (state, edge) = (self.state(input)?, self.edge(input.number()?));
+        let (state, edge) = (self.state_of_layer(input)?, self.edge(input.number()?));
         let (seconds, curve) = (input.float(limits::SECONDS as f32)?.abs(), read_curve(input)?);
+        // The host can also ask for a state that one of the machine's own holds.
+        if edge.is_some() || !self.machine.as_ref().instance.states.contains(&state.into()) {
+            self.check_own(state)?;
+        }
         Ok(edge.map_or(Request::ByHost { state, seconds, curve }, |edge| Request::ByEdge { state, edge }))
     }
 
@@ -211,9 +215,9 @@ impl Loading<'_, '_> {
         newly_open.into_iter().for_each(|key| self.machine.raise(newest, EventKind::RegionEnter, key, false));
     }
 
-    /// One of the machine's own states, or a clip that its layer plays directly.
-    fn state(&self, input: &mut Reader) -> Result<u16> {
-        let (state, own) = (self.state_of_layer(input)?, self.machine.state(0).nested_in);
+    /// Refuses all but the machine's own states, and the clips that a layer plays directly.
+    fn check_own(&self, state: u16) -> Result<u16> {
+        let own = self.machine.state(0).nested_in;
         let State { name, nested_in, .. } = &self.machine.rig.graph.states[usize::from(state)];
         ensure!(
             *nested_in == own,
@@ -240,7 +244,8 @@ impl Loading<'_, '_> {
 
     /// Reads one of `count` slots. Returns the seek that a new character has yet to make.
     fn slot(&mut self, input: &mut Reader, index: usize, count: usize) -> Result<Option<i64>> {
-        let (state, remaining) = (self.state(input)?, input.number::<u64>()?.cast_signed());
+        let (state, remaining) =
+            (self.check_own(self.state_of_layer(input)?)?, input.number::<u64>()?.cast_signed());
         let (length, from) = (input.float(2.0 * LONGEST_FADE as f32)?, input.float(1.0)?);
         let (serial, guard, curve, flags) =
             (input.number()?, input.number()?, read_curve(input)?, input.number::<u8>()?);

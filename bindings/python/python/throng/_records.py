@@ -52,6 +52,7 @@ class EventKind(IntEnum):
     STATE_ENTER = 3
     STATE_EXIT = 4
     CHANGED = 5
+    EDGE = 6
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Merge:
 class Apply:
     """A task that combines the top pose with the one beneath."""
 
-    operation: Literal["blend", "add", "subtract", "difference"]
+    operation: Literal["blend", "add", "subtract", "difference", "blend_with_next"]
     weight: float = 1.0
     mask: str | None = None
 

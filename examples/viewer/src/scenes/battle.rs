@@ -32,7 +32,7 @@ fn onward(row: usize) -> Vec2 {
 }
 
 pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
-    let mut def = mannequin::def();
+    let mut def = mannequin::varied_def();
     let Some(Node::Machine(machine)) = &mut def.graph else { bail!("the built-in graph is not a machine") };
     machine.states.push(State::new("flinch", "flinch"));
     machine.edges.insert(

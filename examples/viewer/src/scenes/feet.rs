@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Evaluator, JointSet, Matrix, Recipes, Rig};
+use throng::{Evaluator, JointSet, Matrix, Recipes, Rig, Space};
 
 use super::Stage;
 
@@ -42,11 +42,16 @@ impl Feet {
         let mut toes = [Matrix::IDENTITY; 2 * WATCHED];
         self.recipes.clear();
         stage.crowd.write_recipes(watched, &mut self.recipes)?;
-        self.evaluator.joints(&self.recipes, &self.toes, &mut toes)?;
+        self.evaluator.sockets(
+            &self.recipes,
+            &self.toes,
+            Space::World,
+            bytemuck::cast_slice_mut(&mut toes),
+        )?;
         for (index, foot) in self.feet.iter_mut().enumerate().take(2 * watched.len()) {
-            let (world, walker) = (Matrix::from(stage.worlds[index / 2]), stage.position(index / 2));
-            let toe = Vec3::from(world.transform_point(toes[index].translation()));
-            match (foot.plant, toe.y < PLANTED) {
+            let (toe, walker) = (Vec3::from(toes[index].translation()), stage.position(index / 2));
+            let scale = Vec3::from_slice(&toes[index].rows[0][..3]).length();
+            match (foot.plant, toe.y < PLANTED * scale) {
                 (None, true) => *foot = Foot { plant: Some([toe.xz(), toe.xz(), walker]), walked: 0.0 },
                 (Some([landed, _, before]), true) => {
                     *foot = Foot {
@@ -56,7 +61,7 @@ impl Feet {
                 }
                 (Some([landed, left, _]), false) => {
                     let percent = (100.0 * landed.distance(left) / foot.walked).ceil().min(100.0);
-                    self.slides[percent as usize] += u32::from(foot.walked > LEAST_WALKED);
+                    self.slides[percent as usize] += u32::from(foot.walked > LEAST_WALKED * scale);
                     foot.plant = None;
                 }
                 (None, false) => {}

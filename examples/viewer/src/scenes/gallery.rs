@@ -13,7 +13,7 @@ struct Gallery {
 }
 
 pub fn open(file: Option<&Path>, count: usize) -> Result<(Stage, Box<dyn Scene>)> {
-    let rig = file.map_or_else(mannequin::rig, Rig::load)?;
+    let rig = file.map_or_else(|| mannequin::varied_def().build_on(&mannequin::asset()), Rig::load)?;
     let mut stage = Stage::new(&rig, count)?;
     let side = (stage.characters.len() as f32).sqrt().ceil();
     for row in 0..stage.characters.len() {
@@ -21,6 +21,7 @@ pub fn open(file: Option<&Path>, count: usize) -> Result<(Stage, Box<dyn Scene>)
             [row as f32 % side, (row as f32 / side).floor()].map(|place| (side - 1.0) / 2.0 - place);
         stage.put(row, vec3(across, 0.0, deep) * stage.size, 0.0)?;
     }
+    stage.stagger()?;
     stage.camera.distance = stage.size * (1.6 + 1.1 * side.min(40.0));
     let meshes = if rig.meshes().is_empty() { "; it has no mesh, so its bones are drawn" } else { "" };
     let summary = format!("{} joints and {} clips{meshes}", rig.skeleton().joints().len(), rig.clips().len());

@@ -12,7 +12,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Character, Crowd, Motion, NodeId, Rig, Space};
+use throng::def::{ParameterDef, ParameterType, RigDef};
+use throng::{Character, Crowd, Motion, NodeId, Rig, Space, mannequin};
 
 use crate::camera::Camera;
 
@@ -36,6 +37,12 @@ pub fn open(kind: Kind, file: Option<&Path>, count: Option<usize>) -> Result<(St
         Kind::Stadium => stadium::open(count.unwrap_or(100_000)),
         Kind::Battle => battle::open(count.unwrap_or(4_000)),
     }
+}
+
+/// The built-in character's clips, for people of many heights.
+fn people() -> RigDef {
+    let height = ParameterDef::new("height", ParameterType::Float(1.0)).random([0.82, 1.1]);
+    mannequin::clips_def().parameter(height).scale("height")
 }
 
 pub trait Scene {
@@ -97,17 +104,19 @@ impl Stage {
         })
     }
 
-    /// Stands a character somewhere, out of step with the others.
+    /// Stands a character somewhere.
     fn put(&mut self, row: usize, position: Vec3, yaw: f32) -> Result<()> {
         self.worlds[row] = Motion { translation: position.into(), yaw };
-        self.crowd.set_world(self.characters[row], self.worlds[row])?;
-        self.scatter_phase(row)
+        Ok(self.crowd.set_world(self.characters[row], self.worlds[row])?)
     }
 
-    pub fn scatter_phase(&mut self, row: usize) -> Result<()> {
-        let length =
-            self.crowd.time_info(self.characters[row], NodeId::BASE)?.map_or(0.0, |time| time.length);
-        Ok(self.crowd.seek(self.characters[row], NodeId::BASE, self.random.f64() * length)?)
+    /// Puts everyone out of step, unless the rig leaves that to its own chance.
+    pub fn stagger(&mut self) -> Result<()> {
+        if self.crowd.parameters().any(|parameter| parameter.key == "@seed") {
+            return Ok(());
+        }
+        let phases: Vec<f32> = self.characters.iter().map(|_| self.random.f32()).collect();
+        Ok(self.crowd.seek_phases(NodeId::BASE, &phases)?)
     }
 
     /// On the ground.

@@ -2,19 +2,19 @@
 
 use anyhow::Result;
 use glam::{Vec2, Vec3};
-use throng::def::{Mixer2d, ParameterDef, ParameterType, SyncMode};
+use throng::def::{Enter, Mixer2d, ParameterDef, ParameterType, SyncMode};
 use throng::{Parameter, mannequin};
 
 use super::feet::Feet;
 use super::grid::Grid;
-use super::{Scene, Stage};
+use super::{Scene, Stage, people};
 
 const SQUARE_METRES_EACH: f32 = 4.5;
 /// How far off others are seen, how many seconds ahead, and the gap that is kept.
 const SIGHT: f32 = 4.5;
 const FORESIGHT: f32 = 2.5;
 const GAP: f32 = 0.9;
-/// The walk's speed at a pace of 1.
+/// The walk's speed at a pace and a height of 1.
 const WALK: f32 = 1.4;
 /// A turn swings a planted foot round, and a change of direction drags it, so both are kept gentle: radians a
 /// second at a pace of 1, radians from straight ahead, and seconds.
@@ -26,6 +26,7 @@ const SMOOTHING: f64 = 1.2;
 struct Walker {
     goal: Vec2,
     velocity: Vec2,
+    height: f32,
     usual_pace: f32,
     pace: f32,
 }
@@ -54,26 +55,29 @@ pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
         .directional(true)
         .sync(SyncMode::Markers)
         .speed("pace")
+        .enter(Enter::Random)
         .child([0.0, 0.0], "idle");
-    let rig = mannequin::clips_def()
+    let rig = people()
         .parameter(ParameterDef::new("direction", ParameterType::Vec2(0.0, 1.0)).smoothing(SMOOTHING))
-        .parameter(ParameterDef::new("pace", ParameterType::Float(1.0)))
+        .parameter(ParameterDef::new("pace", ParameterType::Float(1.0)).random([0.8, 1.1]))
         .graph(spokes.into_iter().fold(mixer, |mixer, (place, clip)| mixer.child(place, clip)))
         .build_on(&mannequin::asset())?;
     let mut stage = Stage::new(&rig, count)?;
+    let (direction, pace) = (stage.crowd.parameter("direction")?, stage.crowd.parameter("pace")?);
+    let height = stage.crowd.parameter("height")?;
     let across = (stage.characters.len() as f32).sqrt().ceil();
     let (side, mut walkers) = ((across * SQUARE_METRES_EACH.sqrt()).max(10.0), Vec::new());
     for row in 0..stage.characters.len() {
         let cell = Vec2::new(row as f32 % across, (row as f32 / across).floor());
         let start = ((cell + 0.5 + anywhere(&mut stage, 0.7)) / across - 0.5) * side;
-        let (goal, pace) = (anywhere(&mut stage, side), 0.8 + 0.3 * stage.random.f32());
+        let (goal, character) = (anywhere(&mut stage, side), stage.characters[row]);
+        let (pace, height) = (stage.crowd.get(character, pace)?, stage.crowd.get(character, height)?);
         let heading = Vec2::from_angle(stage.random.f32() - 0.5).rotate(goal - start);
         stage.put(row, Vec3::new(start.x, 0.0, start.y), heading.x.atan2(heading.y))?;
-        walkers.push(Walker { goal, velocity: Vec2::ZERO, usual_pace: pace, pace });
+        walkers.push(Walker { goal, velocity: Vec2::ZERO, height, usual_pace: pace, pace });
     }
     (stage.camera.distance, stage.camera.down) = (13.0, 0.27);
     let feet = Feet::new(&rig)?;
-    let (direction, pace) = (stage.crowd.parameter("direction")?, stage.crowd.parameter("pace")?);
     let grid = Grid::new(SIGHT);
     Ok((stage, Box::new(Plaza { side, walkers, grid, direction, pace, arrivals: 0, touching: 0, feet })))
 }
@@ -111,7 +115,7 @@ impl Scene for Plaza {
             let (left, forward) = direction.x.atan2(direction.y).clamp(-SIDESTEP, SIDESTEP).sin_cos();
             stage.crowd.set(stage.characters[row], self.direction, [left, forward])?;
             stage.crowd.set(stage.characters[row], self.pace, own.pace)?;
-            self.walkers[row] = Walker { velocity: ahead * WALK * own.pace, ..own };
+            self.walkers[row] = Walker { velocity: ahead * WALK * own.height * own.pace, ..own };
         }
         Ok(())
     }

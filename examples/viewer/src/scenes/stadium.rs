@@ -4,10 +4,10 @@ use std::f32::consts::{PI, TAU};
 
 use anyhow::Result;
 use glam::{Vec3, vec3};
-use throng::def::{Layer, OneShot};
+use throng::def::{Clip, Enter, Layer, OneShot, ParameterDef, ParameterType};
 use throng::{Parameter, Trigger, mannequin};
 
-use super::{Scene, Stage};
+use super::{Scene, Stage, people};
 
 /// In metres: between neighbours, between tiers, and up to the next tier.
 const SEAT: f32 = 0.75;
@@ -32,7 +32,9 @@ fn on_ring(radius: f32, angle: f32, height: f32) -> Vec3 {
 pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
     let cheer =
         Layer::new("wave", OneShot::new("cheer", "cheer").fade_in(0.1).fade_out(0.2)).mask("upper_body");
-    let rig = mannequin::clips_def().graph("idle").layer(cheer).build_on(&mannequin::asset())?;
+    let idle = Clip::new("idle").speed("pace").enter(Enter::Random);
+    let pace = ParameterDef::new("pace", ParameterType::Float(1.0)).random([0.8, 1.25]);
+    let rig = people().parameter(pace).graph(idle).layer(cheer).build_on(&mannequin::asset())?;
     let mut stage = Stage::new(&rig, count)?;
     let (count, mut waits) = (stage.characters.len(), Vec::new());
     let inner = (0.2 * (count as f32).sqrt()).max(4.0);
