@@ -68,7 +68,7 @@ pub fn def() -> RigDef {
 pub fn varied_def() -> RigDef {
     let drawn = |key: &str, range| ParameterDef::new(key, ParameterType::Float(1.0)).random(range);
     with_graph(|locomotion| locomotion.speed("pace").enter(Enter::Random))
-        .parameter(drawn("height", [0.82, 1.1]))
+        .parameter(drawn("height", [0.72, 1.15]))
         .parameter(drawn("pace", [0.9, 1.1]))
         .scale("height")
 }

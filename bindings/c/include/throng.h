@@ -105,6 +105,9 @@
 // A watched parameter has a new value.
 #define THRONG_EVENT_CHANGED 5
 
+// An edge fired, in a crowd that watches them.
+#define THRONG_EVENT_EDGE 6
+
 // Adds `clip` at `time` to the top pose, with `weight`.
 #define THRONG_TASK_SAMPLE 0
 
@@ -125,6 +128,9 @@
 
 // Likewise, but gives the delta that takes the upper pose to the lower.
 #define THRONG_TASK_DIFFERENCE 6
+
+// A blend that is taken together with the next one on the same pose: each has its weight, and that pose what is left.
+#define THRONG_TASK_BLEND_WITH_NEXT 7
 
 // A pose of its own.
 #define THRONG_POSING_OWN 0
@@ -173,6 +179,9 @@
 
 // What the importer and the compiler left out, mended or found odd.
 #define THRONG_LIST_WARNINGS 9
+
+// Its edges, each as its name, a colon, and when it fires.
+#define THRONG_LIST_EDGES 10
 
 // As a pose index: the row is vacant, or its character is unseen.
 #define THRONG_NO_POSE 4294967295
@@ -351,7 +360,7 @@ typedef struct {
   uint64_t character;
   // One of the `EVENT_` numbers.
   uint32_t kind;
-  // Which marker, region, state or parameter.
+  // Which marker, region, state, parameter or edge.
   uint32_t key;
   // Seconds from the start of the character's step.
   float time;
@@ -702,12 +711,40 @@ ThrongStatus throng_crowd_seek(ThrongCrowd *crowd,
                                const double *positions);
 
 // The same, but raises what it passes with the next step's events. A position counts from the start of the node's
-// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, go to it by the nearer way round.
+// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, use `throng_crowd_sweep_phases`.
 ThrongStatus throng_crowd_sweep(ThrongCrowd *crowd,
                                 const uint64_t *characters,
                                 size_t count,
                                 uint32_t node,
                                 const double *positions);
+
+// A float a row: its position in a node, as a share of that node's length. It is NaN in a vacant row, and where the node
+// is not playing.
+ThrongStatus throng_crowd_phases(const ThrongCrowd *crowd,
+                                 uint32_t node,
+                                 float *out,
+                                 size_t rows);
+
+// Sweeps a node of each row to a phase from 0 to 1; round a loop, by the nearer way. NaN leaves a row alone. For one
+// crowd to drive another, give the driven node a speed of 0.
+ThrongStatus throng_crowd_sweep_phases(ThrongCrowd *crowd,
+                                       uint32_t node,
+                                       const float *phases,
+                                       size_t rows);
+
+// Puts a node of each row at a phase from 0 to 1, in silence. NaN leaves a row alone.
+ThrongStatus throng_crowd_seek_phases(ThrongCrowd *crowd, uint32_t node, const float *phases, size_t rows);
+
+// From now on, each edge that fires raises a `THRONG_EVENT_EDGE`, whose key is the edge's name.
+ThrongStatus throng_crowd_watch_edges(ThrongCrowd *crowd);
+
+// Text for people, with its closing zero: a line for each edge out of a character's current states, which says what
+// keeps it from firing. Ask between your writes and the step.
+ThrongStatus throng_crowd_explain_edges(const ThrongCrowd *crowd,
+                                        uint64_t character,
+                                        char *out,
+                                        size_t capacity,
+                                        size_t *count);
 
 // Lets their clips go on past the next pause point or loop region.
 ThrongStatus throng_crowd_release(ThrongCrowd *crowd, const uint64_t *characters, size_t count);

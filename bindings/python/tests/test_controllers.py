@@ -49,7 +49,8 @@ def test_one_crowd_drives_another():
 
 
 def test_fade_between_masks_can_be_posed_from_its_recipe():
-    fields = """masks: [(name: "arm", subtrees: {"arm": 1})], graph: "walk", layers: [(name: "top", node: Machine(
+    fields = """masks: [(name: "arm", subtrees: {"arm": 1})], graph: "walk",
+        layers: [(name: "top", node: Machine(
         states: [(name: "a", node: "run", mask: "arm"), (name: "b", node: "side")],
         edges: [(from: "a", to: "b", fade: 1)]))]"""
     crowd = crowd_of(fields, 1)

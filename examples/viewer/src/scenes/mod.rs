@@ -41,7 +41,7 @@ pub fn open(kind: Kind, file: Option<&Path>, count: Option<usize>) -> Result<(St
 
 /// The built-in character's clips, for people of many heights.
 fn people() -> RigDef {
-    let height = ParameterDef::new("height", ParameterType::Float(1.0)).random([0.82, 1.1]);
+    let height = ParameterDef::new("height", ParameterType::Float(1.0)).random([0.72, 1.15]);
     mannequin::clips_def().parameter(height).scale("height")
 }
 
