@@ -2,10 +2,16 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+/// Multiples of the golden ratio lie far apart, and leave room to count on from each.
+const STRIDE: u32 = 0x9e37_79b9;
+
+/// The occasion that a machine beneath a mixer counts from, when its holder was entered on that one.
+pub(crate) fn first_occasion(holder: u32) -> u32 {
+    holder.wrapping_mul(STRIDE)
+}
+
 /// The seed of a character that the host has given none. A row's first character has the row itself.
 pub(crate) fn default_seed(row: u32, generation: u32) -> u32 {
-    /// The golden ratio keeps each generation's seeds far from those of the others.
-    const STRIDE: u32 = 0x9e37_79b9;
     row.wrapping_add(generation.wrapping_sub(1).wrapping_mul(STRIDE))
 }
 

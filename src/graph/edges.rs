@@ -67,6 +67,8 @@ pub(crate) struct Edge {
     pub is_return: bool,
     /// The machine whose end it looks ahead to, if it fires before that.
     pub precedes_end_of: Option<usize>,
+    /// The random node that it picks again in. It is closed while an edge above would go on from that one's exit.
+    pub repicks: Option<usize>,
 }
 
 impl Edge {
@@ -88,6 +90,7 @@ impl Edge {
             guard: u16::MAX,
             is_return: false,
             precedes_end_of: None,
+            repicks: None,
         }
     }
 

@@ -72,6 +72,8 @@ pub(crate) struct Schema {
     /// The entry of the seed, if anything is left to chance, and the entries that are drawn from it.
     pub seed: Option<usize>,
     pub drawn: Vec<(usize, Purpose)>,
+    /// The entries that the graph itself writes. A client that runs the graph has its own, so they are not replicated.
+    pub unsent: Vec<usize>,
     /// If edges are watched, the key of each one's events.
     pub edge_keys: Vec<EventKey>,
 
@@ -104,12 +106,17 @@ impl Schema {
         self.entries.iter().position(|entry| entry.def.key == key)
     }
 
-    /// The entry of the seed, which comes into being when it is first needed, even in a frozen schema.
-    pub fn need_seed(&mut self) -> Result<usize> {
-        if self.position(SEED).is_none() {
-            self.declare(&ParameterDef::new(SEED, ParameterType::Int(0)))?;
+    /// The seed comes into being when it is first needed, even in a frozen schema.
+    pub fn need_seed(&mut self) -> Result<()> {
+        if self.seed.is_none() {
+            ensure!(
+                self.position(SEED).is_none(),
+                Invalid,
+                "chance needs the key {SEED:?} for itself, so do not declare it"
+            );
+            self.seed = Some(self.declare(&ParameterDef::new(SEED, ParameterType::Int(0)))?);
         }
-        Ok(*self.seed.insert(self.find(SEED, ParameterType::Int(0))?))
+        Ok(())
     }
 
     /// Adds a parameter, and returns its index.

@@ -49,15 +49,15 @@ fn one_shot(shot: &OneShot) -> Result<Machine> {
     })
 }
 
+/// With a fade, each child has two edges out: an early one to the next pick, and one at its end for the machine above.
 fn random(random: &Random) -> Result<Machine> {
-    let fade = checked(random.fade, "fade")?;
-    let moment = if fade > 0.0 { Moment::BeforeEnd(fade) } else { Moment::End };
-    let mut machine = Machine::new();
+    let (fade, mut machine) = (checked(random.fade, "fade")?, Machine::new());
     for (index, (_, child)) in random.children.iter().enumerate() {
         let name = index.to_string();
-        let exit =
-            Edge::new(&name, "exit").at(moment.clone()).break_loop(true).fade(fade).curve(random.curve);
-        machine = machine.edge(Edge::new("entry", &name)).edge(exit).state(State::new(name, child.clone()));
+        let at_end = Edge::new(&name, "exit").at(Moment::End).break_loop(true).curve(random.curve);
+        let early = (fade > 0.0).then(|| at_end.clone().at(Moment::BeforeEnd(fade)).fade(fade));
+        machine.edges.extend([Edge::new("entry", &name)].into_iter().chain(early).chain([at_end]));
+        machine.states.push(State::new(name, child.clone()));
     }
     Ok(machine)
 }

@@ -144,6 +144,7 @@ impl ParameterSender {
                 _ => *changed,
             };
         }
+        crowd.schema().unsent.iter().for_each(|index| self.changes[row * self.shape.0 + index] = 0);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::locate::{self, Locator};
 use super::short_forms::LongForm;
 use crate::asset::Asset;
-use crate::base::error::{Error, Result, ensure, error};
+use crate::base::error::{Error, ErrorKind, Result, ensure, error};
 use crate::base::{files, limits, names};
 use crate::def::{ClipDef, MarkerTrack, ParameterDef, ParameterType, RigDef, Selector};
 use crate::rig::Rig;
@@ -49,7 +49,7 @@ impl Document {
                 .at("version"));
             }
             let is_json = locate::is_json(&self.text);
-            let long = LongForm::of(&self.text, is_json);
+            let long = LongForm::of(&self.text, is_json)?;
             let value: T =
                 deserialize(&long.text, is_json).map_err(|error| long.claim(with_suggestion(error)))?;
             ensure!(version(&value) == Some(VERSION), Invalid, at "version", "the file must say `version: {VERSION}`");
@@ -85,11 +85,18 @@ fn deserialize<T: DeserializeOwned>(text: &str, is_json: bool) -> Result<T> {
     }
     ron_options().from_str(text).map_err(|error| {
         let hint = match error.code {
+            ron::Error::ExpectedStructLike => "; a pair or a group of fields goes in round brackets",
             ron::Error::ExpectedIdentifier => "; a node's fields have names, as in `Clip(clip: \"Idle\")`",
             ron::Error::ExpectedArray => "; this field is a list",
             _ => "",
         };
-        error!(Invalid, "{}{hint}", error.code).on_line(error.span.start.line, error.span.start.col)
+        let cause = match &error.code {
+            ron::Error::SuggestRawIdentifier(number) if number.parse::<f64>().is_ok() => {
+                format!("a number alone does not say what it is; write such as `Share({number})` or `Time({number})`")
+            }
+            code => format!("{code}{hint}"),
+        };
+        Error::new(ErrorKind::Invalid, cause).on_line(error.span.start.line, error.span.start.col)
     })
 }
 

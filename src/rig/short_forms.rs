@@ -2,8 +2,8 @@
 //!
 //! RON cannot offer a value as either a string or a named variant, so serde cannot take the first.
 
-use super::locate::{Token, tokens};
-use crate::base::error::Error;
+use super::locate::{Locator, Token, tokens};
+use crate::base::error::{Error, Result, ensure};
 
 /// The fields whose values are nodes.
 const NODE_FIELDS: [&str; 4] = ["graph", "node", "base", "over"];
@@ -17,53 +17,54 @@ pub(super) struct LongForm {
 }
 
 impl LongForm {
-    pub fn of(short: &str, is_json: bool) -> Self {
+    /// It refuses children that the long form would only blame for what it had made of them.
+    pub fn of(short: &str, is_json: bool) -> Result<Self> {
         let mut long = Self { text: String::new(), is_json, insertions: Vec::new() };
-        // For each open bracket, the field whose value it is, or nothing if it is an item of a list.
-        let mut fields: Vec<&str> = Vec::new();
-        let mut tokens = tokens(short).peekable();
-        let (mut previous, mut key, mut copied) = ((0, Token::Open), "", 0);
+        let (mut nesting, mut tokens) = (Nesting::default(), tokens(short).peekable());
+        let (mut previous, mut copied) = ((0, Token::Open), 0);
         while let Some((offset, token)) = tokens.next() {
             let next = tokens.peek().copied().unwrap_or((short.len(), Token::Close));
-            let (before, field) = (std::mem::replace(&mut previous, (offset, token)), key);
-            let word = match token {
-                Token::Word(word) if next.1 != Token::Colon => word,
-                _ => {
-                    follow(token, &mut fields, &mut key);
-                    continue;
+            let before = std::mem::replace(&mut previous, (offset, token));
+            let is_string = short[offset..].starts_with('"') && next.1 != Token::Colon;
+            let is_pair = short[offset..].starts_with(['(', '[']) && !matches!(before.1, Token::Word(_));
+            nesting.check_child(is_string, is_pair).map_err(|error| {
+                let (line, column) = Locator::new(short).line_and_column(offset);
+                error.on_line(line, column)
+            })?;
+            let quoted = match token {
+                Token::Word(word) if is_string && nesting.is_in_graph() => {
+                    short.get(offset..offset + word.len() + 2)
                 }
+                _ => None,
             };
-            let is_in_graph = matches!(fields.get(1).unwrap_or(&field), &"graph" | &"layers");
-            let Some(quoted) = short.get(offset..offset + word.len() + 2) else { continue };
-            if !is_in_graph || !quoted.starts_with('"') {
-                continue;
-            }
-            let is_node = match (before.1, &fields[..]) {
-                (Token::Colon, _) => NODE_FIELDS.contains(&field),
-                (_, [.., "children"]) | (Token::Comma, [.., "children", ""]) => true,
-                _ => false,
-            };
-            // That is how JSON spells the empty node.
-            if is_node && !(is_json && word == "Empty") {
-                long.text.push_str(&short[copied..offset]);
-                long.insert(["Clip(clip: ", r#"{"Clip": {"clip": "#]);
-                long.text.push_str(quoted);
-                long.insert([")", "}}"]);
-                copied = offset + quoted.len();
-            } else if before.1 == Token::Open
-                && fields.last() == Some(&"from")
-                && short[before.0..].starts_with('[')
-            {
+            match quoted {
+                // That is how JSON spells the empty node.
+                Some(r#""Empty""#) if nesting.takes_node(before.1) && !is_json => {
+                    long.text.extend([&short[copied..offset], " Empty "]);
+                    copied = offset + " Empty ".len();
+                }
+                Some(quoted) if nesting.takes_node(before.1) && quoted != r#""Empty""# => {
+                    long.text.push_str(&short[copied..offset]);
+                    long.insert(["Clip(clip: ", r#"{"Clip": {"clip": "#]);
+                    long.text.push_str(quoted);
+                    long.insert([")", "}}"]);
+                    copied = offset + quoted.len();
+                }
                 // The list's bracket moves to after its first item, in place of any comma there.
-                let end = if next.1 == Token::Comma { next.0 } else { offset + quoted.len() };
-                long.text.extend([&short[copied..before.0], " ", &short[before.0 + 1..end]]);
-                long.insert([", also_from: [", r#", "also_from": ["#]);
-                long.text.extend((next.1 == Token::Comma).then_some(' '));
-                copied = end + usize::from(next.1 == Token::Comma);
+                Some(_) if nesting.innermost() == "from" && short[before.0..].starts_with('[') => {
+                    if let (end, Token::Comma | Token::Close) = next {
+                        long.text.extend([&short[copied..before.0], " ", &short[before.0 + 1..end]]);
+                        long.insert([", also_from: [", r#", "also_from": ["#]);
+                        long.text.extend((next.1 == Token::Comma).then_some(' '));
+                        copied = end + usize::from(next.1 == Token::Comma);
+                    }
+                }
+                _ => {}
             }
+            nesting.follow(token, next.1);
         }
         long.text.push_str(&short[copied..]);
-        long
+        Ok(long)
     }
 
     fn insert(&mut self, [ron, json]: [&str; 2]) {
@@ -85,13 +86,69 @@ impl LongForm {
     }
 }
 
-/// Keeps track of the open brackets, and of the key whose value comes next.
-fn follow<'a>(token: Token<'a>, fields: &mut Vec<&'a str>, key: &mut &'a str) {
-    match token {
-        Token::Word(word) => *key = word,
-        Token::Open => fields.push(std::mem::take(key)),
-        Token::Close => (_, *key) = (fields.pop(), ""),
-        Token::Comma => *key = "",
-        Token::Colon => {}
+/// Where in a file a token is.
+#[derive(Default)]
+struct Nesting<'a> {
+    /// For each open bracket, the field whose value it is, and the kind of node that it holds the fields of.
+    brackets: Vec<(&'a str, &'a str)>,
+    /// The same for the value that comes next. In JSON, a kind is a key.
+    key: &'a str,
+    kind: &'a str,
+}
+
+impl<'a> Nesting<'a> {
+    fn follow(&mut self, token: Token<'a>, next: Token) {
+        match token {
+            Token::Word(word) if next == Token::Colon => (self.key, self.kind) = (word, word),
+            Token::Word(word) => self.kind = word,
+            Token::Colon => {}
+            Token::Open => {
+                self.brackets.push((std::mem::take(&mut self.key), std::mem::take(&mut self.kind)))
+            }
+            Token::Close => (_, self.key, self.kind) = (self.brackets.pop(), "", ""),
+            Token::Comma => (self.key, self.kind) = ("", ""),
+        }
+    }
+
+    fn innermost(&self) -> &str {
+        self.brackets.last().map_or("", |bracket| bracket.0)
+    }
+
+    /// Elsewhere, a user's own names can be keys.
+    fn is_in_graph(&self) -> bool {
+        matches!(self.brackets.get(1).map_or(self.key, |bracket| bracket.0), "graph" | "layers")
+    }
+
+    /// Whether a value that comes after that token is a node.
+    fn takes_node(&self, before: Token) -> bool {
+        match (before, &self.brackets[..]) {
+            (Token::Colon, _) => NODE_FIELDS.contains(&self.key),
+            (_, [.., ("children", _)]) | (Token::Comma, [.., ("children", _), ("", _)]) => true,
+            _ => false,
+        }
+    }
+
+    /// Refuses a name where a child has to be a pair, and a pair where it cannot be.
+    fn check_child(&self, is_name: bool, is_pair: bool) -> Result<()> {
+        let ([.., (_, kind), ("children", _)], true) = (&self.brackets[..], self.is_in_graph()) else {
+            return Ok(());
+        };
+        let first = match *kind {
+            "Direct" => "weight",
+            "Random" => "odds",
+            "Mixer1d" | "Mixer2d" => "place",
+            _ => "",
+        };
+        ensure!(
+            first.is_empty() || !is_name,
+            Invalid,
+            "each child of a {kind} is a pair: its {first}, and then its node"
+        );
+        ensure!(
+            *kind != "Selector" || !is_pair,
+            Invalid,
+            "a Selector's children are nodes alone, counted from 0"
+        );
+        Ok(())
     }
 }

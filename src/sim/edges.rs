@@ -69,7 +69,14 @@ impl<'a> Edges<'a> {
     #[inline(always)]
     pub fn is_open(&self, index: u16) -> bool {
         let edge = self.edge(index);
-        self.is_latched(index) || (self.has_triggers(edge) && edge.tests.iter().all(|test| self.passes(test)))
+        let holds = || self.has_triggers(edge) && edge.tests.iter().all(|test| self.passes(test));
+        self.is_latched(index) || (holds() && edge.repicks.is_none_or(|machine| !self.leads_on(machine)))
+    }
+
+    /// Whether an exit from a machine would go on by an edge of one above.
+    #[inline(never)]
+    fn leads_on(&self, machine: usize) -> bool {
+        self.first_open(&self.machine.rig.graph.machines[machine].exit_edges).is_some()
     }
 
     #[inline(always)]

@@ -20,6 +20,9 @@ impl Edges<'_> {
         let (edge, def) = (self.edge(index), &self.machine.rig.graph.edge_infos[usize::from(index)].def);
         let ahead = Span::new(time::ticks(limits::SECONDS));
         let takes_trigger = !edge.triggers.is_empty() && !self.is_latched(index);
+        if !self.is_open(index) && edge.repicks.is_some() {
+            return "an edge of the machine above goes on from this child's end".to_owned();
+        }
         if !self.is_open(index) {
             return self.failures(index, &def.when).join(", and ");
         }

@@ -139,6 +139,8 @@ pub(super) struct Holder {
     pub context: EventContext,
     /// That of the slot, and of any that hold that one.
     pub weight: f32,
+    /// The product of all the speeds above it is not negative.
+    pub is_forward: bool,
 }
 
 /// What is the same for all the machines of a step.

@@ -5,6 +5,7 @@
 use super::group::{Lead, Piece};
 use super::machine::{Holder, MachineMut, MachineRef};
 use super::slot::{EventContext, SlotRef, weight_of};
+use crate::base::chance::first_occasion;
 use crate::graph::{Link, Nest, Start};
 use crate::state::clock::ChildWeight;
 
@@ -112,6 +113,8 @@ impl MachineMut<'_> {
             let (is_new, layer) = (self.as_ref().head().is_new(), self.piece.layer.index());
             let phases = self.phases_for(state, |other| !is_new || other <= layer);
             self.batch.machines[index].begin(graph, self.lane, state, serial);
+            let occasion = first_occasion(self.as_ref().machines.occasion(self.lane));
+            self.batch.machines[index].set_occasion(self.lane, occasion);
             self.head_mut().next_serial = serial.wrapping_add(1);
             self.slot_mut(newest, 0.0).clocks[nest.clock].cycles = index as u32;
             self.with_nested(newest, nest, |nested| nested.start_newest(Start::Beginning, &phases));
@@ -148,16 +151,26 @@ impl MachineMut<'_> {
         let (machine, mut context) = (self.as_ref(), self.event_context());
         context.weight *= machine.slot_ref(slot).weight_through(&nest.links);
         context.has_regions &= slot == machine.newest();
-        let holder = self.holder_of(context, machine.weights(0)[slot]);
+        let holder = self.holder_of(
+            context,
+            machine.weights(0)[slot],
+            machine.slot_ref(slot).speed_through(&nest.links),
+        );
         let index = machine.slot_ref(slot).clocks[nest.clock].cycles as usize;
         self.batch.machines[index].calm[self.lane] = 0;
         self.within(slot, nest, (index, &holder), &mut [], change)
     }
 
-    /// `weight` is that of a slot among this machine's.
+    /// `weight` is that of a slot among this machine's, and `speed` that of the mixers within it.
     #[inline(always)]
-    pub(super) fn holder_of(&self, context: EventContext, weight: f32) -> Holder {
-        Holder { context, weight: self.holder.map_or(weight, |holder| holder.weight * weight) }
+    pub(super) fn holder_of(&self, context: EventContext, weight: f32, speed: Option<f64>) -> Holder {
+        let (above, is_forward) =
+            self.holder.map_or((1.0, true), |holder| (holder.weight, holder.is_forward));
+        Holder {
+            context,
+            weight: above * weight,
+            is_forward: is_forward != speed.is_some_and(|speed| speed < 0.0),
+        }
     }
 
     /// Works on the machine that is kept at `index`. It shares its layer's count of slots, and of edges.

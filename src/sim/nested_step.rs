@@ -89,15 +89,15 @@ impl MachineMut<'_> {
         let index = data.clocks[nest.clock].cycles as usize;
         let share = data.share_through(&nest.links, share);
         context.weight *= data.weight_through(&nest.links);
-        let mut own = span;
-        if let Some(speed) = data.speed_through(&nest.links) {
+        let (mut own, speed) = (span, data.speed_through(&nest.links));
+        if let Some(speed) = speed {
             let remainder;
             (own, remainder) = data.scaled(nest.clock, Factor::Constant(speed), span);
             self.batch.machines[self.index].slot_data_mut(&self.rig.graph, self.lane, slot).0[nest.clock]
                 .position = remainder;
             context = context.rescaled(span, own);
         }
-        let holder = self.holder_of(context, weight);
+        let holder = self.holder_of(context, weight, speed);
         let motion = self.within(slot, nest, (index, &holder), leads, |nested| {
             let is_calm = nested.count_off_calm(own, context.has_regions);
             nested.step(own, is_calm).motion

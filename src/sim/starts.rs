@@ -17,7 +17,8 @@ pub(super) type Phases = [Option<i64>; limits::SYNC_GROUPS];
 pub(super) enum Spot {
     Time(Ticks),
     Marker(Name),
-    Share(f64),
+    /// A share of the way through, and whether the way is forwards.
+    Share(f64, bool),
 }
 
 impl SlotMut<'_> {
@@ -25,7 +26,7 @@ impl SlotMut<'_> {
     fn put(&mut self, timers: NodeTimers, spot: Spot, context: EventContext) -> bool {
         match spot {
             Spot::Time(ticks) => self.place(timers.inner, ticks, true, context),
-            Spot::Share(share) => self.place_at_share(timers.outer, share, true, context),
+            Spot::Share(share, forward) => self.place_at_share(timers.outer, share, forward, context),
             Spot::Marker(name) => {
                 let Some(ticks) = self.as_ref().locate(timers.inner, name) else { return false };
                 self.place(timers.inner, ticks, true, context);
@@ -43,9 +44,9 @@ impl MachineMut<'_> {
         self.weigh(newest);
         // Until it is settled, it has the state that it is leaving.
         let previous = (!self.as_ref().head().is_new()).then(|| self.as_ref().machines.state(self.lane));
-        let spot = self.spot(start);
+        let (spot, forward) = (self.spot(start), self.is_forward());
         if !spot.is_some_and(|spot| self.slot_mut(newest, 0.0).put(state.timers, spot, context)) {
-            self.slot_mut(newest, 0.0).place(state.timers.outer, 0, true, context);
+            self.slot_mut(newest, 0.0).place(state.timers.outer, 0, forward, context);
             for own in state.starts.iter().filter(|own| own.applies_after(previous)) {
                 self.spot(own.start).map(|spot| self.slot_mut(newest, 0.0).put(own.timers, spot, context));
             }
@@ -91,6 +92,11 @@ impl MachineMut<'_> {
             self.with_nested(slot, nest, |nested| {
                 let (newest, context) = (nested.as_ref().newest(), nested.event_context());
                 let timers = nested.state(newest).timers;
+                let spot = if let Spot::Share(share, _) = spot {
+                    Spot::Share(share, nested.is_forward())
+                } else {
+                    spot
+                };
                 nested.slot_mut(newest, 1.0).put(timers, spot, context);
                 nested.put_nested(newest, None, spot);
                 if let Spot::Time(position) = spot {
@@ -108,17 +114,21 @@ impl MachineMut<'_> {
             Start::Beginning => None,
             Start::Time(ticks) => Some(Spot::Time(ticks)),
             Start::Marker(name) => Some(Spot::Marker(name)),
-            Start::Share(share) => Some(Spot::Share(machine.slot_ref(machine.newest()).speed(share))),
-            Start::Random(purpose) => {
-                Some(Spot::Share(self.draw(purpose, machine.slot(machine.newest()).serial)))
+            Start::Share(share) => {
+                Some(Spot::Share(machine.slot_ref(machine.newest()).speed(share), self.is_forward()))
             }
+            Start::Random(purpose) => Some(Spot::Share(self.draw(purpose), true)),
         }
     }
 
-    /// Each entry into a state has its own serial, and so its own draws.
-    fn draw(&self, purpose: Purpose, serial: u16) -> f64 {
+    fn draw(&self, purpose: Purpose) -> f64 {
         let seed = self.rig.graph.seed.map_or(0, |column| self.as_ref().values().word(column));
-        purpose.draw(seed, serial.into())
+        purpose.draw(seed, self.as_ref().machines.occasion(self.lane))
+    }
+
+    /// Beneath a negative speed, its states start at their ends.
+    fn is_forward(&self) -> bool {
+        self.holder.is_none_or(|holder| holder.is_forward)
     }
 
     /// The child that a random node plays next.
@@ -126,7 +136,7 @@ impl MachineMut<'_> {
         let last = last_pick.map(|column| self.as_ref().values().word(column) as usize);
         let possible = odds.iter().enumerate().filter(|&(child, &own)| own > 0.0 && Some(child) != last);
         let total: f64 = possible.clone().map(|(_, own)| own).sum();
-        let (mut left, mut picked) = (total * self.draw(*purpose, self.as_ref().head().next_serial), 0);
+        let (mut left, mut picked) = (total * self.draw(*purpose), 0);
         for (child, own) in possible {
             (picked, left) = (child, left - own);
             if left < 0.0 {

@@ -72,7 +72,13 @@ impl SlotRef<'_> {
         if let Pick::Child(index) = *pick {
             return (children[index], self.info(children[index]));
         }
-        let has_time = |timer: &usize| *timer != Timer::STILL;
+        let has_time = |timer: &usize| match self.rig.graph.timers[*timer] {
+            Timer::Still => false,
+            Timer::Machine { clock } => {
+                self.nested(clock).is_some_and(|machine| machine.state(machine.newest()).pose.is_some())
+            }
+            _ => true,
+        };
         let mut best: Option<(f64, usize, Option<TimeInfo>)> = None;
         for (child, weight) in weighted(self.list(mix.weights)) {
             let Some(timer) = children.get(child).copied().filter(has_time) else { continue };

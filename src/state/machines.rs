@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use thin_vec::ThinVec;
+
 use super::clock::{ChildWeight, Clock};
 use super::lanes;
 use super::pool::{Item, Pool};
@@ -120,6 +122,9 @@ pub(crate) struct Machines {
     pub heads: [Head; BATCH],
     /// The time within which no edge can fire, unless an input changes. 0 says that it is not known.
     pub calm: [u16; BATCH],
+    /// If the rig leaves anything to chance, a number that is another at each entry into a state. Slots' serials would
+    /// not do, as machines side by side take those in an order that depends on how time is cut into steps.
+    occasions: ThinVec<u32>,
     /// Those of each slot in turn.
     clocks: Pool<Clock>,
     weights: Pool<ChildWeight>,
@@ -139,6 +144,7 @@ impl Default for Machines {
             states: [0; BATCH],
             heads: [Head::default(); BATCH],
             calm: [0; BATCH],
+            occasions: ThinVec::new(),
             clocks,
             weights,
             slots,
@@ -239,6 +245,18 @@ impl Machines {
         self.extend_data(graph, lane, state);
     }
 
+    pub fn occasion(&self, lane: usize) -> u32 {
+        self.occasions.get(lane).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn set_occasion(&mut self, lane: usize, occasion: u32) {
+        if occasion != self.occasion(lane) {
+            self.occasions.resize(BATCH, 0);
+            self.occasions[lane] = occasion;
+        }
+    }
+
     /// Leaves a lane in no state.
     pub fn end(&mut self, lane: usize) {
         self.live &= !(1 << lane);
@@ -257,6 +275,9 @@ impl Machines {
             self.slots.set(lane, &[self.slot(lane, 0), newest]);
         }
         self.heads[lane].next_serial = newest.serial.wrapping_add(1);
+        if graph.seed.is_some() {
+            self.set_occasion(lane, self.occasion(lane).wrapping_add(1));
+        }
         self.extend_data(graph, lane, state);
     }
 
@@ -365,6 +386,7 @@ impl Machines {
         self.live = self.live & !(1 << lane) | (from.live >> from_lane & 1) << lane;
         self.slots.set(lane, from.slots.get(from_lane));
         self.states[lane] = from.states[from_lane];
+        self.set_occasion(lane, from.occasion(from_lane));
         self.set_pending(lane, from.pending(from_lane));
         self.clocks.set(lane, from.clocks.get(from_lane));
         self.weights.set(lane, from.weights.get(from_lane));
@@ -374,6 +396,8 @@ impl Machines {
     pub fn copy_from(&mut self, from: &Self) {
         (self.live, self.states, self.heads, self.calm, self.waiting) =
             (from.live, from.states, from.heads, from.calm, from.waiting);
+        self.occasions.clear();
+        self.occasions.extend_from_slice(&from.occasions);
         self.slots.copy_from(&from.slots);
         self.pending.reserve_exact(from.pending.capacity().saturating_sub(self.pending.len()));
         self.pending.clone_from(&from.pending);
@@ -390,6 +414,7 @@ impl Machines {
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + self.slots.bytes()
+            + self.occasions.capacity() * size_of::<u32>()
             + self.pending.capacity() * size_of::<Pending>()
             + self.clocks.bytes()
             + self.weights.bytes()

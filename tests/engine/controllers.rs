@@ -196,6 +196,27 @@ fn error_after_a_bare_name_has_its_own_column() {
     assert_refused(parsed(text, ".ron"), ErrorKind::Invalid, &[":2:36:", "\"weight\""]);
 }
 
+#[test]
+fn short_forms_that_are_mistyped_are_refused() {
+    let edge = |fields: &str| format!(r#"Machine(edges: [({fields}, to: "a")])"#);
+    let cases = [
+        (r#"Random(children: ["a", "b"])"#.to_owned(), "its odds, and then its node"),
+        (r#"Selector(parameter: "p", children: [(0, "a")])"#.to_owned(), "nodes alone"),
+        (edge(r#"from: ["a" "b"]"#), ":1:"),
+        (edge(r#"from: "a", at: 0.75"#), "`Share(0.75)`"),
+    ];
+    for (graph, words) in cases {
+        assert_refused(
+            parsed(&format!("(version: 1, graph: {graph})"), ".ron"),
+            ErrorKind::Invalid,
+            &[words],
+        );
+    }
+    let json = r#"{"version": 1, "graph": {"Mixer1d": {"children": ["a"]}}}"#;
+    assert_refused(parsed(json, ".json"), ErrorKind::Invalid, &[":1:51:", "its place"]);
+    assert_eq!(parsed(r#"(version: 1, graph: "Empty")"#, ".ron").unwrap().graph, Some(Node::Empty));
+}
+
 /// How far a foot slides while it is planted, as a share of the travel meanwhile, and of that in the whole cycle.
 fn slide(def: &RigDef, asset: &Asset, feet: [&str; 2]) -> [f32; 2] {
     let mut solo = Solo::new(def, asset);

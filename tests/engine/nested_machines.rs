@@ -148,6 +148,29 @@ fn empty_state_over_a_blend_lets_the_base_show_and_travel() {
 }
 
 #[test]
+fn one_shot_over_a_state_does_not_end_it() {
+    let shot = || OneShot::new("go", "flinch").fade_out(0.1);
+    let overlays: [Node; 2] = [
+        Blend::new(once("reload"), shot()).into(),
+        Direct::new().child(1.0, once("reload")).child(2.0, shot()).into(),
+    ];
+    for (node, fires) in overlays.into_iter().zip([true, false]) {
+        let graph = machine([("a", node), ("b", "flinch".into())]).edge(Edge::new("a", "b").at(Moment::End));
+        let mut solo = Solo::graph(graph, [ramp("reload", 2.0), ramp("flinch", 0.5)]);
+        solo.step(0.25).set("go", Trigger(fires)).steps(&[0.05; 40]);
+        assert_near(solo.events(EventKind::StateEnter, "b")[0].0, 2.0);
+    }
+}
+
+#[test]
+fn states_start_at_their_ends_beneath_a_negative_speed() {
+    let picks = Random::new().child(1.0, "x").child(1.0, once("x"));
+    let mut solo = Solo::graph(at_full_weight(picks).speed(-1.0), [ramp("x", 1.0)]);
+    assert_near(solo.steps(&[0.25; 9]).value(), 0.75);
+    assert_eq!(solo.keys(EventKind::StateEnter).len(), 3);
+}
+
+#[test]
 fn additive_one_shot_adds_nothing_while_it_waits() {
     let def = RigDef::new().clip(ClipDef::new("nod").additive(Reference::Rest));
     let def = def.graph(Add::new("walk", OneShot::new("go", "nod")));

@@ -156,6 +156,56 @@ fn random_node_ends_for_the_machine_above_and_keeps_a_still_pose() {
 }
 
 #[test]
+fn random_node_plays_the_whole_of_a_child_that_it_is_left_after() {
+    let node = || Random::new().fade(0.5).child(1.0, "x");
+    let mut shot = Solo::graph(OneShot::new("go", node()).fade_out(0.1), [ramp("x", 1.0)]);
+    assert_near(shot.fire("go").steps(&[0.05; 30]).events(EventKind::StateEnter, "idle")[1].0, 0.9);
+
+    let leave = Edge::new("a", "b").at(Moment::End).when(Condition::Is("leave".into()));
+    let mut solo =
+        Solo::graph(machine([("a", node().into()), ("b", "x".into())]).edge(leave), [ramp("x", 1.0)]);
+    solo.steps(&[0.1; 7]).set("leave", true).steps(&[0.1; 10]);
+    assert_near(solo.events(EventKind::StateEnter, "b")[0].0, 1.5);
+    assert_eq!(solo.keys(EventKind::StateEnter), ["a/0", "a/0", "b"]);
+}
+
+#[test]
+fn random_children_in_a_sync_group_each_play_a_lap() {
+    let marked = |clip, time| ClipDef::new(clip).track(MarkerTrack::new().marker(Marker::new(clip, time)));
+    let child = |clip| Clip::new(clip).sync_group("feet");
+    let node = Random::new().fade(0.2).child(3.0, child("short")).child(1.0, child("long"));
+    let def = RigDef::new().clip(marked("short", 0.5)).clip(marked("long", 1.5)).graph(node);
+    let mut solo = Solo::new(&def, &toy([ramp("short", 1.0), ramp("long", 3.0)]));
+    let entries = solo.steps(&[0.07; 1_000]).events(EventKind::StateEnter, "1").len() as u32;
+    assert!(entries > 3 && entries - solo.count("long") <= 1);
+}
+
+#[test]
+fn chance_does_not_depend_on_how_time_is_split() {
+    let node = |a, b| Random::new().child(1.0, a).child(1.0, b).enter(Enter::Random);
+    let def = RigDef::new().graph(Blend::new(node("a", "b"), node("b", "c")).weight(0.5));
+    let runs = splits(9.0).into_iter().map(|steps| {
+        let (mut crowd, all) = spawn(&def, [ramp("a", 0.5), ramp("b", 0.8), ramp("c", 0.3)], 65);
+        steps.iter().for_each(|&dt| crowd.step(dt).unwrap());
+        all.iter().map(|&one| crowd.recipe(one).unwrap()).collect::<Vec<_>>()
+    });
+    let runs: Vec<_> = runs.collect();
+    assert!(runs.iter().all(|run| *run == runs[0]));
+}
+
+#[test]
+fn random_node_that_would_stall_is_warned_of() {
+    let warnings = |node: Node| Solo::graph(node, [ramp("x", 1.0)]).rig.warnings().join("");
+    let fidgets = || Random::new().child(1.0, Node::Empty).child(1.0, "x");
+    assert!(warnings(fidgets().into()).contains("it stays"));
+    assert_eq!(warnings(OneShot::new("go", fidgets()).into()), "");
+    let graph = machine([("a", Random::new().child(1.0, "x").into()), ("b", "x".into())]);
+    assert!(
+        warnings(graph.edge(Edge::new("a", "b").at(Moment::Time(9.0))).into()).contains("again at each pick")
+    );
+}
+
+#[test]
 fn bad_odds_and_ranges_are_refused() {
     let refused = |def: RigDef, parts: &[&str]| {
         let error = def.build_on(&toy([ramp("x", 1.0)])).unwrap_err().to_string();
@@ -170,6 +220,10 @@ fn bad_odds_and_ranges_are_refused() {
     refused(drawn(ParameterType::Float(0.0), [2.0, 1.0]), &["parameters[0].random:", "least value first"]);
     refused(drawn(ParameterType::Int(0), [0.0, 1.5]), &["parameters[0].random:", "int"]);
     refused(drawn(ParameterType::Trigger, [0.0, 1.0]), &["parameters[0].random:"]);
+    refused(
+        RigDef::new().parameter(ParameterDef::new("@seed", ParameterType::Int(7))).graph(random(1.0)),
+        &["do not declare"],
+    );
     refused(RigDef::new().scale(0.0), &["scale:"]);
 }
 
@@ -255,10 +309,18 @@ fn client_that_runs_the_graph_has_the_servers_chance() {
     let [(mut server, all), (mut client, own)] = [3, 3].map(spawn_chancy);
     [&mut server, &mut client].into_iter().for_each(Crowd::freeze);
     let mut receiver = ParameterReceiver::new(&client, server.schema_hash(), 3).unwrap();
-    let receive =
-        |packet: &[u8]| _ = receiver.receive(packet, &mut client, |one| Some(own[2 - one.row()])).unwrap();
-    ParameterSender::new(&server).unwrap().write(&server, 0, &all, receive).unwrap();
-    assert_eq!(future(&mut client, own[2]), future(&mut server, all[0]));
+    let mut sender = ParameterSender::new(&server).unwrap();
+    // The client steps only when it has heard all, so it is far behind the server's picks.
+    let mut tell = |server: &Crowd, tick| {
+        let local = |one: Character| Some(own[2 - one.row()]);
+        sender
+            .write(server, tick, &all, |packet| _ = receiver.receive(packet, &mut client, local).unwrap())
+            .unwrap();
+    };
+    tell(&server, 0);
+    let wanted = all.iter().map(|&one| future(&mut server, one)).collect::<Vec<_>>();
+    tell(&server, 1);
+    assert_eq!(own.iter().rev().map(|&one| future(&mut client, one)).collect::<Vec<_>>(), wanted);
 }
 
 #[test]

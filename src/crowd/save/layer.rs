@@ -22,6 +22,8 @@ const LEAVING: u8 = 1;
 const SEEKS_ENTRY: u8 = 8;
 /// The machines beneath its mixers follow its clocks.
 const HOLDS: u8 = 32;
+/// The occasion of its machine's chance follows those.
+const DRAWS: u8 = 64;
 const SEEKS: u8 = Head::SOUGHT | SEEKS_ENTRY | Head::SEEKS_REQUEST;
 
 /// Each layer's name and its states', then the clips', which a layer numbers after its states.
@@ -81,6 +83,7 @@ pub(super) fn write(machine: MachineRef, out: &mut Vec<u8>) {
         let flags = head.arrival
             | if slot.is_leaving { LEAVING } else { 0 }
             | if state.nests.is_empty() { 0 } else { HOLDS }
+            | if graph.seed.is_some() { DRAWS } else { 0 }
             | pending.seek.map_or(0, |_| SEEKS_ENTRY);
         out.count(number(slot.state));
         out.number(pending.seek.unwrap_or(slot.remaining).cast_unsigned());
@@ -96,6 +99,9 @@ pub(super) fn write(machine: MachineRef, out: &mut Vec<u8>) {
                 out.signed(data.clocks[nest.clock].position);
                 write(nested, out);
             });
+        }
+        if graph.seed.is_some() {
+            out.number(machine.machines.occasion(machine.lane));
         }
     }
     // A machine beneath a mixer counts with its layer's.
@@ -249,7 +255,7 @@ impl Loading<'_, '_> {
         let (length, from) = (input.float(2.0 * LONGEST_FADE as f32)?, input.float(1.0)?);
         let (serial, guard, curve, flags) =
             (input.number()?, input.number()?, read_curve(input)?, input.number::<u8>()?);
-        let (holds, flags) = (flags & HOLDS != 0, flags & !HOLDS);
+        let (holds, draws, flags) = (flags & HOLDS != 0, flags & DRAWS != 0, flags & !(HOLDS | DRAWS));
         let is_new = flags & !SEEKS == Head::NEW && count == 1;
         ensure!(is_new || flags <= LEAVING, Invalid, "a slot's flags are impossible");
         let seeks = flags & SEEKS_ENTRY != 0;
@@ -271,6 +277,9 @@ impl Loading<'_, '_> {
         clocks::read(graph, state, self.machine.slot_mut(newest, 0.0).clocks, input)?;
         for _ in 0..if holds { input.count(1)? } else { 0 } {
             self.nested(newest, input)?;
+        }
+        if draws {
+            self.machine.batch.machines[self.machine.index].set_occasion(self.machine.lane, input.number()?);
         }
         Ok(seeks.then_some(remaining))
     }

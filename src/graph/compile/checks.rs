@@ -33,15 +33,25 @@ pub(crate) fn check_size(def: &RigDef) -> Result<()> {
 }
 
 impl Compiler<'_> {
-    pub(super) fn warn_of_endless_loop(&mut self, edge: &def::Edge, from: u16, place: &str) {
-        let is_at_end = matches!(edge.at, Moment::End | Moment::BeforeEnd(_));
-        if is_at_end && !edge.break_loop && !self.may_end(self.graph.states[usize::from(from)].timers.outer) {
-            let advice = "give the clip `looping: Once`, or the edge `break_loop: true`";
-            self.warnings.push(Warning::at(
-                place,
-                &format!("state {:?} loops, so it never ends; {advice}", edge.from),
-            ));
-        }
+    /// Warns of an edge whose moment its source may never reach.
+    pub(super) fn warn_of_missed_moment(&mut self, edge: &def::Edge, from: Target, place: &str) {
+        let loops = |state: u16| !self.may_end(self.graph.states[usize::from(state)].timers.outer);
+        let is_random = |machine: usize| self.graph.machines[machine].odds.is_some();
+        let cause = match (from, &edge.at) {
+            (Target::State(state), Moment::End | Moment::BeforeEnd(_))
+                if !edge.break_loop && loops(state) =>
+            {
+                "loops, so it never ends; give the clip `looping: Once`, or the edge `break_loop: true`"
+            }
+            (Target::Enter(machine), Moment::Time(_)) if is_random(machine) => {
+                "starts its time again at each pick"
+            }
+            (Target::Enter(machine), &Moment::Share(share)) if is_random(machine) && share > 1.0 => {
+                "picks again after one lap, so it never gets there"
+            }
+            _ => return,
+        };
+        self.warnings.push(Warning::at(place, &format!("state {:?} {cause}", edge.from)));
     }
 
     /// Warns of each key that is not declared, and is nearly one that is.

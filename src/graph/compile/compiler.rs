@@ -1,6 +1,6 @@
 //! What the compilers of layers, machines and trees share.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::sync::Draft;
@@ -57,6 +57,15 @@ pub(super) struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    /// That of the state, after its layer's; or at the top of a layer, the layer's.
+    pub fn name(&self) -> String {
+        if self.path.is_empty() {
+            self.layer.name.clone()
+        } else {
+            format!("{}/{}", self.layer.name, self.path)
+        }
+    }
+
     /// The path of something within the state.
     pub fn path_of(&self, name: &str) -> String {
         if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
@@ -82,8 +91,8 @@ pub(super) struct Work {
     pub nest_triggers: Vec<Field>,
     /// The edges whose targets are in none of the machines that are finished.
     pub unresolved: Vec<Unresolved>,
-    /// The states that never end by an exit, although their machines have one.
-    pub staying: HashSet<usize>,
+    /// The children of random nodes that have no length, and so never exit. Each has its machine, and that one's place.
+    pub staying: BTreeMap<usize, (usize, String)>,
     pub reach: Reach,
 }
 

@@ -103,20 +103,25 @@ impl Compiler<'_> {
         (machine, whole): (usize, &Vertex),
         scope: &Scope,
     ) -> Result<()> {
-        let Branch { ref def, index, rank, place, .. } = branch;
+        let Branch { mut def, index, rank, place, source_place } = branch;
         let own = Vertex::plain(Target::Exit(machine), whole.states.clone());
         let is_from_state = !SOURCES.contains(&def.from.as_str());
         let from = if is_from_state { whole.find(&def.from) } else { Some(&own) };
-        let from = from.ok_or_else(|| whole.unknown(&def.from, &SOURCES)).at(&branch.source_place)?;
+        let from = from.ok_or_else(|| whole.unknown(&def.from, &SOURCES)).at(source_place)?;
         let to = if def.to == "exit" { Some(&own) } else { whole.find(&def.to) };
+        let is_random = matches!(node, Node::Random(_));
+        if is_random && is_from_state && self.joins_a_group(&from.states) {
+            def.at = Moment::End;
+        }
 
-        let info = &mut self.graph.edge_infos[index];
+        let (def, info) = (&def, &mut self.graph.edge_infos[index]);
         info.def = def::Edge { from: scope.path_of(&def.from), ..def.clone() };
         info.is_listed = matches!(node, Node::Machine(_) | Node::OneShot(_));
         let purpose = format!("{}: {} -> {}", scope.layer.name, info.def.from, def.to);
         place.clone_into(&mut self.place);
         let mut edge = self.edge(def, (&purpose, rank as u16), &from.states, own.target, scope.parent)?;
-        if matches!(node, Node::Random(_)) {
+        if is_random {
+            edge.repicks = def.fade.map(|_| machine);
             // Otherwise a child that is shorter than the fade would be picked and left at once, again and again.
             edge.guard = self.graph.machines[machine].edges.start as u16;
         }
@@ -140,15 +145,15 @@ impl Compiler<'_> {
                 });
             }
         }
-        match from.target {
-            Target::State(state) if matches!(node, Node::Random(_)) && self.is_timeless(state.into()) => {
-                self.work.staying.insert(state.into());
-                return Ok(());
-            }
-            Target::State(state) if matches!(node, Node::Machine(_)) => {
-                self.warn_of_endless_loop(def, state, place)
-            }
-            _ => {}
+        if let Target::State(state) = from.target
+            && is_random
+            && !self.has_length(self.graph.states[usize::from(state)].timers.outer)
+        {
+            self.work.staying.insert(state.into(), (machine, place.to_owned()));
+            return Ok(());
+        }
+        if matches!(node, Node::Machine(_)) {
+            self.warn_of_missed_moment(def, from.target, place);
         }
         if whole.has_exit && is_from_state {
             for state in self.own_states(&from.states) {
@@ -156,10 +161,6 @@ impl Compiler<'_> {
             }
         }
         self.list(def, index as u16, from, machine)
-    }
-
-    fn is_timeless(&self, state: usize) -> bool {
-        !self.has_length(self.graph.states[state].timers.outer)
     }
 
     /// Gives an edge its target, which is a state of the machine of `scope`, or its exit.
@@ -199,6 +200,12 @@ impl Compiler<'_> {
         let only_follows_exit = from.has_exit && def.at == Moment::End;
         if only_follows_exit || (is_at_end && during.is_none()) {
             from.ending.iter().for_each(|&inner| self.graph.machines[inner].exit_edges.push(index));
+            // Whether it is open decides when a random node's child is left.
+            if from.ending.iter().any(|&inner| self.graph.machines[inner].odds.is_some()) {
+                self.own_states(&from.states)
+                    .into_iter()
+                    .for_each(|state| self.graph.states[state].edge_inputs |= inputs);
+            }
         }
         if def.from == "entry" {
             let is_plain = goal.is_none() && during.is_none() && def.to != "exit";
@@ -209,7 +216,7 @@ impl Compiler<'_> {
         } else {
             let ends_machine = is_at_end && matches!(from.target, Target::Enter(_));
             for state in self.own_states(&from.states) {
-                if only_follows_exit && !self.work.staying.contains(&state) {
+                if only_follows_exit && !self.work.staying.contains_key(&state) {
                     continue;
                 }
                 let state = &mut self.graph.states[state];

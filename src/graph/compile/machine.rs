@@ -5,16 +5,13 @@ use std::collections::HashMap;
 use super::compiler::{Compiler, Scope};
 use super::subtree::Common;
 use super::vertex::Vertex;
-use crate::base::chance::Purpose;
 use crate::base::error::{At, Result, ensure};
-use crate::base::limits;
 use crate::base::time::Looping;
 use crate::def::{self, Node, ParameterType};
-use crate::graph::edges::{Machine, Odds, Target};
+use crate::graph::edges::{Machine, Target};
 use crate::graph::outline::NodeWeight;
 use crate::graph::sugar;
 use crate::graph::tables::{Instance, NodeStart};
-use crate::graph::timers::Timer;
 
 const MACHINE_SLOTS: usize = 4;
 const TREE_SLOTS: usize = 2;
@@ -27,6 +24,7 @@ impl Compiler<'_> {
         if let Some(edge) = self.work.unresolved.drain(..).next() {
             return Err(edge.error);
         }
+        self.warn_of_staying();
         self.warnings.extend(std::mem::take(&mut self.work.reach).warnings());
         let graph = &mut self.graph;
         // Until the clips have their states, every state is an instance's.
@@ -145,26 +143,10 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn odds(&mut self, random: &def::Random, scope: &Scope) -> Result<Odds> {
-        let odds: Vec<f64> = random.children.iter().map(|child| child.0).collect();
-        for (index, own) in odds.iter().enumerate() {
-            let is_sound = (0.0..=f64::from(limits::MAGNITUDE)).contains(own);
-            ensure!(is_sound, Invalid, at format!("children[{index}]"), "odds of {own} are below 0, or too large");
-        }
-        let possible = odds.iter().filter(|&&own| own > 0.0).count();
-        ensure!(possible > 0, Invalid, at "children", "some child needs odds above 0");
-        ensure!(possible > 1 || !random.never_repeat, Invalid, at "never_repeat", "it needs two children with odds above 0");
-        self.schema.need_seed()?;
-        let name = node_name(scope);
-        let remember = || self.own_input(&format!("@last/{name}"), ParameterType::Int(-1), scope.parent);
-        let last_pick = random.never_repeat.then(remember).transpose()?;
-        Ok(Odds { odds, purpose: Purpose::named(&name), last_pick })
-    }
-
     /// Gives a machine's `enter` to each of its states.
     fn add_start(&mut self, node: &Node, whole: &Vertex, scope: &Scope) -> Result<()> {
         let Some(enter) = Common::of(node).enter else { return Ok(()) };
-        let start = self.start(enter, &format!("{} enter", node_name(scope)), scope.parent)?;
+        let start = self.start(enter, &format!("{} enter", scope.name()), scope.parent)?;
         self.check_start(enter, &whole.states)?;
         let except_after = if matches!(node, Node::Random(_)) { whole.states.clone() } else { 0..0 };
         for state in self.own_states(&whole.states) {
@@ -174,26 +156,5 @@ impl Compiler<'_> {
             state.starts.insert(0, start);
         }
         Ok(())
-    }
-
-    /// Whether a timer takes any time.
-    pub(super) fn has_length(&self, timer: usize) -> bool {
-        match &self.graph.timers[timer] {
-            Timer::Still => false,
-            Timer::Clip { course, .. } | Timer::Timeline { course, .. } => course.length > 0,
-            Timer::Sync(draft) => self.drafts[*draft].has_length(self.library.clips),
-            Timer::Mixer(mixer) => mixer.children.iter().any(|&child| self.has_length(child)),
-            Timer::Speed { child, .. } => self.has_length(*child),
-            Timer::Machine { .. } => true,
-        }
-    }
-}
-
-/// The name of the layer or the state whose node a machine is.
-fn node_name(scope: &Scope) -> String {
-    if scope.path.is_empty() {
-        scope.layer.name.clone()
-    } else {
-        format!("{}/{}", scope.layer.name, scope.path)
     }
 }

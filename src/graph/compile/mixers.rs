@@ -77,7 +77,12 @@ impl Compiler<'_> {
                 let weights = self.leaves(&members, mix, |mix| mix.weights);
                 (Timer::STILL, Some(Mix { weights, motions: self.leaves(&members, mix, |mix| mix.motions) }))
             }
-            None => (self.independent(&trees, mix, common.estimate)?, None),
+            None => {
+                // A machine that comes and goes over a base is an overlay, and does not decide when the state ends.
+                let is_overlay = is_see_through && trees[0].timers.outer != Timer::STILL;
+                let usual = if is_overlay { Pick::Child(0) } else { Pick::Heaviest };
+                (self.independent(&trees, mix, common.estimate, usual)?, None)
+            }
         };
         let (pose, cost, is_delta) = match combine {
             Combine::Lone => {
@@ -120,9 +125,15 @@ impl Compiler<'_> {
     }
 
     /// The timer of a mixer whose children keep their own time.
-    fn independent(&mut self, trees: &[Subtree], mix: Mix, estimate: Option<&Estimate>) -> Result<usize> {
+    fn independent(
+        &mut self,
+        trees: &[Subtree],
+        mix: Mix,
+        estimate: Option<&Estimate>,
+        usual: Pick,
+    ) -> Result<usize> {
         let pick = match estimate {
-            None | Some(Estimate::LargerWeight) => Pick::Heaviest,
+            None | Some(Estimate::LargerWeight) => usual,
             Some(Estimate::LesserWeight) => Pick::Lightest,
             Some(Estimate::Longer) => Pick::Longest,
             Some(Estimate::Shorter) => Pick::Shortest,

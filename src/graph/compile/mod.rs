@@ -9,6 +9,7 @@ mod machine;
 mod mixers;
 mod nest;
 mod pattern;
+mod random;
 mod subtree;
 mod sync;
 mod tree;

@@ -69,6 +69,10 @@ impl Draft {
         (with_regions + markers / 2).div_ceil(TRACK_BITS).max(1)
     }
 
+    pub fn is_grouped(&self) -> bool {
+        self.group.is_some()
+    }
+
     /// Whether any member may take time.
     pub fn has_length(&self, clips: &[ClipInfo]) -> bool {
         self.clips(clips).any(|clip| clip.length > 0)

@@ -73,12 +73,7 @@ impl Compiler<'_> {
         self.graph.outline[id.index()].view = View::Timer(tree.timers);
         if let Some(enter) = common.enter {
             let state = self.work.state_index;
-            let purpose = format!(
-                "{}/{} {}",
-                context.scope.layer.name,
-                context.scope.path,
-                self.work.state.starts.len()
-            );
+            let purpose = format!("{} {}", context.scope.name(), self.work.state.starts.len());
             let start = self.start(enter, &purpose, id)?;
             self.check_start(enter, &(state..state + 1))?;
             let start = NodeStart { node: Some(id.index()), timers: tree.timers, start, except_after: 0..0 };
