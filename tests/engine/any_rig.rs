@@ -243,8 +243,10 @@ pub fn any_rig(random: &mut Rng) -> (RigDef, Rig) {
             layer.mask = (*name == "upper").then(|| "half".into());
             def.clone().layer(layer)
         })
+        // The layers so far may leave no room in a recipe for another.
+        .take(if *name == "base" { usize::MAX } else { 100 })
         .find(|def| def.build_on(&asset()).is_ok())
-        .unwrap();
+        .unwrap_or(def);
     }
     let rig = def.build_on(&asset()).unwrap();
     (def, rig)

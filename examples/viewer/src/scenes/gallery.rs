@@ -21,7 +21,9 @@ pub fn open(file: Option<&Path>, count: usize) -> Result<(Stage, Box<dyn Scene>)
             [row as f32 % side, (row as f32 / side).floor()].map(|place| (side - 1.0) / 2.0 - place);
         stage.put(row, vec3(across, 0.0, deep) * stage.size, 0.0)?;
     }
-    stage.stagger()?;
+    if file.is_some() {
+        stage.stagger()?;
+    }
     stage.camera.distance = stage.size * (1.6 + 1.1 * side.min(40.0));
     let meshes = if rig.meshes().is_empty() { "; it has no mesh, so its bones are drawn" } else { "" };
     let summary = format!("{} joints and {} clips{meshes}", rig.skeleton().joints().len(), rig.clips().len());

@@ -110,11 +110,8 @@ impl Stage {
         Ok(self.crowd.set_world(self.characters[row], self.worlds[row])?)
     }
 
-    /// Puts everyone out of step, unless the rig leaves that to its own chance.
+    /// Puts everyone out of step, for a rig that may not see to that itself.
     pub fn stagger(&mut self) -> Result<()> {
-        if self.crowd.parameters().any(|parameter| parameter.key == "@seed") {
-            return Ok(());
-        }
         let phases: Vec<f32> = self.characters.iter().map(|_| self.random.f32()).collect();
         Ok(self.crowd.seek_phases(NodeId::BASE, &phases)?)
     }

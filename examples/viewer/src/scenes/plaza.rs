@@ -29,6 +29,7 @@ struct Walker {
     height: f32,
     usual_pace: f32,
     pace: f32,
+    sidestep: f32,
 }
 
 struct Plaza {
@@ -74,9 +75,11 @@ pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
         let (pace, height) = (stage.crowd.get(character, pace)?, stage.crowd.get(character, height)?);
         let heading = Vec2::from_angle(stage.random.f32() - 0.5).rotate(goal - start);
         stage.put(row, Vec3::new(start.x, 0.0, start.y), heading.x.atan2(heading.y))?;
-        walkers.push(Walker { goal, velocity: Vec2::ZERO, height, usual_pace: pace, pace });
+        walkers.push(Walker { goal, velocity: Vec2::ZERO, height, usual_pace: pace, pace, sidestep: 0.0 });
     }
     (stage.camera.distance, stage.camera.down) = (13.0, 0.27);
+    // Their first step puts them at their phases, which would count as a slide.
+    stage.crowd.step(0.0)?;
     let feet = Feet::new(&rig)?;
     let grid = Grid::new(SIGHT);
     Ok((stage, Box::new(Plaza { side, walkers, grid, direction, pace, arrivals: 0, touching: 0, feet })))
@@ -112,7 +115,10 @@ impl Scene for Plaza {
             let wanted = own.usual_pace * (1.0 + 3.0 * push.dot(ahead)).clamp(0.1, 1.3);
             own.pace += (wanted - own.pace) * (5.0 * dt).min(1.0);
             let direction = stage.turn(row, wish, TURNING * own.pace * dt)?;
-            let (left, forward) = direction.x.atan2(direction.y).clamp(-SIDESTEP, SIDESTEP).sin_cos();
+            // One who has nearly stopped changes direction as slowly, or drags a foot on the spot.
+            let aside = direction.x.atan2(direction.y).clamp(-SIDESTEP, SIDESTEP);
+            own.sidestep += (aside - own.sidestep) * (own.pace * dt).min(1.0);
+            let (left, forward) = own.sidestep.sin_cos();
             stage.crowd.set(stage.characters[row], self.direction, [left, forward])?;
             stage.crowd.set(stage.characters[row], self.pace, own.pace)?;
             self.walkers[row] = Walker { velocity: ahead * WALK * own.height * own.pace, ..own };
