@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use throng::def::*;
 use throng::*;
 
+use crate::any_rig::{any_order, any_rig, any_step};
 use crate::common::*;
 use crate::reference::config;
+use crate::replication::resealed;
 
 fn rig(regions: &[(&str, f64, f64)], slots: usize, tree: &Node) -> Rig {
     let track = regions
@@ -97,6 +99,48 @@ proptest! {
             random = random.fork();
             prop_assert!(crowd.events() == twin.events() && crowd.save() == twin.save());
             prop_assert!(crowd.characters().all(|one| crowd.recipe(one).ok() == twin.recipe(one).ok() && crowd.pose_index(one).ok() == twin.pose_index(one).ok()));
+        }
+    }
+}
+
+/// Gives everyone an order and takes a step, some times over.
+fn run(crowd: &mut Crowd, random: &mut fastrand::Rng, steps: usize) {
+    for _ in 0..steps {
+        let all: Vec<Character> = crowd.characters().collect();
+        all.into_iter().for_each(|one| any_order(crowd, one, random.u64(..), 2));
+        crowd.step(any_step(random)).unwrap();
+    }
+}
+
+proptest! {
+    #![proptest_config(config(30))]
+
+    #[test]
+    fn damaged_save_of_any_rig_is_an_error_or_a_crowd_that_runs(seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let [mut crowd, mut stranger] = [(); 2].map(|()| Crowd::new(&any_rig(&mut random).1));
+        for each in [&mut crowd, &mut stranger] {
+            each.set_execution(pool(1));
+            each.spawn_many(2).unwrap();
+            run(each, &mut random, 20);
+        }
+        let saved = crowd.save();
+        // The names come first, and damage to one is soon refused.
+        let names = Crowd::new(crowd.rig()).save().len() - 8;
+        for round in 0..200 {
+            let mut damaged = if round == 0 { stranger.save() } else { saved.clone() };
+            if round > 0 {
+                damaged[random.usize(names..saved.len())] ^= 1 << random.u8(..8);
+            }
+            let before = crowd.save();
+            if crowd.load(&resealed(damaged)).is_err() {
+                prop_assert!(crowd.save() == before);
+                continue;
+            }
+            run(&mut crowd, &mut random, 3);
+            let mut poses = crowd.rig().pose_buffer(Space::Model, crowd.pose_count()).unwrap();
+            crowd.pose(&mut poses).and(crowd.load(&crowd.save())).unwrap();
+            prop_assert!(poses.iter().all(|number| number.is_finite()));
         }
     }
 }
