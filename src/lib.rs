@@ -23,11 +23,13 @@
 
 mod asset;
 mod base;
+mod builtin;
 mod clip;
 mod crowd;
 pub mod def;
 mod evaluator;
 mod graph;
+mod humanoid;
 mod import;
 pub mod mannequin;
 mod pose;
@@ -55,6 +57,7 @@ pub use def::import::{ImportOptions, UpAxis};
 pub use evaluator::{Evaluator, Recipes};
 pub use graph::parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use graph::{EdgeInfo, EventKey, LayerId, NodeId, NodeInfo, StateId};
+pub use humanoid::Humanoid;
 pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, SkinPlace, Space};
 pub use recipe::{Sample, Task};
 #[cfg(feature = "rig-file")]

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The top modules, in the order of the architecture's table.
-const ORDER: [&str; 18] = [
+const ORDER: [&str; 20] = [
     "base",
     "simd",
     "def",
     "asset",
+    "builtin",
     "import",
+    "humanoid",
     "retarget",
     "clip",
     "graph",

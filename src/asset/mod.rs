@@ -5,6 +5,8 @@ mod raw_clip;
 pub(crate) mod resample;
 mod skeleton;
 
+use std::collections::BTreeMap;
+
 pub use mesh::{Mesh, Skin, Vertex};
 pub(crate) use raw_clip::Side;
 pub use raw_clip::{Curve, Interpolation, RawClip, Target, Track};
@@ -27,6 +29,8 @@ pub struct Asset {
     pub clips: Vec<RawClip>,
     /// Curves with a default other than 0 must be listed; those that clips animate may be.
     pub curves: Vec<Curve>,
+    /// Joints by the names of the [parts](crate::Humanoid) that they are, as far as the file says: a VRM's table.
+    pub humanoid: BTreeMap<String, String>,
     /// What the importer left out or mended.
     pub warnings: Vec<String>,
 }
@@ -34,7 +38,15 @@ pub struct Asset {
 impl Asset {
     /// A skeleton with nothing on it yet.
     pub fn new(skeleton: Skeleton) -> Self {
-        Self { skeleton, skins: vec![], meshes: vec![], clips: vec![], curves: vec![], warnings: vec![] }
+        Self {
+            skeleton,
+            skins: vec![],
+            meshes: vec![],
+            clips: vec![],
+            curves: vec![],
+            humanoid: BTreeMap::new(),
+            warnings: vec![],
+        }
     }
 
     /// The index of the first clip of that name; `#3` names the clip of that index.

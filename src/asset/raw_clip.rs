@@ -155,7 +155,20 @@ impl Track {
             Target::Scale(_) => Target::Scale(joint),
             curve @ Target::Curve(_) => curve.clone(),
         };
+        self.on(target)
+    }
+
+    /// The same keys on another target of the same kind.
+    pub(crate) fn on(&self, target: Target) -> Self {
         Self { target, ..self.clone() }
+    }
+
+    /// Adds to every value, and to no tangent.
+    pub(crate) fn shift_values(&mut self, shift: &[f32]) {
+        let (stride, start) = (self.stride(), if self.is_cubic() { shift.len() } else { 0 });
+        for key in Arc::make_mut(&mut self.values).chunks_mut(stride) {
+            key[start..].iter_mut().zip(shift).for_each(|(value, shift)| *value += shift);
+        }
     }
 
     /// Changes the numbers of every value and tangent, so `change` must be linear.
@@ -297,7 +310,8 @@ impl RawClip {
         })
     }
 
-    pub(crate) fn moves(&self) -> bool {
+    /// Whether anything changes in it. A character with no animation is often saved with a motionless take.
+    pub fn moves(&self) -> bool {
         self.length > 0.0 && self.tracks.iter().any(Track::moves)
     }
 

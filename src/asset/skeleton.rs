@@ -83,12 +83,34 @@ impl Skeleton {
         &self.joints
     }
 
-    /// The index of the first joint of that name.
+    /// The index of the first joint of that name. If none has it, `#3` names the joint of that index.
     ///
     /// # Errors
     /// If there is none; the message lists the near names.
     pub fn find(&self, name: &str) -> Result<usize> {
+        let numbered = name.strip_prefix('#').and_then(|index| index.parse().ok());
         names::find("joint", name, self.joints.iter().map(|joint| joint.name.as_str()))
+            .or_else(|unknown| numbered.filter(|&index| index < self.joints.len()).ok_or(unknown))
+    }
+
+    /// A name that means this joint alone: its own, or else its number.
+    pub(crate) fn unique_name(&self, joint: usize) -> String {
+        let name = &self.joints[joint].name;
+        let is_unique =
+            !name.is_empty() && self.joints.iter().filter(|other| other.name == *name).count() == 1;
+        if is_unique { name.clone() } else { format!("#{joint}") }
+    }
+
+    pub(crate) fn is_beneath(&self, joint: usize, above: usize) -> bool {
+        self.ancestors(joint).find(|&ancestor| ancestor <= above) == Some(above)
+    }
+
+    /// The joints after `above`, down to `joint`; none if it is not beneath.
+    pub(crate) fn line_from(&self, above: usize, joint: usize) -> Vec<usize> {
+        let upwards = [joint].into_iter().chain(self.ancestors(joint)).take_while(|&joint| joint != above);
+        let mut line: Vec<usize> = if self.is_beneath(joint, above) { upwards.collect() } else { Vec::new() };
+        line.reverse();
+        line
     }
 
     /// A joint's parent, that one's parent, and so on.

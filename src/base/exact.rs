@@ -116,6 +116,11 @@ pub(crate) fn axes(affine: &DAffine3) -> [DVec3; 3] {
     [affine.matrix3.x_axis, affine.matrix3.y_axis, affine.matrix3.z_axis]
 }
 
+/// The rotation in a matrix, whatever its scale.
+pub(crate) fn rotation(matrix: DMat3) -> DQuat {
+    Exact::split(&DAffine3::from_mat3(matrix)).rotation
+}
+
 /// Each of a joint's axes in both matrices, of unit length.
 pub(crate) fn axis_pairs(model: &DAffine3, other: &DAffine3) -> impl Iterator<Item = (DVec3, DVec3)> + use<> {
     let [now, then] = [model, other].map(|matrix| axes(matrix).map(DVec3::normalize_or_zero));

@@ -8,6 +8,8 @@ pub const SKINNING_MATRICES: usize = 65_536;
 pub const CURVES: usize = 4_096;
 /// Clips in a rig, slices included.
 pub const CLIPS: usize = 16_384;
+/// Rig files that extend one another, in a line.
+pub const EXTENDS: usize = 32;
 /// Masks in a rig.
 pub const MASKS: usize = 1_024;
 /// The length of a clip, a timeline or a fade, in seconds: four hours.

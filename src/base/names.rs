@@ -46,6 +46,11 @@ pub(crate) fn is_slip(name: &str, other: &str) -> bool {
             && stem(name) != stem(other))
 }
 
+/// A name in lower case, without its spaces and punctuation.
+pub(crate) fn letters_and_digits(name: &str) -> String {
+    name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect()
+}
+
 fn nearest<'a>(name: &str, known: &[&'a str]) -> Vec<&'a str> {
     let fold = |text: &str| text.chars().take(LONGEST_COMPARED).collect::<String>().to_lowercase();
     let wanted = fold(name);

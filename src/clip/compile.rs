@@ -1,16 +1,14 @@
 //! Compiles all the clips of a rig together, as they share one layout.
 
-use rayon::prelude::*;
-
 use super::fit::{self, Fit};
 use super::keys::Keys;
 use super::layout::Layout;
+use super::parallel::try_map;
 use super::source::{ExactPose, Source};
 use super::survey::{SCALE_NOISE, Survey};
 use crate::asset::Asset;
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::simd::with_standard_floats;
 
 /// Changes smaller than this share of the tolerance are taken for exporters' noise.
 const NOISE: f64 = 0.02;
@@ -76,17 +74,8 @@ fn fit_all(
     Ok((layout, fits))
 }
 
-/// Reports the first clip's error whichever thread finds one first.
 fn for_each<T: Send>(sources: &[Source], work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
-    // Loading a rig must not start threads that the host never asked for, so only a pool that it is in is used.
-    let results: Vec<Result<T>> = match rayon::current_thread_index() {
-        Some(_) => {
-            (0..sources.len()).into_par_iter().map(|index| with_standard_floats(|| work(index))).collect()
-        }
-        None => (0..sources.len()).map(work).collect(),
-    };
-    let named = results.into_iter().zip(sources);
-    named
-        .map(|(result, source)| result.map_err(|error| error.about(format!("clip {:?}", source.name))))
-        .collect()
+    let named =
+        |index: usize| work(index).map_err(|error| error.about(format!("clip {:?}", sources[index].name)));
+    try_map((0..sources.len()).collect(), named)
 }

@@ -1,6 +1,6 @@
 //! Root motion: a clip's travel, taken out of its pose and kept as a track of its own.
 
-use glam::{DAffine3, DQuat};
+use glam::{DAffine3, DMat3, DQuat};
 use wide::f32x4;
 
 use super::times::Times;
@@ -83,6 +83,15 @@ impl RootTrack {
     pub fn steady(velocity: [f32; 3], length: f32) -> Self {
         let end = Motion { translation: velocity.map(|speed| speed * length), yaw: 0.0 };
         Self::new(vec![0.0, length], vec![Motion::NONE, end])
+    }
+
+    /// The same travel in another space, which has the same up.
+    pub fn mapped(&self, map: DMat3) -> Self {
+        let moved = |place: &Motion| Motion {
+            translation: exact::narrow((map * exact::vector(place.translation)).to_array()),
+            ..*place
+        };
+        Self::new(self.times.all().to_vec(), self.places.iter().map(moved).collect())
     }
 
     #[inline(always)]

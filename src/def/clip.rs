@@ -17,10 +17,13 @@ definition! {
     }
     optional {
         /// Its name in its file, or `#3` for the clip of that index. By default `name`, or else the only
-        /// clip of `file` that moves.
+        /// clip of `file` that moves. With `mirror`, it can be another of the rig's `clips`, whose settings it takes.
         source: String,
-        /// Another asset to take it from; joints are matched by name.
+        /// Another asset to take it from; joints are matched by name, unless it has `retarget`.
         file: PathBuf,
+        /// Plays it on a skeleton other than that of its `file`. Its `root_motion`, `velocity` and `foot_plants` are
+        /// measured on its own body, and carried over.
+        retarget: Retarget,
         /// How to read `file`; by default as the rig's asset.
         import: ImportOptions,
         /// The start and end of the part to keep, which may take in keys before 0. Markers count from that start.
@@ -39,6 +42,11 @@ definition! {
     plain {
         /// Joint names in `file`, each with the rig's joint that it drives.
         joint_names: BTreeMap<String, String>,
+        /// Joints of `file` by the names of the [parts](crate::Humanoid) that they are, to correct what is found.
+        humanoid: BTreeMap<String, String>,
+        /// Makes it its own reflection. Its other settings describe it as its file has it, and are reflected too:
+        /// markers and regions whose names say `left` or `right` change sides.
+        mirror: bool,
         /// Marker names, each with a foot's joint. The clip gets a marker, with the event key `footstep`,
         /// wherever that foot is planted.
         foot_plants: BTreeMap<String, String>,
@@ -48,6 +56,38 @@ definition! {
     lists {
         /// Its markers and regions.
         tracks by track: MarkerTrack,
+    }
+}
+
+/// How a clip is carried to another skeleton.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Retarget {
+    /// Both are [humanoids](crate::Humanoid), with any names, axes, proportions and rest poses.
+    Humanoid,
+}
+
+definition! {
+    /// Every clip of a file, or of the files in a folder. To say more of one, list it in `clips` by its name.
+    ClipSet
+    needs {
+        /// An asset, whose clips keep their names; or a folder, where a file with one clip gives it the file's name,
+        /// and the clips of another are named `file/clip`.
+        file: PathBuf,
+    }
+    optional {
+        /// Goes before each name.
+        prefix: String,
+        /// How to read the files; by default as the rig's asset.
+        import: ImportOptions,
+        /// Plays the clips on a skeleton other than their own.
+        retarget: Retarget,
+    }
+    plain {
+        /// Joint names in the files, each with the rig's joint that it drives.
+        joint_names: BTreeMap<String, String>,
+        /// Joints of the files by the names of the [parts](crate::Humanoid) that they are, to correct what is found.
+        humanoid: BTreeMap<String, String>,
     }
 }
 

@@ -14,6 +14,9 @@ pub struct ImportOptions {
     /// Lets a glTF buffer's path leave the folder of the file that names it. Off by default, as a
     /// stranger's file could otherwise read any other.
     pub allow_outside_folder: bool,
+    /// Makes every node of a glTF with no skin a joint, as retargeting needs the limbs that no clip moves.
+    #[serde(skip)]
+    pub(crate) keeps_still_nodes: bool,
 }
 
 /// The direction that is up in a file.

@@ -91,7 +91,7 @@ mod node;
 mod rig;
 mod value;
 
-pub use clip::{ClipDef, Marker, MarkerTrack, Reference, Region, RootMotion};
+pub use clip::{ClipDef, ClipSet, Marker, MarkerTrack, Reference, Region, Retarget, RootMotion};
 pub use edge::{Condition, Edge, Enter, FadeCurve, Interrupt, Moment};
 pub use node::{
     Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Random, Selector, State,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClipDef, Node, Value};
+use super::{ClipDef, ClipSet, Node, Value};
 use crate::def::import::ImportOptions;
 
 definition! {
@@ -14,7 +14,10 @@ definition! {
     optional {
         /// The rig file format's version. A file must give it; it is 1.
         version: u32,
-        /// The file with the skeleton and meshes, and by default the clips.
+        /// A rig file to start from, or `@mannequin` for the built-in character's rig. What is given here takes the
+        /// place of what has the same name there. A new `asset` borrows the clips that it lacks from the old one.
+        extends: PathBuf,
+        /// The file with the skeleton and meshes, and by default the clips; or `@mannequin`.
         asset: PathBuf,
         /// A file of marker tracks by clip name, which add to those given here.
         marker_file: PathBuf,
@@ -30,6 +33,9 @@ definition! {
     plain {
         /// How to read `asset`.
         import: ImportOptions,
+        /// Joints of `asset` by the names of the [parts](crate::Humanoid) that they are, to correct what is found. An
+        /// empty name says that it has no such part.
+        humanoid: BTreeMap<String, String>,
         /// Compiles every clip of the asset, and not only those named. A definition that names none does
         /// so anyway.
         all_clips: bool,
@@ -39,6 +45,8 @@ definition! {
     lists {
         /// Clips that need more than their name.
         clips by clip: ClipDef,
+        /// Files and folders whose clips it takes, all of them. They come before the asset's own of the same names.
+        clip_sets by clip_set: ClipSet,
         /// Sets of joints, for layers and mixers.
         masks by mask: Mask,
         /// Parameters that need a default, smoothing or a fixed order.

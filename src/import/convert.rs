@@ -9,7 +9,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::exact::{self, narrow};
 use crate::def::import::{ImportOptions, UpAxis};
 
-pub(super) fn convert(asset: &mut Asset, options: &ImportOptions) -> Result<()> {
+pub(crate) fn convert(asset: &mut Asset, options: &ImportOptions) -> Result<()> {
     let scale = options.scale.unwrap_or(1.0);
     ensure!((1e-9..=1e9).contains(&scale), Invalid, "a scale of {scale} is not between 1e-9 and 1e9");
     let up = match options.up {
@@ -18,8 +18,14 @@ pub(super) fn convert(asset: &mut Asset, options: &ImportOptions) -> Result<()> 
         UpAxis::X => DQuat::from_xyzw(0.0, 0.0, FRAC_1_SQRT_2, FRAC_1_SQRT_2),
         UpAxis::Z => DQuat::from_xyzw(-FRAC_1_SQRT_2, 0.0, 0.0, FRAC_1_SQRT_2),
     };
+    transform(asset, up, scale)
+}
+
+/// Turns and scales the whole of an asset about its origin.
+pub(crate) fn transform(asset: &mut Asset, turn: DQuat, scale: f64) -> Result<()> {
     let mut joints = asset.skeleton.joints().to_vec();
-    let turns: Vec<DQuat> = joints.iter().map(|joint| joint.parent.map_or(up, |_| DQuat::IDENTITY)).collect();
+    let turns: Vec<DQuat> =
+        joints.iter().map(|joint| joint.parent.map_or(turn, |_| DQuat::IDENTITY)).collect();
     let translate = |joint: usize, v: &mut [f32]| {
         v.copy_from_slice(&narrow((turns[joint] * exact::vector([v[0], v[1], v[2]]) * scale).to_array()));
     };

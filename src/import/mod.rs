@@ -2,7 +2,7 @@
 
 #[cfg(feature = "bvh")]
 mod bvh;
-mod convert;
+pub(crate) mod convert;
 #[cfg(feature = "fbx")]
 mod fbx;
 #[cfg(feature = "gltf")]

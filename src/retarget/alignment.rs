@@ -207,6 +207,12 @@ fn choose_units(measured: Option<f64>, armature: f64) -> (f64, Option<String>) {
     )
 }
 
+/// Whether a ratio of lengths is within a factor of one between two units.
+pub(super) fn is_between_units(ratio: f64, factor: f64) -> bool {
+    let mut known = UNITS.iter().flat_map(|from| UNITS.iter().map(move |to| from / to));
+    known.any(|known| (known / ratio).max(ratio / known) <= factor)
+}
+
 /// The top bone was either written in the same model space as the target's, or in the same armature's. This takes
 /// whichever puts its rest pose nearest to the target's.
 fn choose_world(theirs: &Rest, ours: &Rest, tracks: &JointTracks, scale: f64) -> DAffine3 {

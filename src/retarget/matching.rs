@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::asset::{Asset, Joint};
 use crate::base::error::Result;
+use crate::base::names;
 
 /// Past this many possible pairs of one name, they are paired in their order.
 const MOST_COMPARED: usize = 4_096;
@@ -126,10 +127,10 @@ impl<'a> Described<'a> {
 
 /// A name without its namespace, case and punctuation, unless that is all of it. Some exporters drop the colon of
 /// `mixamorig1:`.
-fn plain_name(written: &str) -> String {
+pub(super) fn plain_name(written: &str) -> String {
     let name = written.rsplit([':', '|']).next().unwrap_or(written).to_lowercase();
     let name =
         name.strip_prefix("mixamorig").map_or(&*name, |rest| rest.trim_start_matches(char::is_numeric));
-    let plain: String = name.chars().filter(|letter| letter.is_alphanumeric()).collect();
+    let plain = names::letters_and_digits(name);
     if plain.is_empty() { written.to_owned() } else { plain }
 }

@@ -1,21 +1,41 @@
-//! Moves a clip from one file's skeleton to another's: the same bones, however each file writes them.
+//! Moves a clip from one file's skeleton to another's, or reflects it.
 //!
-//! The *source* is the clip's own asset, and the *target* the one that is to play it.
+//! The *source* is the clip's own asset, and the *target* the one that is to play it. The same bones, however each
+//! file writes them, have their local transforms copied by `transfer`. Any two humanoids go through a `Carrier`.
 
 mod alignment;
+mod body;
+mod carried_tracks;
+mod carrier;
+mod drives;
+mod footing;
+mod ground;
 mod joint_tracks;
 mod matching;
-mod mirrors;
+mod mirror;
+mod misfit;
+mod partners;
 mod scale_helpers;
+mod scale_signs;
+mod t_pose;
 mod transfer;
 
 use std::collections::BTreeMap;
 
-pub(crate) use mirrors::match_mirrors;
+use glam::DQuat;
+
+pub(crate) use body::Body;
+pub(crate) use carried_tracks::Performance;
+pub(crate) use carrier::Carrier;
+pub(crate) use mirror::Mirror;
 pub(crate) use scale_helpers::with_scale_helpers;
+pub(crate) use scale_signs::match_scale_signs;
 
 use crate::asset::{Asset, RawClip};
 use crate::base::error::{At, Result, ensure};
+use crate::humanoid::Humanoid;
+use crate::humanoid::tree::Tree;
+use crate::import::convert;
 use crate::simd::with_standard_floats;
 use alignment::Alignment;
 use joint_tracks::JointTracks;
@@ -23,6 +43,7 @@ use matching::Matches;
 use transfer::Transfer;
 
 const MOST_LISTED: usize = 12;
+const HUMANOID_ADVICE: &str = "between humanoids, give the clip `retarget: Humanoid`";
 
 impl Asset {
     /// Clip number `clip` of `other`, on this asset's skeleton, and a line for each thing that did not carry over.
@@ -71,7 +92,7 @@ impl Asset {
         ensure!(
             !kept.is_empty() || lost.is_empty(),
             Invalid,
-            "none of its joints ({}) is in the skeleton; give `joint_names` to pair them",
+            "none of its joints ({}) is in the skeleton; give `joint_names` to pair them, or {HUMANOID_ADVICE}",
             list(lost)
         );
 
@@ -99,11 +120,42 @@ impl Asset {
         ];
         let lines = lists.into_iter().filter(|(_, names)| !names.is_empty());
         report.splice(0..0, lines.map(|(what, names)| format!("{what}: {}", list(names))));
-        Ok((match_mirrors(clip.with_tracks(moved), &self.skeleton)?, report))
+        report.extend(misfit::misfit(other, self, &matches).map(|what| {
+            format!("its bones differ from the rig's in their {what}, and were copied as they are; {HUMANOID_ADVICE}")
+        }));
+        Ok((match_scale_signs(clip.with_tracks(moved), &self.skeleton)?, report))
     }
 }
 
-fn list(mut names: Vec<&str>) -> String {
+/// The asset with +Y up, if another axis is up in it.
+pub(crate) fn upright(asset: &Asset, humanoid: &Humanoid) -> Result<Option<Asset>> {
+    let turn = Body::new(asset, &Tree::of(asset), humanoid).turn_upright();
+    turn.map(|turn| turned(asset, turn)).transpose()
+}
+
+/// The asset with +Y up and its body facing +Z.
+pub(crate) fn facing_ahead(asset: &Asset, humanoid: &Humanoid) -> Result<Asset> {
+    turned(asset, Body::new(asset, &Tree::of(asset), humanoid).space().conjugate())
+}
+
+fn turned(asset: &Asset, turn: DQuat) -> Result<Asset> {
+    let mut asset = asset.clone();
+    convert::transform(&mut asset, turn, 1.0)?;
+    Ok(asset)
+}
+
+/// Whether `target` has the bones of `source`, so that its clips can be copied.
+pub(crate) fn has_same_bones(target: &Asset, source: &Asset, joint_names: &BTreeMap<String, String>) -> bool {
+    Matches::new(source, target, joint_names).is_ok_and(|matches| {
+        let used = source.used_joints().into_iter().zip(&matches.targets).filter(|(is_used, _)| *is_used);
+        let (matched, lost): (Vec<_>, Vec<_>) = used.partition(|(_, target)| target.is_some());
+        // A prop or a control may be missing.
+        matched.len() >= 9 * lost.len() && misfit::misfit(source, target, &matches).is_none()
+    })
+}
+
+/// Some names, in order, of which only so many are spelt out.
+pub(crate) fn list(mut names: Vec<&str>) -> String {
     names.sort_unstable();
     names.dedup();
     let more = names.len().saturating_sub(MOST_LISTED);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::assets::CompiledAssets;
+use super::reflections::played_tracks;
 use super::{Parts, Rig};
 use crate::asset::{Curve, Skeleton};
 use crate::base::error::{At, Result, ensure};
@@ -15,6 +16,9 @@ use crate::base::{limits, names, time};
 use crate::clip::ClipInfo;
 use crate::def::{Mask, RigDef};
 use crate::graph::{self, Library, MaskInfo};
+use crate::humanoid::Humanoid;
+use crate::humanoid::part::Part;
+use crate::humanoid::tree::Tree;
 use crate::pose::{Plans, PoseTables, SkinLayout, Space, Spread, Window};
 use crate::recipe::Wire;
 
@@ -46,7 +50,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
             error,
             ..ClipInfo::new(&clip.name, time::key_ticks(whole.end), whole.is_delta)
         };
-        info.mark(&clip.tracks).at(format_args!("clips[{index}].tracks"))?;
+        info.mark(&played_tracks(clip)).at(format_args!("clips[{index}].tracks"))?;
         windows.push(whole);
         clips.push(info);
     }
@@ -54,7 +58,10 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
 
     ensure!(def.masks.len() <= limits::MASKS, Limit, at "masks", "the limit is {} masks", limits::MASKS);
     let travelling = def.clips.iter().find_map(|clip| clip.root_motion.as_ref());
-    let root = travelling.and_then(|root| skeleton.find(&root.joint).ok()).unwrap_or(0);
+    // A retargeted clip names a joint of its own file.
+    let hips =
+        || Humanoid::find(&Tree::new(&skeleton, &skins, &meshes), &def.humanoid).ok()?.parts[Part::Hips];
+    let root = travelling.and_then(|root| skeleton.find(&root.joint).ok().or_else(hips)).unwrap_or(0);
     let (mut masks, mut packed_masks) = (Vec::<MaskInfo>::new(), Vec::new());
     for (index, mask) in def.masks.iter().enumerate() {
         let (place, name) = (format!("masks[{index}]"), mask.name.clone());

@@ -5,22 +5,37 @@ mod assets;
 #[cfg(feature = "baked")]
 mod baked;
 mod bounds;
+mod clip_files;
+mod clip_list;
+#[cfg(feature = "rig-file")]
+mod document;
+#[cfg(feature = "rig-file")]
+mod extend;
+mod fetch;
 #[cfg(feature = "rig-file")]
 mod file;
+pub(crate) mod inheritance;
+mod joint_names;
 #[cfg(feature = "rig-file")]
 mod locate;
 #[cfg(feature = "rig-file")]
+mod marker_file;
+#[cfg(feature = "rig-file")]
+mod origins;
+mod reflections;
+#[cfg(feature = "rig-file")]
 mod short_forms;
 mod sockets;
+mod travel;
 
 use std::fmt;
 use std::sync::Arc;
 
 #[cfg(feature = "rig-file")]
-pub use file::MarkerFile;
+pub use marker_file::MarkerFile;
 
 use crate::asset::{Asset, Curve, Mesh, Skeleton, Skin};
-use crate::base::error::{Result, error};
+use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::names;
 use crate::base::tag::Tag;
@@ -28,9 +43,12 @@ use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::schema::Schema;
 use crate::graph::{EdgeInfo, Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
+use crate::humanoid::Humanoid;
+use crate::humanoid::tree::Tree;
 use crate::pose::{Format, PoseBuffer, PoseTables, SkinPlace};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
+use inheritance::Inheritance;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
 #[derive(Clone)]
@@ -67,8 +85,7 @@ impl RigDef {
     /// # Errors
     /// As [`RigDef::build_on`], and if there is no `asset` or it cannot be loaded.
     pub fn build(&self) -> Result<Rig> {
-        let path = self.asset.as_ref().ok_or_else(|| error!(Invalid, "the rig names no `asset`"))?;
-        self.build_on(&Asset::load_with(path, &self.import).map_err(|error| error.quoted().at("asset"))?)
+        self.build_with(None)
     }
 
     /// Compiles the rig on an asset that is already loaded, or was made in code. It starts no thread; called
@@ -78,26 +95,37 @@ impl RigDef {
     /// If a name is unknown, a value is out of range, or the graph breaks a rule or a
     /// [limit](crate::limits). The error's [place](crate::Error::place) is the path to the field at fault.
     pub fn build_on(&self, asset: &Asset) -> Result<Rig> {
-        with_standard_floats(|| self.compile(asset))
+        self.build_with(Some(asset))
     }
 
-    fn compile(&self, asset: &Asset) -> Result<Rig> {
+    #[cfg(feature = "rig-file")]
+    fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
+        file::compile(self, asset, None)
+    }
+
+    #[cfg(not(feature = "rig-file"))]
+    fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
+        self.compile(asset, &Inheritance::default())
+    }
+
+    /// On `asset`, or else on its own. It must name no other rig file or marker file.
+    pub(crate) fn compile(&self, asset: Option<&Asset>, inheritance: &Inheritance) -> Result<Rig> {
         crate::graph::check_size(self)?;
-        let mut def = self.clone();
-        #[cfg(feature = "rig-file")]
-        let marker_file = file::MarkerFile::merge_into(&mut def)?;
-        #[cfg(not(feature = "rig-file"))]
-        crate::base::error::ensure!(
-            def.marker_file.is_none(),
+        let is_whole = self.marker_file.is_none() && self.extends.is_none();
+        ensure!(
+            is_whole,
             Unsupported,
-            "marker files need the `rig-file` feature"
+            "`marker_file` and `extends` are read by `RigDef::build`, with the `rig-file` feature"
         );
-        let other_clips: Vec<&str> = asset.clips.iter().map(|clip| clip.name.as_str()).collect();
-        let rig =
-            assets::compile(&mut def, asset).and_then(|assets| assemble::assemble(def, assets, &other_clips));
-        #[cfg(feature = "rig-file")]
-        let rig = rig.map_err(|error| marker_file.claim(error));
-        rig
+        let Some(asset) = asset else {
+            let path = self.asset.as_ref().ok_or_else(|| error!(Invalid, "the rig names no `asset`"))?;
+            return self.compile(Some(&clip_files::load(path, &self.import).at("asset")?), inheritance);
+        };
+        with_standard_floats(|| {
+            let mut def = self.clone();
+            let (assets, other_clips) = assets::compile(&mut def, asset, inheritance)?;
+            assemble::assemble(def, assets, &other_clips.iter().map(String::as_str).collect::<Vec<_>>())
+        })
     }
 }
 
@@ -105,6 +133,15 @@ impl Rig {
     /// The joints.
     pub fn skeleton(&self) -> &Skeleton {
         &self.0.skeleton
+    }
+
+    /// Finds the parts of its body, as [`Asset::find_humanoid`] does, with its definition's corrections.
+    ///
+    /// # Errors
+    /// If it is no humanoid; the message lists the parts that were not found.
+    pub fn find_humanoid(&self) -> Result<Humanoid> {
+        let Parts { skeleton, skins, meshes, def, .. } = &*self.0;
+        with_standard_floats(|| Humanoid::find(&Tree::new(skeleton, skins, meshes), &def.humanoid))
     }
 
     /// The skins, in the order of [`Space::Skinning`](crate::Space::Skinning).

@@ -54,17 +54,26 @@ impl Input {
 
     /// The rig; for an asset, the one that `def` describes. Its warnings go to standard error.
     pub fn rig(&self, def: impl FnOnce(&Asset) -> Result<RigDef>) -> Result<Rig> {
+        self.rig_by(|asset| self.build(&def(asset).map_err(|error| self.blame(error))?, asset))
+    }
+
+    /// The rig; for an asset, the one that `build` makes. Its warnings go to standard error.
+    pub fn rig_by(&self, build: impl FnOnce(&Asset) -> Result<Rig>) -> Result<Rig> {
         let rig = match self.load()? {
             Loaded::Rig(rig) => rig,
-            Loaded::Asset(asset) => self.build(&def(&asset).map_err(|error| self.blame(error))?, &asset)?,
+            Loaded::Asset(asset) => build(&asset)?,
         };
         output::warn(rig.warnings());
         Ok(rig)
     }
 
     pub fn build(&self, def: &RigDef, asset: &Asset) -> Result<Rig> {
+        self.compile(|| def.build_on(asset))
+    }
+
+    pub fn compile(&self, build: impl FnOnce() -> throng::Result<Rig> + Send) -> Result<Rig> {
         let _spinner = output::spinner("compiling clips");
-        on_every_core(|| def.build_on(asset)).map_err(|error| self.blame(error.into()))
+        on_every_core(build).map_err(|error| self.blame(error.into()))
     }
 
     /// Puts the file's name in front of an error that lacks it.

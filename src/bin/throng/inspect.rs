@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use throng::def::{ParameterDef, ParameterType, RigDef};
-use throng::{ClipInfo, EdgeInfo, NodeInfo, Rig};
+use throng::{ClipInfo, EdgeInfo, Humanoid, NodeInfo, Rig};
 
 use crate::input::{Input, Loaded};
 use crate::output::{self, number, numbers, table};
@@ -12,7 +12,7 @@ use crate::output::{self, number, numbers, table};
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// List the joints too.
+    /// List the joints too, and say why a skeleton is no humanoid.
     #[arg(long)]
     joints: bool,
     /// Print one JSON object.
@@ -50,6 +50,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
     };
     section("joints", if arguments.joints { joint_rows(&rig) } else { Vec::new() });
+    match rig.find_humanoid() {
+        Ok(humanoid) => {
+            section("humanoid", humanoid_rows(&rig, &humanoid));
+            section(
+                "doubts about its parts",
+                humanoid.warnings().iter().map(|doubt| vec![doubt.clone()]).collect(),
+            );
+        }
+        Err(error) if arguments.joints => section("humanoid", vec![vec![error.to_string()]]),
+        Err(_) => {}
+    }
     section(&clips_title(&rig), clip_rows(&rig));
     section(
         "curves",
@@ -114,6 +125,34 @@ fn joint_rows(rig: &Rig) -> Vec<Vec<String>> {
     (0..joints.len())
         .map(|index| vec![format!("{index:3}"), " ".repeat(depth(index)) + &joints[index].name])
         .collect()
+}
+
+/// A row for each part, with its left and right side by side.
+fn humanoid_rows(rig: &Rig, humanoid: &Humanoid) -> Vec<Vec<String>> {
+    let name =
+        |part: &str| match humanoid.joint(part).map(|joint| (joint, &rig.skeleton().joints()[joint].name)) {
+            Some((joint, name)) if name.is_empty() => format!("#{joint}"),
+            Some((_, name)) => name.clone(),
+            None => "-".to_owned(),
+        };
+    let rows = humanoid.parts().filter_map(|(part, _)| match part.split_once('_') {
+        Some(("right", bone)) if humanoid.joint(&format!("left_{bone}")).is_some() => None,
+        Some(("left" | "right", bone)) => Some([format!("left_{bone}"), format!("right_{bone}")].into()),
+        _ => Some(vec![part]),
+    });
+    rows.map(|parts: Vec<String>| parts.into_iter().flat_map(|part| [part.clone(), name(&part)]).collect())
+        .collect()
+}
+
+fn humanoid_json(rig: &Rig) -> Value {
+    match rig.find_humanoid() {
+        Ok(humanoid) => {
+            let parts: serde_json::Map<_, _> =
+                humanoid.parts().map(|(part, joint)| (part, joint.into())).collect();
+            json!({"parts": parts, "warnings": humanoid.warnings(), "error": null})
+        }
+        Err(error) => json!({"parts": {}, "warnings": [], "error": error.to_string()}),
+    }
 }
 
 fn parameter_row(rig: &Rig, parameter: &ParameterDef) -> Vec<String> {
@@ -216,6 +255,7 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         "joints": joints.collect::<Value>(),
         "skins": rig.skins().iter().map(|skin| json!({"joints": skin.joints, "for_props": skin.is_for_props})).collect::<Value>(),
         "meshes": meshes.collect::<Value>(),
+        "humanoid": humanoid_json(rig),
         "clips": clips_json(rig),
         "clip_bytes": rig.clips().map(|(_, clip)| clip.bytes()).sum::<usize>(),
         "curves": rig.curves().iter().map(|curve| json!({"name": curve.name, "default": number(curve.default)})).collect::<Value>(),

@@ -30,13 +30,13 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show what an asset or a rig holds: joints, clips, parameters and the graph.
+    /// Show what an asset or a rig holds: joints, the parts of a humanoid, clips, parameters and the graph.
     Inspect(inspect::Arguments),
     /// Print a clip's joints and skinning matrices at given times.
     Pose(pose::Arguments),
     /// Step a crowd from a script, and print its weights, time, events and recipes.
     Run(run::Arguments),
-    /// Draw a crowd's skeletons to a PNG or a GIF, with no GPU.
+    /// Draw a crowd's skeletons to a PNG or a GIF, with no GPU. A humanoid with no clips gets the built-in ones.
     Render(render::Arguments),
     /// Compile a rig or an asset into one file that loads at once.
     Bake(bake::Arguments),

@@ -13,6 +13,8 @@ use crate::base::files;
 pub(super) struct Document {
     #[serde(default)]
     pub extensions_required: Vec<String>,
+    #[serde(default)]
+    pub extensions: Value,
     pub scene: Option<usize>,
     #[serde(default)]
     pub scenes: Vec<Scene>,

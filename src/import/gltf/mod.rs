@@ -9,6 +9,7 @@ mod mesh;
 mod meshopt;
 mod nodes;
 mod scene;
+mod vrm;
 
 use std::path::Path;
 
@@ -29,8 +30,11 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
     let document = Document::parse(&files::text(json))?;
     let mut reader =
         Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
-    let (nodes, skeleton) = Nodes::new(&document)?;
+    let (nodes, skeleton) = Nodes::new(&document, options.keeps_still_nodes)?;
     let mut asset = Asset::new(skeleton);
+    let parts = vrm::parts(&document).into_iter();
+    asset.humanoid =
+        parts.map(|(part, node)| (part, asset.skeleton.unique_name(nodes.joint(node)))).collect();
     let unknown = document.extensions_required.iter().filter(|name| !is_understood(name));
     asset.warnings.extend(unknown.map(|name| format!("the file requires {name}, which was ignored")));
 
@@ -57,6 +61,7 @@ fn is_understood(extension: &str) -> bool {
         "animation_pointer",
         "meshopt",
         "mesh_gpu_instancing",
+        "VRM",
     ]
     .iter()
     .any(|part| extension.contains(part))

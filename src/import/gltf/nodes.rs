@@ -17,17 +17,19 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
-    /// Joints are the nodes that a skin or an animation names, all beneath those, and all above. In a
-    /// file with neither, every node is one.
-    pub fn new(document: &Document) -> Result<(Self, Skeleton)> {
+    /// Joints are the nodes that a skin, an animation or a VRM's table names, all beneath those, and all above. In a
+    /// file with no skin or animation, every node is one.
+    pub fn new(document: &Document, keeps_still_nodes: bool) -> Result<(Self, Skeleton)> {
         let nodes = &document.nodes;
         ensure!(!nodes.is_empty(), Invalid, "the file has no nodes, so nothing to animate");
         let parents = parents(nodes)?;
         let order = depth_first(nodes, &parents)?;
         let (mut kept, moved) = named_nodes(document)?;
-        if !kept.contains(&true) {
+        if !kept.contains(&true) || (keeps_still_nodes && document.skins.is_empty()) {
             kept.fill(true);
         }
+        // A VRM animation need not move every part of its body.
+        super::vrm::parts(document).into_iter().for_each(|(_, node)| kept[node] = true);
         for &node in &order {
             kept[node] |= parents[node].is_some_and(|parent| kept[parent]);
         }
@@ -72,9 +74,9 @@ impl Nodes {
         self.carriers[node]
     }
 
-    /// The joint of a node that a skin or an animation names.
+    /// The joint of a node that a skin, an animation or a VRM's table names.
     pub fn joint(&self, node: usize) -> usize {
-        self.joints[node].expect("every node that a skin or an animation names is a joint")
+        self.joints[node].expect("every node that the file names is a joint")
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::Vec3;
-use throng::def::FadeCurve;
-use throng::{Character, Crowd, LayerId, Matrix, NodeId, PoseBuffer, Space};
+use throng::def::{FadeCurve, ParameterType};
+use throng::{Asset, Character, Crowd, LayerId, Matrix, NodeId, PoseBuffer, RawClip, Rig, Space, mannequin};
 use tiny_skia::Pixmap;
 
 use crate::input::{self, Input};
@@ -16,6 +16,8 @@ use crate::script::{self, Script};
 use picture::{Camera, Stage, pose_in_world};
 
 const MOST_PIXELS: u32 = 8_192;
+/// The `speed` at which the built-in graph walks.
+const WALKING_SPEED: f32 = 1.4;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -147,9 +149,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     output::print([format!("saved {}", output.display())])
 }
 
+/// One that loops a clip. A humanoid with none that moves walks by the built-in character's graph.
+fn rig_of_asset(input: &Input, asset: &Asset, clip: Option<&str>) -> Result<Rig> {
+    let has_own =
+        asset.clips.iter().any(RawClip::moves) || clip.is_some_and(|name| asset.find_clip(name).is_ok());
+    if has_own || asset.find_humanoid().is_err() {
+        return input.build(&input::lone_clip(asset, clip).map_err(|error| input.blame(error))?, asset);
+    }
+    let mut def = mannequin::varied_def();
+    for speed in def.parameters.iter_mut().filter(|parameter| parameter.key == "speed") {
+        speed.value = ParameterType::Float(WALKING_SPEED);
+    }
+    input.compile(|| mannequin::build_on(&def, asset))
+}
+
 fn prepare(arguments: &Arguments, is_sheet: bool) -> Result<Show> {
     let clip = arguments.clip.as_deref();
-    let rig = arguments.input.rig(|asset| input::lone_clip(asset, clip))?;
+    let rig = arguments.input.rig_by(|asset| rig_of_asset(&arguments.input, asset, clip))?;
     let count = arguments.characters.unwrap_or(if is_sheet || arguments.script.is_given() { 1 } else { 25 });
     ensure!(count > 0, "--characters must be at least 1");
     let poses = rig.pose_buffer(Space::Model, count)?;

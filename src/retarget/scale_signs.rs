@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::exact::{self, Exact, narrow};
 
 /// The clip, with the same matrices, and the signs of the rest pose in each scale that can have them throughout.
-pub(crate) fn match_mirrors(clip: RawClip, skeleton: &Skeleton) -> Result<RawClip> {
+pub(crate) fn match_scale_signs(clip: RawClip, skeleton: &Skeleton) -> Result<RawClip> {
     let (tracks, mut rewritten) = (JointTracks::new(&clip, skeleton), Vec::new());
     for (index, joint) in skeleton.joints().iter().enumerate() {
         let [_, rotation, Some(scale)] = tracks.of(index) else { continue };

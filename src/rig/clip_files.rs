@@ -1,0 +1,79 @@
+//! The files that a rig's clips come from, each read once.
+
+use std::path::{Path, PathBuf};
+
+use crate::asset::Asset;
+use crate::base::error::{Result, ensure, error};
+use crate::builtin;
+use crate::def::import::ImportOptions;
+
+/// The files of a folder that are read.
+const EXTENSIONS: [&str; 6] = ["glb", "gltf", "fbx", "bvh", "vrm", "vrma"];
+
+/// An asset's file, or the built-in character.
+pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Asset> {
+    if path != Path::new(builtin::NAME) {
+        return Asset::load_with(path, options).map_err(|error| error.quoted());
+    }
+    let mut asset = builtin::asset();
+    crate::import::convert::convert(&mut asset, options)?;
+    Ok(asset)
+}
+
+/// The assets in a folder, by name. Hidden files are left out, as macOS puts one beside each real one.
+pub(super) fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = entries.map_err(|cause| error!(Io, "{}: cannot be read: {cause}", folder.display()))?;
+    let is_asset = |path: &PathBuf| {
+        let is_known = |own: &std::ffi::OsStr| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known));
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        path.extension().is_some_and(is_known) && !is_hidden && !path.is_dir()
+    };
+    let mut paths: Vec<PathBuf> = entries.iter().map(std::fs::DirEntry::path).filter(is_asset).collect();
+    paths.sort_by_cached_key(|path| path.file_name().map(|name| name.to_string_lossy().into_owned()));
+    ensure!(
+        !paths.is_empty(),
+        Invalid,
+        "{} has no file that ends in {}",
+        folder.display(),
+        EXTENSIONS.join(", ")
+    );
+    Ok(paths)
+}
+
+pub(super) struct ClipFile {
+    pub path: PathBuf,
+    pub import: ImportOptions,
+    pub asset: Asset,
+    /// The field that first named it.
+    pub place: String,
+}
+
+#[derive(Default)]
+pub(super) struct ClipFiles {
+    pub files: Vec<ClipFile>,
+}
+
+impl ClipFiles {
+    /// The file's index. It is read if it has not been.
+    pub fn open(
+        &mut self,
+        path: &Path,
+        import: &ImportOptions,
+        is_retargeted: bool,
+        place: &str,
+    ) -> Result<usize> {
+        let import = &ImportOptions { keeps_still_nodes: is_retargeted, ..import.clone() };
+        if let Some(known) = self.files.iter().position(|file| file.path == path && file.import == *import) {
+            return Ok(known);
+        }
+        let asset = load(path, import).map_err(|error| error.at(place))?;
+        self.files.push(ClipFile {
+            path: path.to_owned(),
+            import: import.clone(),
+            asset,
+            place: place.to_owned(),
+        });
+        Ok(self.files.len() - 1)
+    }
+}
