@@ -172,6 +172,42 @@ fn render_draws_pictures_that_move() {
 }
 
 #[test]
+fn humanoid_with_no_clips_walks_and_shows_its_parts() {
+    let folder = tempfile::tempdir().unwrap();
+    let body = throng::mannequin::asset().skeleton;
+    let nodes = body.joints().iter().enumerate().map(|(index, joint)| {
+        let children: Vec<usize> =
+            (0..53).filter(|&child| body.joints()[child].parent == Some(index)).collect();
+        serde_json::json!({"name": joint.name, "translation": joint.rest.translation, "children": children})
+    });
+    let gltf = serde_json::json!({"asset": {"version": "2.0"}, "nodes": nodes.collect::<Value>()});
+    std::fs::write(folder.path().join("body.gltf"), gltf.to_string()).unwrap();
+    let pictures = ["", "--time 0.3", "--clip run", "--set speed=0 --time 2"].map(|arguments| {
+        let arguments = format!("-o a.png --size 120x120 --characters 1 {arguments}");
+        let output = throng(folder.path(), "render", Some("body.gltf"), &arguments);
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        std::fs::read(folder.path().join("a.png")).unwrap()
+    });
+    assert_eq!(std::collections::HashSet::from(pictures).len(), 4);
+
+    let inspected = &lines(folder.path(), "inspect", Some("body.gltf"), "")[0];
+    let elbow = inspected["humanoid"]["parts"]["left_lower_arm"].as_u64().unwrap() as usize;
+    assert!(
+        inspected["joints"][elbow]["name"] == "forearm_left" && inspected["clips"] == serde_json::json!([])
+    );
+    let table = String::from_utf8(throng(folder.path(), "inspect", Some("body.gltf"), "").stdout).unwrap();
+    assert!(table.lines().any(|line| line.split_whitespace().eq([
+        "left_toes",
+        "toe_left",
+        "right_toes",
+        "toe_right"
+    ])));
+    assert!(
+        json("inspect", Some(FIGURE), "")["humanoid"]["error"].as_str().unwrap().contains("not a humanoid")
+    );
+}
+
+#[test]
 fn bake_keeps_the_poses_and_a_failed_one_keeps_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let baked = &lines(folder.path(), "bake", Some(RIG), "-o rig.throng")[0];

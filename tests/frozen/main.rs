@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
 const RUN_CHECKSUM: u64 = 0x065f_cd4f_ec36_09a3;
+const RETARGETED_HASH: u64 = 0;
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());
@@ -58,4 +59,20 @@ fn frozen_rig_compiles_and_runs_to_the_same_bits() {
         let got = [rig.pose_hash(), run(&rig, execution)];
         assert!(got == [POSE_HASH, RUN_CHECKSUM], "got {got:#018x?}");
     }
+}
+
+/// The frozen figure is no humanoid, so this is the built-in one with other legs and another rest pose.
+#[test]
+fn retargeting_and_mirroring_give_the_same_bits() {
+    let mut body = mannequin::asset();
+    let mut joints = body.skeleton.joints().to_vec();
+    for (index, joint) in joints.iter_mut().enumerate() {
+        joint.rest.translation[1] *= if joint.name.starts_with("shin") { 0.5 } else { 1.25 };
+        joint.rest.rotation[0] = (index % 23 % 5) as f32 / 64.0;
+    }
+    body.skeleton = Skeleton::new(joints).unwrap();
+    let clips = def::ClipSet::new("@mannequin").retarget(def::Retarget::Humanoid);
+    let mirrored = def::ClipDef::new("mirrored").source("combo").mirror(true);
+    let hash = def::RigDef::new().clip_set(clips).clip(mirrored).build_on(&body).unwrap().pose_hash();
+    assert!(hash == RETARGETED_HASH, "got {hash:#018x}");
 }

@@ -106,6 +106,12 @@ pub extern "C" fn throng_rig_mannequin(out: Out<*mut Rig>) -> Status {
     guard(|| out.create(|| Ok(Rig::new(throng::mannequin::rig()?))))
 }
 
+/// The built-in character's clips and graph on the humanoid in an asset's file, which is turned to face +Z.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mannequin_on(path: In<c_char>, out: Out<*mut Rig>) -> Status {
+    guard(|| out.create(|| Ok(Rig::new(throng_flat::mannequin_on(path.text("path")?.as_ref())?))))
+}
+
 /// Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_free(rig: Out<Rig>) {
@@ -152,6 +158,20 @@ pub extern "C" fn throng_rig_name(
 pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut out: Out<u32>) -> Status {
     guard(|| {
         out.place("out")?.write(rig.get("rig")?.find(list, name.text("name")?)?);
+        Ok(())
+    })
+}
+
+/// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It fails
+/// if the skeleton is no humanoid, or has no such part.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_find_part(rig: In<Rig>, part: In<c_char>, mut out: Out<u32>) -> Status {
+    guard(|| {
+        let (humanoid, part) = (rig.get("rig")?.flat.find_humanoid()?, part.text("part")?);
+        let known = || humanoid.parts().map(|(part, _)| part).collect::<Vec<_>>();
+        let joint =
+            humanoid.joint(part).ok_or_else(|| error!(UnknownName, "{part:?} is not among {:?}", known()))?;
+        out.place("out")?.write(joint as u32);
         Ok(())
     })
 }

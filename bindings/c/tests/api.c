@@ -461,13 +461,47 @@ static void edges_tell_of_themselves(void) {
     ASSERT(fired == 1);
 }
 
+static void humanoids_share_clips(void) {
+    ThrongRig *other;
+    uint32_t joint, clip;
+    double time;
+    OK(rig_find_part(rig, "left_lower_arm", &joint));
+    ASSERT(joint == find(THRONG_LIST_JOINTS, "forearm_left"));
+    FAILS(UNKNOWN_NAME, "left_hand", rig_find_part(rig, "tail", &joint));
+    OK(rig_from_text("(version: 1, extends: \"@mannequin\", clips: [(name: \"m\", source: \"walk\", mirror: true)])",
+                     ".", &other));
+    OK(rig_find(other, THRONG_LIST_CLIPS, "m", &clip));
+    OK(rig_marker(other, clip, "left", &time));
+    ASSERT(time == 0.5);
+    throng_rig_free(other);
+
+    FILE *file = fopen("body.bvh", "w");
+    fputs("HIERARCHY ROOT Hips { OFFSET 0 1 0 CHANNELS 3 Zrotation Xrotation Yrotation\n", file);
+    for (int limb = 0; limb < 4; limb++) {
+        const char *side = limb % 2 ? "Right" : "Left";
+        fprintf(file, "JOINT %s%s { OFFSET %g %g 0 CHANNELS 0\n", side, limb < 2 ? "Arm" : "UpLeg",
+                limb % 2 ? -0.2 : 0.2, limb < 2 ? 0.5 : 0.0);
+        fprintf(file, "JOINT %s%s { OFFSET 0 -0.4 0 CHANNELS 0 End Site { OFFSET 0 -0.4 0 } } }\n", side,
+                limb < 2 ? "ForeArm" : "Leg");
+    }
+    fputs("}\nMOTION\nFrames: 1\nFrame Time: 0.1\n0 0 0\n", file);
+    fclose(file);
+    OK(rig_mannequin_on("body.bvh", &other));
+    remove("body.bvh");
+    OK(rig_find(other, THRONG_LIST_CLIPS, "walk", &clip));
+    OK(rig_find_part(other, "right_lower_leg", &joint));
+    ASSERT(joint == 11);
+    throng_rig_free(other);
+    FAILS(IO, "body.bvh", rig_mannequin_on("body.bvh", &other));
+}
+
 int main(void) {
     void (*tests[])(void) = {
         rig_tells_what_it_has,      bad_calls_change_nothing,     parameters_drive_events_and_travel,
         host_plays_and_seeks,       detail_changes_what_is_posed, recipes_give_the_crowds_poses,
         snapshots_and_saves_replay, packets_carry_parameters,     packets_carry_poses_worlds_and_events,
         formats_hold_the_same_pose, sockets_follow_their_joints,  camera_and_instances_serve_a_renderer,
-        phases_are_read_and_written, edges_tell_of_themselves,
+        phases_are_read_and_written, edges_tell_of_themselves,    humanoids_share_clips,
     };
     float speeds[COUNT];
     for (int row = 0; row < COUNT; row++) speeds[row] = 0.5f * row;

@@ -15,7 +15,7 @@ pub use crowd::{Crowd, Who};
 pub use levels::Levels;
 pub use parameters::{Values, ValuesMut};
 pub use recipes::{Evaluator, Recipes};
-pub use rig::Rig;
+pub use rig::{Rig, mannequin_on};
 
 use throng::ErrorKind;
 

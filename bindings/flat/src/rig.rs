@@ -1,6 +1,7 @@
 //! A rig whose clips, masks, layers, states and nodes go by their positions in its lists.
 
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use throng::{ClipId, LayerId, MaskId, NodeId, StateId};
@@ -41,6 +42,11 @@ impl Deref for Rig {
     fn deref(&self) -> &throng::Rig {
         &self.0.rig
     }
+}
+
+/// The built-in character's clips and graph, on the humanoid in an asset's file.
+pub fn mannequin_on(body: &Path) -> throng::Result<throng::Rig> {
+    throng::mannequin::build_on(&throng::mannequin::def(), &throng::Asset::load(body)?)
 }
 
 impl Rig {

@@ -56,10 +56,11 @@ impl Rig {
         built(py, || throng::Rig::from_baked(&data))
     }
 
-    /// The built-in character.
+    /// The built-in character; or its clips and graph on the humanoid in the file `body`, turned to face +Z.
     #[staticmethod]
-    fn mannequin(py: Python) -> Result<Self> {
-        built(py, throng::mannequin::rig)
+    #[pyo3(signature = (body = None))]
+    fn mannequin(py: Python, body: Option<PathBuf>) -> Result<Self> {
+        built(py, || body.as_deref().map_or_else(throng::mannequin::rig, throng_flat::mannequin_on))
     }
 
     /// The rig as the bytes of a baked file.
@@ -89,6 +90,11 @@ impl Rig {
     #[getter]
     fn parents(&self) -> Vec<Option<usize>> {
         self.0.skeleton().joints().iter().map(|joint| joint.parent).collect()
+    }
+
+    /// The joint of each part of its body, by the part's name. It raises an error if the skeleton is no humanoid.
+    fn find_humanoid<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        Ok(pyo3::types::IntoPyDict::into_py_dict(self.0.find_humanoid()?.parts(), py)?)
     }
 
     /// The joint of each skinning matrix; empty if there is no skin.

@@ -23,7 +23,7 @@ use show::Show;
 /// Shows a crowd in a window; with --output, draws it to files instead.
 #[derive(Clone, Parser)]
 struct Arguments {
-    /// For the gallery: an asset, a rig file or a baked rig; by default the built-in character.
+    /// For the gallery or the plaza: an asset, a rig file or a baked rig; by default the built-in character.
     file: Option<PathBuf>,
     #[arg(long, value_enum, default_value = "gallery")]
     scene: Kind,
@@ -101,7 +101,8 @@ fn set(show: &mut Show, setting: &str) -> Result<()> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    ensure!(arguments.file.is_none() || arguments.scene == Kind::Gallery, "only the gallery opens a file");
+    let opens_files = matches!(arguments.scene, Kind::Gallery | Kind::Plaza);
+    ensure!(arguments.file.is_none() || opens_files, "only the gallery and the plaza open a file");
     let (mut show, dt) = (arguments.open()?, 1.0 / f32::from(arguments.fps));
     for _ in 0..u32::from(arguments.skip) * u32::from(arguments.fps) {
         show.frame(dt, arguments.aspect())?;

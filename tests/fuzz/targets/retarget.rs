@@ -1,7 +1,9 @@
-//! Clips between two assets, which an input holds on either side of a line of `=====`.
+//! Clips between two assets, which an input holds on either side of a line of `=====`; and the first, mirrored and as a
+//! humanoid.
 
 #![no_main]
 
+use throng::def::{ClipDef, Retarget, RigDef};
 use throng::{Asset, ImportOptions};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -11,5 +13,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     {
         drop(first.retarget(&second, 0, &Default::default()));
         drop(second.retarget(&first, 0, &Default::default()));
+        let mirrored = ClipDef::new("mirrored").source("#0").mirror(true);
+        let carried = ClipDef::new("jump").file("@mannequin").retarget(Retarget::Humanoid);
+        [mirrored, carried].into_iter().for_each(|clip| drop(RigDef::new().clip(clip).build_on(&first)));
     }
 });

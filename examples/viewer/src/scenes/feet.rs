@@ -1,15 +1,15 @@
 //! Measures how far planted feet slide.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Evaluator, JointSet, Matrix, Recipes, Rig, Space};
+use throng::{Evaluator, JointSet, Matrix, Recipes, Rig, Space, Task};
 
 use super::Stage;
 
 /// The walkers whose feet are measured.
 const WATCHED: usize = 200;
-/// The height under which a toe is planted; it is 0.02 m up when standing.
-const PLANTED: f32 = 0.024;
+/// A toe is planted while it is within this many metres of its height when standing.
+const PLANTED: f32 = 0.004;
 /// A toe that is down for less of its walker's way than this only brushed the ground.
 const LEAST_WALKED: f32 = 0.15;
 
@@ -24,6 +24,8 @@ pub struct Feet {
     evaluator: Evaluator,
     recipes: Recipes,
     toes: JointSet,
+    /// The toes of one who stands at the origin, at a height of 1.
+    standing: [Matrix; 2],
     feet: [Foot; 2 * WATCHED],
     /// How many plants slid by each whole percentage of the way that their walker went meanwhile.
     slides: [u32; 101],
@@ -31,10 +33,20 @@ pub struct Feet {
 
 impl Feet {
     pub fn new(rig: &Rig) -> Result<Self> {
-        let toes =
-            rig.select_joints(&[rig.skeleton().find("toe_left")?, rig.skeleton().find("toe_right")?])?;
+        let humanoid = rig.find_humanoid()?;
+        let lowest = |side: &str| {
+            let joint = ["toes", "foot", "lower_leg"]
+                .iter()
+                .find_map(|bone| humanoid.joint(&format!("{side}_{bone}")));
+            joint.context("every humanoid has legs")
+        };
+        let toes = rig.select_joints(&[lowest("left")?, lowest("right")?])?;
+        let (mut evaluator, mut recipes, mut standing) =
+            (Evaluator::new(rig), Recipes::new(rig), [Matrix::IDENTITY; 2]);
+        recipes.push(&[Task::Sample { clip: rig.find_clip("idle")?, time: 0.0, weight: 1.0 }])?;
+        evaluator.joints(&recipes, &toes, &mut standing)?;
         let feet = [Foot::default(); 2 * WATCHED];
-        Ok(Self { evaluator: Evaluator::new(rig), recipes: Recipes::new(rig), toes, feet, slides: [0; 101] })
+        Ok(Self { evaluator, recipes, toes, standing, feet, slides: [0; 101] })
     }
 
     pub fn measure(&mut self, stage: &Stage) -> Result<()> {
@@ -50,8 +62,10 @@ impl Feet {
         )?;
         for (index, foot) in self.feet.iter_mut().enumerate().take(2 * watched.len()) {
             let (toe, walker) = (Vec3::from(toes[index].translation()), stage.position(index / 2));
-            let scale = Vec3::from_slice(&toes[index].rows[0][..3]).length();
-            match (foot.plant, toe.y < PLANTED * scale) {
+            let (standing, size) =
+                (self.standing[index % 2], |toe: Matrix| Vec3::from_slice(&toe.rows[0][..3]).length());
+            let scale = size(toes[index]) / size(standing);
+            match (foot.plant, toe.y < (standing.translation()[1] + PLANTED) * scale) {
                 (None, true) => *foot = Foot { plant: Some([toe.xz(), toe.xz(), walker]), walked: 0.0 },
                 (Some([landed, _, before]), true) => {
                     *foot = Foot {

@@ -21,7 +21,7 @@ use crate::camera::Camera;
 pub enum Kind {
     /// Rows of one character, under your control.
     Gallery,
-    /// 10,000 walkers who steer to goals and avoid each other.
+    /// 10,000 walkers who steer to goals and avoid each other. They can be any humanoid.
     Plaza,
     /// 100,000 spectators and a wave.
     Stadium,
@@ -29,11 +29,11 @@ pub enum Kind {
     Battle,
 }
 
-/// Only the gallery takes a file.
+/// Only the gallery and the plaza take a file.
 pub fn open(kind: Kind, file: Option<&Path>, count: Option<usize>) -> Result<(Stage, Box<dyn Scene>)> {
     match kind {
         Kind::Gallery => gallery::open(file, count.unwrap_or(100)),
-        Kind::Plaza => plaza::open(count.unwrap_or(10_000)),
+        Kind::Plaza => plaza::open(file, count.unwrap_or(10_000)),
         Kind::Stadium => stadium::open(count.unwrap_or(100_000)),
         Kind::Battle => battle::open(count.unwrap_or(4_000)),
     }

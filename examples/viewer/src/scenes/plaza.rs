@@ -1,9 +1,11 @@
 //! Walkers who steer to goals and avoid each other. Only root motion moves them, so their feet hold the ground.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use glam::{Vec2, Vec3};
-use throng::def::{Enter, Mixer2d, ParameterDef, ParameterType, SyncMode};
-use throng::{Parameter, mannequin};
+use throng::def::{Enter, Mixer2d, ParameterDef, ParameterType, RigDef, SyncMode};
+use throng::{Asset, Joint, Parameter, Rig, Skeleton, mannequin};
 
 use super::feet::Feet;
 use super::grid::Grid;
@@ -14,8 +16,8 @@ const SQUARE_METRES_EACH: f32 = 4.5;
 const SIGHT: f32 = 4.5;
 const FORESIGHT: f32 = 2.5;
 const GAP: f32 = 0.9;
-/// The walk's speed at a pace and a height of 1.
-const WALK: f32 = 1.4;
+/// A body from a file is made this tall, in metres, whatever its units.
+const TALL: f32 = 1.8;
 /// A turn swings a planted foot round, and a change of direction drags it, so both are kept gentle: radians a
 /// second at a pace of 1, radians from straight ahead, and seconds.
 const TURNING: f32 = 0.38;
@@ -34,6 +36,8 @@ struct Walker {
 
 struct Plaza {
     side: f32,
+    /// The walk's speed at a pace and a height of 1.
+    walk: f32,
     walkers: Vec<Walker>,
     grid: Grid,
     direction: Parameter<[f32; 2]>,
@@ -44,7 +48,7 @@ struct Plaza {
     feet: Feet,
 }
 
-pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
+pub fn open(file: Option<&Path>, count: usize) -> Result<(Stage, Box<dyn Scene>)> {
     let spokes = [
         ([0.0, 1.0], "walk"),
         ([0.0, -1.0], "walk_back"),
@@ -58,11 +62,18 @@ pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
         .speed("pace")
         .enter(Enter::Random)
         .child([0.0, 0.0], "idle");
-    let rig = people()
+    let def = people()
         .parameter(ParameterDef::new("direction", ParameterType::Vec2(0.0, 1.0)).smoothing(SMOOTHING))
         .parameter(ParameterDef::new("pace", ParameterType::Float(1.0)).random([0.8, 1.1]))
-        .graph(spokes.into_iter().fold(mixer, |mixer, (place, clip)| mixer.child(place, clip)))
-        .build_on(&mannequin::asset())?;
+        .graph(spokes.into_iter().fold(mixer, |mixer, (place, clip)| mixer.child(place, clip)));
+    let rig = match file {
+        Some(file) => {
+            on_body(&def, file).with_context(|| format!("{} cannot walk the plaza", file.display()))?
+        }
+        None => def.build_on(&mannequin::asset())?,
+    };
+    let walk = rig.clip(rig.find_clip("walk")?)?;
+    let walk = walk.travel().translation[2] / walk.length() as f32;
     let mut stage = Stage::new(&rig, count)?;
     let (direction, pace) = (stage.crowd.parameter("direction")?, stage.crowd.parameter("pace")?);
     let height = stage.crowd.parameter("height")?;
@@ -82,7 +93,31 @@ pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
     stage.crowd.step(0.0)?;
     let feet = Feet::new(&rig)?;
     let grid = Grid::new(SIGHT);
-    Ok((stage, Box::new(Plaza { side, walkers, grid, direction, pace, arrivals: 0, touching: 0, feet })))
+    Ok((
+        stage,
+        Box::new(Plaza { side, walk, walkers, grid, direction, pace, arrivals: 0, touching: 0, feet }),
+    ))
+}
+
+/// The definition, on the body in an asset or a rig.
+fn on_body(def: &RigDef, file: &Path) -> Result<Rig> {
+    let mut body = if Rig::is_rig_file(file) {
+        let rig = Rig::load(file)?;
+        let mut body = Asset::new(rig.skeleton().clone());
+        (body.skins, body.meshes) = (rig.skins().to_vec(), rig.meshes().to_vec());
+        body.humanoid = rig.definition().humanoid.clone();
+        body
+    } else {
+        Asset::load(file)?
+    };
+    let scale = TALL / Stage::new(&mannequin::build_on(def, &body)?, 1)?.size;
+    let scaled = |joint: &Joint| {
+        let (mut joint, scale) = (joint.clone(), if joint.parent.is_none() { scale } else { 1.0 });
+        joint.rest.translation.iter_mut().chain(&mut joint.rest.scale).for_each(|number| *number *= scale);
+        joint
+    };
+    body.skeleton = Skeleton::new(body.skeleton.joints().iter().map(scaled).collect())?;
+    Ok(mannequin::build_on(def, &body)?)
 }
 
 fn anywhere(stage: &mut Stage, side: f32) -> Vec2 {
@@ -121,7 +156,7 @@ impl Scene for Plaza {
             let (left, forward) = own.sidestep.sin_cos();
             stage.crowd.set(stage.characters[row], self.direction, [left, forward])?;
             stage.crowd.set(stage.characters[row], self.pace, own.pace)?;
-            self.walkers[row] = Walker { velocity: ahead * WALK * own.height * own.pace, ..own };
+            self.walkers[row] = Walker { velocity: ahead * self.walk * own.height * own.pace, ..own };
         }
         Ok(())
     }
@@ -136,10 +171,24 @@ impl Scene for Plaza {
 mod tests {
     #[test]
     fn planted_feet_slide_by_under_a_tenth() {
-        let mut show = crate::show::Show::new(super::open(200).unwrap()).unwrap();
+        let mut show = crate::show::Show::new(super::open(None, 200).unwrap()).unwrap();
         (0..500).for_each(|_| show.frame(0.04, 1.5).unwrap());
         let figures = show.scene.figures();
         let most: u32 = figures.rsplit(' ').next().unwrap().trim_end_matches("%)").parse().unwrap();
         assert!((1..=10).contains(&most), "{figures}");
+    }
+
+    #[test]
+    fn body_from_a_file_walks_in_metres() {
+        let path = std::env::temp_dir().join(format!("throng-plaza-{}.ron", std::process::id()));
+        std::fs::write(&path, r#"(version: 1, asset: "@mannequin", import: (scale: 100, up: Z))"#).unwrap();
+        let opened = super::open(Some(&path), 20);
+        std::fs::remove_file(path).unwrap();
+        let mut show = crate::show::Show::new(opened.unwrap()).unwrap();
+        let (start, ahead) =
+            (show.stage.position(0), glam::Vec2::from_angle(-show.stage.worlds[0].yaw).perp());
+        (0..25).for_each(|_| show.frame(0.04, 1.5).unwrap());
+        let way = (show.stage.position(0) - start).dot(ahead);
+        assert!((0.5..2.0).contains(&way) && (1.2..2.2).contains(&show.stage.size), "{way} m");
     }
 }

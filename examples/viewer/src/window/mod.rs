@@ -69,13 +69,11 @@ fn written(path: &Path) -> Option<SystemTime> {
 impl Viewer {
     fn watch(&mut self) -> Result<()> {
         let marker_file = self.arguments.file.as_ref().and_then(|file| RigDef::load(file).ok()?.marker_file);
-        self.watched = self
-            .arguments
-            .file
-            .iter()
-            .chain(&marker_file)
-            .map(|path| (path.clone(), written(path)))
-            .collect();
+        let extended = |file: &PathBuf| RigDef::load(file).ok()?.extends;
+        let rig_files =
+            std::iter::successors(self.arguments.file.clone(), extended).take(throng::limits::EXTENDS);
+        self.watched =
+            rig_files.chain(marker_file.clone()).map(|path| (path.clone(), written(&path))).collect();
         self.timeline.open(marker_file)
     }
 
