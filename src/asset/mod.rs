@@ -66,7 +66,12 @@ impl Asset {
         self.only_moving_clip().unwrap_or(0)
     }
 
-    pub(crate) fn only_moving_clip(&self) -> Option<usize> {
+    /// Its one clip, or its one that moves.
+    pub(crate) fn only_clip(&self) -> Option<usize> {
+        if self.clips.len() == 1 { Some(0) } else { self.only_moving_clip() }
+    }
+
+    fn only_moving_clip(&self) -> Option<usize> {
         let mut moving = (0..self.clips.len()).filter(|&index| self.clips[index].moves());
         moving.next().filter(|_| moving.next().is_none())
     }

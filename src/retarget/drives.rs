@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::body::Body;
 use super::matching::plain_name;
 use super::t_pose;
-use crate::humanoid::part::{ARM, Bone, FINGERS, LEG, Part, THUMB};
+use crate::humanoid::part::{Bone, FINGERS, Part, THUMB};
 
 /// A root rests within this share of a leg's length of the floor.
 const ON_THE_FLOOR: f64 = 0.7;
@@ -39,7 +39,7 @@ pub(super) enum Reading {
     Carried,
 }
 
-/// The hips come first.
+/// Each anchor comes before what it carries.
 pub(super) fn plan(source: &Body, target: &Body) -> Vec<Drive> {
     let count = target.tree.len();
     let mut plan =
@@ -192,29 +192,28 @@ impl Plan<'_> {
         for (joint, parent) in (0..tree.len()).filter_map(|joint| Some((joint, tree.parent(joint)?))) {
             driven_above[joint] = if self.is_driven[parent] { Some(parent) } else { driven_above[parent] };
         }
-        let mut anchors = vec![None; tree.len()];
+        let (mut anchors, mut has_joint_within) = (vec![None; tree.len()], vec![false; tree.len()]);
         for drive in &mut self.drives {
             let above = driven_above[drive.joint];
-            let is_own = is_namesake[drive.joint];
             let part_above = || {
                 std::iter::successors(above, |&joint| driven_above[joint]).find(|&joint| !is_namesake[joint])
             };
-            let is_joined = !is_own && drive.anchor.is_some() && part_above() == drive.anchor;
-            drive.anchor = if is_joined { above } else { drive.anchor };
-            (drive.is_placed, anchors[drive.joint]) = (!is_joined, drive.anchor);
-        }
-        // A bone with a joint of its own within it is aimed by that one too.
-        let limbs = self.target.parts.iter().filter_map(|(part, joint)| match part {
-            Part::Limb(_, bone) if ARM[1..].contains(&bone) || LEG[1..].contains(&bone) => {
-                Some((part.parent()?, joint))
-            }
-            _ => None,
-        });
-        for (parent, _) in limbs.filter(|&(parent, joint)| anchors[joint] != self.target.parts[parent]) {
-            let bone = self.drives.iter_mut().find(|drive| Some(drive.joint) == self.target.parts[parent]);
-            if let Some(drive) = bone
-                && let Reading::Bone { joint, .. } = drive.reading
+            match drive
+                .anchor
+                .filter(|_| !is_namesake[drive.joint])
+                .filter(|&part| part_above() == Some(part))
             {
+                Some(part) => {
+                    has_joint_within[part] |= above != Some(part);
+                    drive.anchor = above;
+                }
+                None => drive.is_placed = true,
+            }
+            anchors[drive.joint] = drive.anchor;
+        }
+        for drive in self.drives.iter_mut().filter(|drive| has_joint_within[drive.joint]) {
+            // That joint aims the rest of the bone, as it does in the source.
+            if let Reading::Bone { joint, .. } = drive.reading {
                 drive.reading = Reading::Joint(joint);
             }
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::clip_list::{self, ClipList};
 use super::fetch::{self, Fetched, Fetcher};
-use super::inheritance::Inheritance;
+use super::inheritance::{Inheritance, Lender};
 use super::joint_names::Cast;
 use super::travel::Setting;
 use crate::asset::{Asset, Curve, Mesh, RawClip, Side, Skeleton, Skin, Target};
@@ -55,11 +55,10 @@ pub(super) fn compile(
     warnings.append(&mut list.warnings);
     let asset = &*with_scale_helpers(asset, &def.clips, &list)?;
 
-    let lent = |&(file, lender): &(usize, usize)| {
-        Cast::new(&list.files.files[file].asset, &inheritance.lenders[lender].humanoid)
-    };
-    let (cast, lenders) =
-        (Cast::new(asset, &def.humanoid), list.lenders.iter().map(lent).collect::<Vec<_>>());
+    let lent =
+        |(&file, lender): (&usize, &Lender)| Cast::new(&list.files.files[file].asset, &lender.humanoid);
+    let lenders: Vec<Cast> = list.lenders.iter().zip(&inheritance.lenders).map(lent).collect();
+    let cast = Cast::new(asset, &def.humanoid);
     let lenders: Vec<&Cast> = lenders.iter().collect();
     def.masks.iter_mut().for_each(|mask| cast.adopt_mask(mask, &lenders));
     let is_retargeted = def.clips.iter().any(|clip| clip.retarget.is_some());

@@ -20,6 +20,7 @@ mod joint_names;
 mod locate;
 #[cfg(feature = "rig-file")]
 mod marker_file;
+mod offers;
 #[cfg(feature = "rig-file")]
 mod origins;
 mod reflections;

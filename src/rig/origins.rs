@@ -25,7 +25,7 @@ impl Origins {
 
     pub fn trace(&self, place: &str) -> Origin {
         let ends = place.match_indices(['.', '[']).map(|(end, _)| end).chain([place.len()]);
-        let known = ends.filter_map(|end| Some((self.0.get(&place[..end])?, &place[end..]))).last();
+        let known = ends.filter_map(|end| Some((self.0.get(&place[..end])?, &place[end..]))).next_back();
         let moved =
             known.map(|(origin, rest)| Origin { place: format!("{}{rest}", origin.place), ..origin.clone() });
         moved.unwrap_or_else(|| Origin { document: None, place: place.to_owned() })

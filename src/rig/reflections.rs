@@ -59,7 +59,8 @@ fn reflection(clip: &ClipDef, original: &ClipDef) -> ClipDef {
     let travel = if has_travel { &clip } else { original };
     ClipDef {
         name: clip.name.clone(),
-        source: other.source.or(Some(other.name)),
+        // In a file of its own, a clip with no `source` may be the only one there, whatever its name.
+        source: other.source.or(other.file.is_none().then_some(other.name)),
         mirror: clip.mirror != other.mirror,
         trim: clip.trim.or(other.trim),
         close_loop: clip.close_loop.or(other.close_loop),

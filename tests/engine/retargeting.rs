@@ -126,15 +126,17 @@ fn retargeting_undoes_other_axes_of_real_files() {
             };
             copy.clips = vec![baked("own", &copy, &own.iter().map(moved).collect::<Vec<_>>(), 0.5)];
         }
-        // Kenney's clip changes the lengths of its hands.
-        let is_stretched = |joint: usize| {
-            ["HandIndex", "HandThumb"].iter().any(|word| asset.skeleton.joints()[joint].name.contains(word))
+        // Kenney's clip changes the lengths of its hands, and moves a control above its hips.
+        let is_left_out = |joint: usize| {
+            ["HandIndex", "HandThumb", "HipsCtrl"]
+                .iter()
+                .any(|word| asset.skeleton.joints()[joint].name.contains(word))
         };
         assert_same_joints(
             &original,
             &rig_of(retargeted("clip", &path).source(clip), &copy),
             100.0,
-            |joint| !is_stretched(joint),
+            |joint| !is_left_out(joint),
         );
     }
 }

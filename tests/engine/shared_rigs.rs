@@ -297,3 +297,32 @@ fn any_humanoid_gets_the_built_in_locomotion() {
     assert_eq!(Rig::load(folder.path().join("stranger.gltf")).unwrap().clips().len(), 0);
     assert_refused(mannequin::build_on(&mannequin::def(), &toy([])), ErrorKind::Invalid, &["not a humanoid"]);
 }
+
+#[test]
+fn clips_that_go_by_no_name_are_still_found() {
+    let (folder, mut one) = (folder(), mannequin::asset());
+    one.clips = vec![RawClip::new("", one.clips[2].tracks.clone())];
+    save(folder.path(), "step.gltf", gltf_of(&one));
+    let steps = r#"asset: "stranger.gltf", clips: [
+        (name: "left", file: "step.gltf", retarget: Humanoid, velocity: (1, 0, 0)), (name: "right", source: "left", mirror: true),
+    ]"#;
+    let rig = load(folder.path(), steps).unwrap();
+    assert_near(travel(&rig, "right").translation[0], -f64::from(travel(&rig, "left").translation[0]));
+    assert_eq!(rig.definition().build().unwrap().pose_hash(), rig.pose_hash());
+
+    // The old asset's unnamed first clip does not hide the new one's first, and its later ones go by number.
+    let base = save(
+        folder.path(),
+        "step.ron",
+        r#"(version: 1, asset: "step.gltf", masks: [(name: "m", joints: {"hips": 1})])"#,
+    );
+    let mut body = stranger();
+    body.clips = vec![RawClip::new("still", vec![]), ramp("nod", 3.0), ramp("", 0.0)];
+    let rig = RigDef::new().extends(base).graph("still").build_on(&body).unwrap();
+    assert_eq!(rig.clips().map(|(_, clip)| clip.length()).collect::<Vec<_>>(), [0.0]);
+    let numbered = RigDef::new().extends("@mannequin").graph("#4").build_on(&body).unwrap();
+    assert_near(numbered.clip(numbered.find_clip("#4").unwrap()).unwrap().length(), 0.7);
+    // With no graph, a set's first clip plays, and not the asset's first that moves.
+    let set = ClipSet::new(folder.path().join("step.gltf")).retarget(Retarget::Humanoid);
+    assert_eq!(clip_names(&RigDef::new().clip_set(set).build_on(&body).unwrap()), ["step"]);
+}

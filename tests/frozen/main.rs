@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
 const RUN_CHECKSUM: u64 = 0x065f_cd4f_ec36_09a3;
-const RETARGETED_HASH: u64 = 0;
+const RETARGETED_HASH: u64 = 0xd664_21c5_857d_c2c8;
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());

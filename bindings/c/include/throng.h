@@ -500,6 +500,9 @@ ThrongStatus throng_rig_from_baked(const uint8_t *bytes, size_t len, ThrongRig *
 // The built-in character.
 ThrongStatus throng_rig_mannequin(ThrongRig **out);
 
+// The built-in character's clips and graph on the humanoid in an asset's file, which is turned to face +Z.
+ThrongStatus throng_rig_mannequin_on(const char *path, ThrongRig **out);
+
 // Null does nothing.
 void throng_rig_free(ThrongRig *rig);
 
@@ -514,6 +517,12 @@ ThrongStatus throng_rig_name(const ThrongRig *rig, uint32_t list, uint32_t numbe
 
 // The number of the first thing of that name.
 ThrongStatus throng_rig_find(const ThrongRig *rig, uint32_t list, const char *name, uint32_t *out);
+
+// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It fails
+// if the skeleton is no humanoid, or has no such part.
+ThrongStatus throng_rig_find_part(const ThrongRig *rig,
+                                  const char *part,
+                                  uint32_t *out);
 
 // The floats in one pose's joints.
 ThrongStatus throng_rig_pose_len(const ThrongRig *rig, uint32_t space, size_t *out);
