@@ -1,6 +1,6 @@
 //! Finds the root motion in a clip.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::heading;
 use super::root::{Extraction, RootTrack};
@@ -10,10 +10,15 @@ use crate::base::motion::Motion;
 use crate::def::RootMotion;
 
 /// Follows `joint` along the chosen axes, and its heading if the definition asks. Height and heading
-/// count from the rest pose.
-pub(crate) fn extract(source: &Source, joint: usize, axes: [bool; 3], def: &RootMotion) -> Extraction {
+/// count from `rest`, the joint's model matrix at rest.
+pub(crate) fn extract(
+    source: &Source,
+    joint: usize,
+    rest: DAffine3,
+    axes: [bool; 3],
+    def: &RootMotion,
+) -> Extraction {
     let facing = def.facing.filter(|_| def.yaw).unwrap_or(0.0).to_radians();
-    let rest = source.skeleton.to_model(source.skeleton.rest_pose().into_iter())[joint];
     let (mut times, mut models) = (Vec::new(), Vec::new());
     for time in source.telling_times() {
         let sides = if source.jumps_at(time) { &[Side::Before, Side::After][..] } else { &[Side::After] };

@@ -41,7 +41,20 @@ pub(super) fn find(tree: &Tree, side: BodySide, limb: [Bone; 3]) -> [Option<usiz
         limbs.extend(ends.map(|&end| (cost(tree, upper, lower, end), [Some(upper), Some(lower), end])));
     }
     let best = limbs.into_iter().min_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)));
-    best.map_or([None; 3], |(_, limb)| limb.map(|bone| Some(bone?.joint)))
+    let [upper, lower, end] = best.map_or([None; 3], |(_, limb)| limb.map(|bone| Some(bone?.joint)));
+    [upper, lower, lower.zip(end).map(|(lower, end)| true_end(tree, lower, end))]
+}
+
+/// After an ankle or a wrist, SMPL and Kinect call the toes `foot` and the palm `hand`. But where a hand carries
+/// more, or is at the wrist itself, it is the wrist that is the helper.
+fn true_end(tree: &Tree, lower: usize, end: usize) -> usize {
+    let is_true_end = |&joint: &usize| {
+        let is_palm = || {
+            tree.distance(joint, end) > 0.0 && !tree.children[end].iter().any(|&child| tree.is_bone[child])
+        };
+        tree.words[joint].ends_with("ankle") || (tree.words[joint].ends_with("wrist") && is_palm())
+    };
+    tree.skeleton.line_from(lower, end).into_iter().find(is_true_end).unwrap_or(end)
 }
 
 fn candidates(tree: &Tree, side: BodySide, own: &[&str], all: [&[&'static str]; 3]) -> Vec<Candidate> {

@@ -124,8 +124,15 @@ impl Part {
         }
     }
 
+    pub fn side(self) -> Option<BodySide> {
+        match self {
+            Self::Limb(side, _) | Self::Finger(side, ..) => Some(side),
+            _ => None,
+        }
+    }
+
     pub fn is_in_trunk(self) -> bool {
-        self.index() < TRUNK.len()
+        self.side().is_none()
     }
 
     fn index(self) -> usize {

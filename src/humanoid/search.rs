@@ -147,11 +147,11 @@ impl Search<'_> {
 
     /// Whether the limbs' sides are to be exchanged.
     fn is_back_to_front(&mut self, limbs: &PartJoints, has_names: bool) -> bool {
-        let side_of = |part: Part| if let Part::Limb(side, _) = part { Some(side) } else { None };
-        let given = self
-            .given
-            .iter()
-            .find_map(|&(part, joint)| Some((side_of(part)?, side_of(limbs.part_of(joint?)?)?)));
+        let guessed_side = |joint: usize| {
+            let mut upwards = [joint].into_iter().chain(self.tree.skeleton.ancestors(joint));
+            upwards.find_map(|joint| limbs.part_of(joint)?.side())
+        };
+        let given = self.given.iter().find_map(|&(part, joint)| Some((part.side()?, guessed_side(joint?)?)));
         if let Some((given, guessed)) = given {
             return given != guessed;
         }

@@ -9,11 +9,11 @@ use crate::base::error::{Result, ensure};
 use crate::base::exact::{self, Exact, narrow};
 use crate::base::limits;
 
-/// Linear keys that are at most this many seconds apart are carried as they are. Between others, the pose is checked.
-const CLOSE_KEYS: f32 = 0.05;
-/// An interval is halved, down to this many seconds, while its middle is off by this much: in a quaternion's
-/// components, or as a share of a leg's length.
-const SHORTEST: f32 = 1.0 / 240.0;
+/// An interval of up to the first of these many seconds is kept, and one of over the second is halved, as a curve may
+/// cross its chord in the middle.
+const LINEAR_SPANS: [f32; 2] = [0.05, 0.25];
+const SPLINE_SPANS: [f32; 2] = [1.0 / 240.0, 0.05];
+/// Any other is halved if its middle is off by this much: in a quaternion's components, or as a share of a leg's length.
 const TOLERANCE: f64 = 4e-4;
 
 /// A clip on the source's skeleton, as a function of time.
@@ -56,14 +56,11 @@ impl Carrier<'_> {
             let mut ahead = vec![frame(time, Side::Before)];
             while let Some(to) = ahead.pop() {
                 let from = &frames[frames.len() - 1];
-                let span = to.time - from.time;
-                let is_doubtful = span > if clip.has_splines { SHORTEST } else { CLOSE_KEYS };
-                let middle = Some(from.time.midpoint(to.time))
-                    .filter(|&middle| is_doubtful && from.time < middle && middle < to.time);
-                match middle
-                    .map(|middle| frame(middle, Side::After))
-                    .filter(|middle| self.is_off(from, middle, &to))
-                {
+                let (span, time) = (to.time - from.time, from.time.midpoint(to.time));
+                let [trusted, longest] = if clip.has_splines { SPLINE_SPANS } else { LINEAR_SPANS };
+                let middle =
+                    (span > trusted && from.time < time && time < to.time).then(|| frame(time, Side::After));
+                match middle.filter(|middle| span > longest || self.is_off(from, middle, &to)) {
                     Some(middle) => ahead.extend([to, middle]),
                     None => frames.push(to),
                 }

@@ -7,10 +7,12 @@ use glam::DVec3;
 use super::body::Body;
 use super::matching::plain_name;
 use super::t_pose;
-use crate::humanoid::part::{Bone, FINGERS, Part, THUMB};
+use crate::humanoid::part::{ARM, BodySide, Bone, FINGERS, LEG, Part, THUMB};
 
 /// A root rests within this share of a leg's length of the floor.
 const ON_THE_FLOOR: f64 = 0.7;
+/// A point is within a bone if it is this share of the bone's length from it.
+const WITHIN_A_BONE: f64 = 0.12;
 
 /// One joint of the target.
 pub(super) struct Drive {
@@ -58,6 +60,7 @@ pub(super) fn plan(source: &Body, target: &Body) -> Vec<Drive> {
     if source.rest().is_neutral() && target.rest().is_neutral() {
         plan.add_namesakes();
     }
+    plan.add_twist_links();
     plan.add_strays();
     plan.finish()
 }
@@ -147,6 +150,32 @@ impl Plan<'_> {
             };
             if let Some(&twin) = named.get(&(Some(parent), plain_name(ours.name(joint)))) {
                 self.add(joint, Reading::Namesake { joint: twin, parent }, Some(anchor));
+            }
+        }
+    }
+
+    /// A bone that lies within a limb's bone and hangs beside it, as Biped's twist links do, rides on that one.
+    fn add_twist_links(&mut self) {
+        let (tree, rest) = (self.target.tree, self.target.rest());
+        for (side, limb) in BodySide::BOTH.into_iter().flat_map(|side| [(side, ARM), (side, LEG)]) {
+            for (bone, ends) in limb.into_iter().zip(rest.limb(side, limb).windows(2)) {
+                let bone = self.target.parts.needed(Part::Limb(side, bone));
+                let siblings = tree.parent(bone).map_or(&[][..], |parent| &tree.children[parent]);
+                let is_within = |point: DVec3| {
+                    let (way, offset) = (ends[1] - ends[0], point - ends[0]);
+                    let along = (offset.dot(way) / way.length_squared()).clamp(0.0, 1.05);
+                    offset.distance(way * along) < WITHIN_A_BONE * way.length()
+                };
+                for &joint in siblings.iter().filter(|&&joint| tree.is_bone[joint]) {
+                    let end = rest.bone_end(joint).unwrap_or(tree.at(joint));
+                    let has_left_the_start =
+                        end.distance(ends[0]) > WITHIN_A_BONE * ends[0].distance(ends[1]);
+                    let holds_parts =
+                        || self.target.parts.iter().any(|(_, part)| tree.skeleton.is_beneath(part, joint));
+                    if is_within(tree.at(joint)) && is_within(end) && has_left_the_start && !holds_parts() {
+                        self.add(joint, Reading::Carried, Some(bone));
+                    }
+                }
             }
         }
     }

@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::body::Body;
 use super::joint_tracks::JointTracks;
@@ -29,6 +29,8 @@ pub(crate) struct Mirror<'a> {
     pub reflection: DMat3,
     /// The rest pose is the symmetric one, and not a frame of some clip.
     rests_squarely: bool,
+    /// The joints that go to the other side with their offsets, as they hold a pair and are not between the two.
+    crosses: Vec<bool>,
     /// The skeleton has no symmetric pose to go by.
     pub is_doubtful: bool,
 }
@@ -51,12 +53,31 @@ impl<'a> Mirror<'a> {
             if into_own.is_finite() && into_own.inverse().is_finite() { into_own } else { reflection }
         });
         let is_doubtful = body.is_none() && shape.lopsidedness(&partners, normal) > SYMMETRIC;
-        Self { tree, into_own: into_own.collect(), partners, reflection, rests_squarely, is_doubtful }
+        let mut crosses: Vec<bool> = Vec::new();
+        for joint in 0..tree.len() {
+            let is_carried = tree.parent(joint).is_some_and(|parent| crosses[parent]);
+            crosses.push(is_carried || shape.is_beside_its_pair(joint, &partners, normal));
+        }
+        Self {
+            tree,
+            into_own: into_own.collect(),
+            partners,
+            reflection,
+            rests_squarely,
+            crosses,
+            is_doubtful,
+        }
     }
 
     /// The joint that does in the reflection what this one did.
     pub fn partner(&self, joint: usize) -> usize {
         self.partners.get(joint).copied().flatten().unwrap_or(joint)
+    }
+
+    /// The reflection of a joint's model matrix at rest, as its partner has it.
+    pub fn reflected_rest(&self, joint: usize) -> DAffine3 {
+        let (own, partner) = (self.tree.rest[joint], self.partner(joint));
+        DAffine3 { matrix3: self.reflection * own.matrix3 * self.into_own[partner].inverse(), ..own }
     }
 
     /// The bones that a clip moves, and that keep their own movement as they have no partner.
@@ -104,13 +125,10 @@ impl<'a> Mirror<'a> {
             (proper(above), proper(signs(theirs.scale) * self.into_own[joint].inverse() * signs(own.scale)));
         let mut tracks = Vec::new();
 
-        let at_rest = Track::new(
-            Target::Rotation(joint),
-            Interpolation::Step,
-            [0.0],
-            narrow(theirs.rotation.to_array()),
-        )?;
-        if let Some(track) = rotation.or((!self.rests_squarely).then_some(&at_rest)) {
+        let still = |target, value: &[f32]| Track::new(target, Interpolation::Step, [0.0], value);
+        let rest_rotation = still(Target::Rotation(joint), &narrow(theirs.rotation.to_array()))?;
+        let rest_translation = still(Target::Translation(joint), &narrow(theirs.translation.to_array()))?;
+        if let Some(track) = rotation.or((!self.rests_squarely).then_some(&rest_rotation)) {
             let mut track = track.on(Target::Rotation(joint));
             track.change_values(|q| {
                 q.copy_from_slice(&narrow((before * glam::Quat::from_slice(q).as_dquat() * after).to_array()))
@@ -125,10 +143,11 @@ impl<'a> Mirror<'a> {
             track.shift_values(&narrow(shift.to_array()));
             tracks.push(track);
         };
-        if let Some(track) = translation {
+        if let Some(track) = translation.or(self.crosses[joint].then_some(&rest_translation)) {
             // Each bone keeps its own length, and the plane need not be at the origin.
+            let keeps_its_offset = self.rests_squarely && !self.crosses[joint];
             let shift =
-                if self.rests_squarely { own.translation - above * theirs.translation } else { DVec3::ZERO };
+                if keeps_its_offset { own.translation - above * theirs.translation } else { DVec3::ZERO };
             add(track, Target::Translation(joint), above, shift);
         }
         if let Some(track) = scale {

@@ -121,6 +121,14 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// Whether a joint holds two partners and is not half way between them, as Unreal's `ik_hand_gun` is at one hand.
+    pub fn is_beside_its_pair(&self, joint: usize, partners: &[Option<usize>], normal: DVec3) -> bool {
+        let across = |other: usize| (self.places[other] - self.places[joint]).dot(normal);
+        let pairs = self.tree.children[joint].iter().filter_map(|&child| Some((child, partners[child]?)));
+        let mut pairs = pairs.filter(|&(child, other)| partners[joint] == Some(joint) && child != other);
+        pairs.any(|(a, b)| (across(a) + across(b)).abs() > 0.5 * (across(a) - across(b)).abs())
+    }
+
     /// The most that a bone points away from its partner's reflection, in radians.
     pub fn lopsidedness(&self, partners: &[Option<usize>], normal: DVec3) -> f64 {
         let bone = |joint: usize| Some(self.places[joint] - self.places[self.tree.parent(joint)?]);

@@ -15,7 +15,9 @@ use crate::humanoid::posture::{Posture, angle, frame};
 
 /// A limb that is bent by less than the first of these, in radians, shows nothing of its hinge; by the second, all.
 const TELLING_BEND: [f64; 2] = [0.2, 0.45];
-/// In a neutral pose, a hinge that is farther than this from the usual one is a joint bent sideways or backwards.
+/// The same where nothing else tells how the limb is rolled.
+const TELLING_BEND_IN_MOTION: [f64; 2] = [0.05, 0.2];
+/// In a neutral pose or a slight bend, a hinge that is this far from the usual one is a joint bent the wrong way.
 const ODD_HINGE: f64 = 1.2;
 /// A lone thumb says where the palm faces only if the usual guess is this far out, as thumbs rest at any angle.
 const ODD_THUMB: f64 = 1.1;
@@ -136,9 +138,9 @@ impl Measure<'_> {
         let along = direction(upper_part).unwrap_or(DVec3::NEG_Y);
         let [start, middle, end] = self.pose.limb(side, limb);
         let (upper, bend) = (aimed(body, along, middle - start), (middle - start).cross(end - middle));
-        let [least, most] = TELLING_BEND;
-        let is_odd = self.is_neutral() && angle(upper * hinge, bend) > ODD_HINGE;
+        let [least, most] = if self.is_neutral() { TELLING_BEND } else { TELLING_BEND_IN_MOTION };
         let sine = bend.length() / (start.distance(middle) * middle.distance(end));
+        let is_odd = (self.is_neutral() || sine < most) && angle(upper * hinge, bend) > ODD_HINGE;
         let share = if is_odd { 0.0 } else { ((sine - least) / (most - least)).clamp(0.0, 1.0) };
         let upper = rolled(upper, along, hinge, bend, share);
         let (lower, weight) = (aimed(upper, along, end - middle), FAINT + share * share * sine);

@@ -7,14 +7,15 @@ use super::clip_list::{self, ClipList};
 use super::fetch::{self, Fetched, Fetcher};
 use super::inheritance::{Inheritance, Lender};
 use super::joint_names::Cast;
+use super::references::References;
 use super::travel::Setting;
-use crate::asset::{Asset, Curve, Mesh, RawClip, Side, Skeleton, Skin, Target};
+use crate::asset::{Asset, Curve, Mesh, RawClip, Skeleton, Skin, Target};
 use crate::base::error::{At, Error, Result, ensure, error};
+use crate::base::limits;
 use crate::base::warning::Warning;
-use crate::base::{limits, names};
 use crate::clip::keys::Keys;
 use crate::clip::{self, ExactPose, Layout, RootTrack, Source};
-use crate::def::{ClipDef, Reference, RigDef};
+use crate::def::{ClipDef, RigDef};
 use crate::humanoid::tree::Tree;
 use crate::retarget::{self, Body, Mirror};
 
@@ -62,7 +63,8 @@ pub(super) fn compile(
     let lenders: Vec<&Cast> = lenders.iter().collect();
     def.masks.iter_mut().for_each(|mask| cast.adopt_mask(mask, &lenders));
     let is_retargeted = def.clips.iter().any(|clip| clip.retarget.is_some());
-    let is_mirrored = def.clips.iter().any(|clip| clip.mirror && clip.retarget.is_none());
+    let is_mirrored =
+        def.clips.iter().any(|clip| clip.mirror && (clip.retarget.is_none() || clip.additive.is_some()));
     if is_retargeted || !def.humanoid.is_empty() {
         let at_asset = |error: Error| if error.place().is_empty() { error.at("asset") } else { error };
         warnings.extend(
@@ -133,19 +135,10 @@ fn compile_clips(
         sources.push(source);
         roots.push(root);
     }
-    for (index, clip) in clips.iter().enumerate() {
-        sources[index].reference = match (&clip.additive, &fetched[index].retargeted) {
-            (None, _) => None,
-            (Some(Reference::Rest), None) => Some(rest.clone()),
-            (Some(Reference::Rest), Some(own)) => {
-                Some(ExactPose { joints: own.rest.clone(), ..rest.clone() })
-            }
-            (Some(Reference::FirstFrame), _) => Some(sources[index].whole_pose(0.0, Side::After)),
-            (Some(Reference::Clip(name, time)), _) => Some(
-                reference(name, *time, &sources, asset, &curves)
-                    .at(format_args!("clips[{index}].additive"))?,
-            ),
-        };
+    for (index, (clip, fetched)) in clips.iter().zip(fetched).enumerate() {
+        let poses = References { sources: &sources, asset, curves: &curves, mirror: fetcher.mirror };
+        let reference = poses.of(index, clip, fetched).at(format_args!("clips[{index}].additive"))?;
+        sources[index].reference = reference;
     }
     let compiled = clip::compile(&sources, &rest, asset, tolerance)?;
     let (keys, errors): (Vec<Keys>, Vec<f64>) = compiled.clips.into_iter().unzip();
@@ -182,33 +175,4 @@ fn gather_curves<'a>(asset: &'a Asset, clips: impl Iterator<Item = &'a RawClip>)
         Some(curve) => Err(error!(Invalid, "the default of curve {:?} is not finite", curve.name)),
         None => Ok(curves),
     }
-}
-
-fn reference(
-    name: &str,
-    time: f64,
-    sources: &[Source],
-    asset: &Asset,
-    curves: &[Curve],
-) -> Result<ExactPose> {
-    let other;
-    let source = match (sources.iter().find(|source| source.name == name), asset.find_clip(name)) {
-        (Some(source), _) => source,
-        (None, Ok(index)) => {
-            other = Source::new(&asset.clips[index], &asset.skeleton, curves)?;
-            &other
-        }
-        (None, Err(_)) => {
-            let known =
-                sources.iter().map(|source| source.name).chain(asset.clips.iter().map(|clip| &*clip.name));
-            return Err(names::unknown("clip", name, known));
-        }
-    };
-    let length = f64::from(source.length);
-    ensure!(
-        (0.0..=length + 1e-3).contains(&time),
-        Invalid,
-        "{time} s is outside {name:?}, which lasts {length} s"
-    );
-    Ok(source.whole_pose(time as f32, Side::After))
 }

@@ -8,7 +8,7 @@ use super::joint_names::Cast;
 use super::offers::Offers;
 use super::reflections::{derive_reflections, played_tracks};
 use crate::asset::{Asset, RawClip};
-use crate::base::error::{At, Result, ensure};
+use crate::base::error::{At, Error, ErrorKind, Result, ensure};
 use crate::base::warning::Warning;
 use crate::base::{limits, names};
 use crate::def::import::ImportOptions;
@@ -52,6 +52,7 @@ pub(super) fn complete(def: &mut RigDef, asset: &Asset, inheritance: &Inheritanc
     }
     wanted.add_clips(def, asset, &offers, from_sets)?;
 
+    let written_names: HashSet<String> = def.clips[..written].iter().map(|clip| clip.name.clone()).collect();
     let mut is_same_body = HashMap::new();
     for (index, clip) in def.clips.iter_mut().enumerate() {
         let name = originals.get(&index).unwrap_or(&clip.name).clone();
@@ -59,9 +60,17 @@ pub(super) fn complete(def: &mut RigDef, asset: &Asset, inheritance: &Inheritanc
         let is_inherited = inheritance.clips.contains(&name) || offer.is_some_and(|offer| offer.is_inherited);
         let place =
             offer.filter(|_| index >= written).map_or(format!("clips[{index}]"), |offer| offer.place.clone());
+        let is_of_another =
+            clip.source.as_ref().is_some_and(|source| *source != name && written_names.contains(source));
+        let hint = |error: Error| match error.kind() {
+            ErrorKind::UnknownName if is_of_another => {
+                error.about("only with `mirror` can it be another of the rig's clips")
+            }
+            _ => error,
+        };
         let (file, number) = match clip.file {
             Some(_) => find_in_file(clip, &name, &def.import, &place, &mut list.files)?,
-            None => find_by_name(clip, asset, &offers).at(&place)?,
+            None => find_by_name(clip, asset, &offers).map_err(hint).at(&place)?,
         };
         if clip.mirror || originals.contains_key(&index) {
             // When it is compiled again, its `source` must not be taken for another clip of the rig.

@@ -159,7 +159,7 @@ fn read_bases(def: &RigDef, path: Option<&Path>) -> Result<Vec<(RigDef, Option<A
             ensure!(
                 path.extension().is_some_and(is_text),
                 Invalid,
-                "{name} is no rig file in RON or JSON, so it cannot be extended"
+                "{name} is neither a rig file in RON or JSON nor `@mannequin`, so it cannot be extended"
             );
             Document::read(&path).map_err(|error| error.quoted())
         };

@@ -1,6 +1,6 @@
 //! Finds the joint that a definition means: by its name, by its part's, or by its name on another body.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use crate::asset::{Asset, RawClip};
@@ -111,6 +111,29 @@ impl<'a> Cast<'a> {
                     let known = weights.entry(skeleton.unique_name(joint)).or_insert(weight);
                     *known = known.max(weight);
                 }
+            }
+        }
+        self.follow_anatomy(&mut mask.subtrees);
+    }
+
+    /// Gives each part that does not hang where it would in a body the weight that it would have there. Biped's thighs
+    /// hang from its spine, and Rigify's arms from no part at all.
+    fn follow_anatomy(&self, subtrees: &mut BTreeMap<String, f64>) {
+        let (skeleton, Ok(Humanoid { parts, .. })) = (&self.asset.skeleton, self.humanoid()) else { return };
+        let mut given: HashMap<usize, f64> =
+            subtrees.iter().filter_map(|(name, &weight)| Some((skeleton.find(name).ok()?, weight))).collect();
+        for (part, joint) in parts.iter() {
+            let Some(parent) = part.parent().map(|parent| parts.at_or_above(parent)) else { continue };
+            let weight = |joint: usize| {
+                let mut upwards = [joint].into_iter().chain(skeleton.ancestors(joint));
+                upwards.find_map(|joint| given.get(&joint).copied()).unwrap_or(0.0)
+            };
+            let is_elsewhere =
+                skeleton.ancestors(joint).find(|&above| parts.part_of(above).is_some()) != Some(parent);
+            let wanted = weight(parent);
+            if is_elsewhere && !given.contains_key(&joint) && weight(joint) != wanted {
+                given.insert(joint, wanted);
+                subtrees.insert(skeleton.unique_name(joint), wanted);
             }
         }
     }

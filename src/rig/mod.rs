@@ -23,6 +23,7 @@ mod marker_file;
 mod offers;
 #[cfg(feature = "rig-file")]
 mod origins;
+mod references;
 mod reflections;
 #[cfg(feature = "rig-file")]
 mod short_forms;

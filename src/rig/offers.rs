@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::clip_files::{self, ClipFiles};
 use super::inheritance::Lender;
+use super::joint_names::Cast;
 use crate::asset::Asset;
 use crate::base::error::{At, Result, ensure};
 use crate::base::limits;
@@ -41,7 +42,8 @@ impl Offers {
         self.offers.iter().map(|offer| offer.clip.name.as_str())
     }
 
-    /// Warns of those that take the place of earlier ones. `import` is for a set that has none of its own.
+    /// Warns of files that it leaves out, and of clips that take the place of earlier ones.
+    /// `import` is for a set that has none of its own.
     pub fn add_set(
         &mut self,
         set: &ClipSet,
@@ -49,7 +51,7 @@ impl Offers {
         import: &ImportOptions,
         is_inherited: bool,
         files: &mut ClipFiles,
-    ) -> Result<Option<Warning>> {
+    ) -> Result<Vec<Warning>> {
         let (import, file_place) = (set.import.as_ref().unwrap_or(import), format!("{place}.file"));
         let (is_folder, before, mut hidden) = (set.file.is_dir(), self.offers.len(), Vec::new());
         let paths = if is_folder {
@@ -57,10 +59,20 @@ impl Offers {
         } else {
             vec![set.file.clone()]
         };
+        let mut causes = Vec::new();
         for path in paths {
             let file = files.open(&path, import, set.retarget.is_some(), &file_place)?;
+            let asset = &files.files[file].asset;
+            if is_folder
+                && set.retarget.is_some()
+                && !asset.clips.is_empty()
+                && let Err(error) = Cast::new(asset, &set.humanoid).humanoid()
+            {
+                causes.push(format!("{} was left out: {error}", path.display()));
+                continue;
+            }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            for (number, name) in names_in_set(&files.files[file].asset, &stem, is_folder) {
+            for (number, name) in names_in_set(asset, &stem, is_folder) {
                 let name = format!("{}{name}", set.prefix.as_deref().unwrap_or_default());
                 let clip = ClipDef::new(&name).file(&path).import(import.clone());
                 let clip = ClipDef {
@@ -72,12 +84,15 @@ impl Offers {
             }
             ensure!(self.by_name.len() <= limits::CLIPS, Limit, at place, "the limit is {} clips", limits::CLIPS);
         }
-        ensure!(self.offers.len() > before, Invalid, at file_place, "{} has no clips", set.file.display());
-        let names = retarget::list(hidden.iter().map(String::as_str).collect());
-        let cause = format!(
-            "these take the place of earlier clips of the same names: {names}; a `prefix` keeps both"
-        );
-        Ok((!hidden.is_empty()).then(|| Warning::at(place, &cause)))
+        let why = causes.first().map_or(String::new(), |cause| format!("; {cause}"));
+        ensure!(self.offers.len() > before, Invalid, at file_place, "{} has no clips{why}", set.file.display());
+        if !hidden.is_empty() {
+            let names = retarget::list(hidden.iter().map(String::as_str).collect());
+            let advice = "to keep both, rename a file or give a set a `prefix`";
+            causes
+                .push(format!("these take the place of earlier clips of the same names: {names}; {advice}"));
+        }
+        Ok(causes.iter().map(|cause| Warning::at(place, cause)).collect())
     }
 
     /// Offers a lender's clips by those of their names and numbers that mean nothing yet. Returns its file.

@@ -296,3 +296,47 @@ fn huge_skeletons_are_searched_to_the_end() {
         assert_eq!(rig_of(ClipDef::new("turn").mirror(true), &asset).clips().len(), 1);
     }
 }
+
+/// SMPL and Kinect have an `ankle` before the `foot`, which is their toes, and a `wrist` before the palm.
+#[test]
+fn ankle_and_wrist_come_before_foot_and_hand() {
+    let mut joints = joints_of(&mannequin::asset());
+    for (name, ..) in &mut joints {
+        *name = name
+            .replace("foot", "ankle")
+            .replace("toe", "foot")
+            .replace("hand", "wrist")
+            .replace("middle_3", "hand");
+    }
+    let humanoid = body(&joints).find_humanoid().unwrap();
+    let found = ["left_foot", "left_toes", "left_hand"].map(|part| humanoid.joint(part));
+    assert_eq!((found, humanoid.warnings()), ([Some(9), Some(10), Some(14)], &[][..]));
+
+    // A correction anywhere in a limb settles which side is which.
+    let swapped = body(&renamed((CONVENTIONS[3].0, ["r", "l"])));
+    let rig = RigDef::new().humanoid(given(&[("left_toes", "ball_l")])).build_on(&swapped).unwrap();
+    assert_eq!(rig.find_humanoid().unwrap().joint("left_upper_leg"), swapped.skeleton.find("thigh_l").ok());
+}
+
+/// Biped hangs its thighs from the spine, and its twist links beside the bones that they are in.
+#[test]
+fn parts_that_hang_elsewhere_move_and_are_masked_as_in_a_body() {
+    let mut joints = renamed(CONVENTIONS[7]);
+    (joints[7].1, joints[30].1) = (Some(2), Some(2));
+    let [start, middle] =
+        [0.0, 0.5].map(|share| Mat4::from_translation(at(joints[12].2).lerp(at(joints[13].2), share)));
+    joints.extend([
+        ("Bip01 LUpArmTwist".into(), Some(11), start),
+        ("Bip01 LUpArmTwist1".into(), Some(53), middle),
+    ]);
+    let rig = mannequin::build_on(&mannequin::def(), &body(&joints)).unwrap();
+    for pose in poses(&rig, "combo", 12) {
+        assert!(at(pose[54]).distance(at(pose[12]).midpoint(at(pose[13]))) < 2e-3);
+    }
+    let [mut waving, mut idle] = [(); 2].map(|()| Solo::of(rig.clone()));
+    [&mut waving, &mut idle].into_iter().for_each(|solo| _ = solo.set("speed", 4.0_f32).step(2.0));
+    waving.fire("wave").step(0.7);
+    idle.step(0.7);
+    assert_eq!(waving.joint(8), idle.joint(8));
+    assert_ne!(waving.joint(36), idle.joint(36));
+}

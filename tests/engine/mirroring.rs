@@ -172,3 +172,45 @@ fn reflections_in_a_ring_are_refused() {
     let ring = RigDef::new().clip(of("a", "b")).clip(of("b", "a")).build_on(&mannequin::asset());
     assert_refused(ring, ErrorKind::Invalid, &["clips[0].source", "in a ring"]);
 }
+
+#[test]
+fn delta_is_from_the_reflected_reference() {
+    let delta = ClipDef::new("own").source("wave").additive(Reference::Clip("combo".into(), 0.25));
+    for delta in [delta.clone(), delta.file(MANNEQUIN).retarget(Retarget::Humanoid)] {
+        let [own, mirrored] = ["own", "mirrored"].map(|clip| {
+            let def = both(delta.clone()).graph(Node::Empty).layer(Layer::new("delta", clip).additive(true));
+            Solo::new(&def, &mannequin::asset()).step(0.6).pose(Space::Model).matrices(0).to_vec()
+        });
+        for (left, right) in [(14, 37), (37, 14), (9, 32)] {
+            let [own, mirrored] = [own[left], mirrored[right]].map(|joint| Vec3::from(joint.translation()));
+            assert!(own.reflect(Vec3::X).distance(mirrored) < 2e-3);
+        }
+    }
+}
+
+/// Unreal's `ik_hand_gun` rests at the right hand, and holds a control for each.
+#[test]
+fn joint_beside_its_pair_changes_sides() {
+    let mut joints = joints_of(&with_arms_out(90.0));
+    let (left, right) = (joints[14].2, joints[37].2);
+    joints.extend([
+        ("gun".into(), Some(0), right),
+        ("ik_left".into(), Some(53), left),
+        ("ik_right".into(), Some(53), right),
+    ]);
+    let mut asset = body(&joints);
+    let turn = [Quat::IDENTITY, Quat::from_rotation_y(1.0)].map(<[f32; 4]>::from);
+    asset.clips =
+        vec![RawClip::new("own", vec![track(Target::Rotation(53), &[0.0, 1.0], turn.as_flattened())])];
+    let partners: Vec<_> = [None; 53].into_iter().chain([53, 55, 54].map(Some)).collect();
+    assert!(gap(&both(ClipDef::new("own")).build_on(&asset).unwrap(), &partners, Vec3::X) < 1e-3);
+}
+
+#[test]
+fn captured_turn_is_reflected_exactly() {
+    let Some(path) = real("bvh/accad_Male1_C11_RunTurnLeft90.bvh") else { return };
+    let turn = retargeted("own", path).root_motion(RootMotion::new("Hips").yaw(true));
+    let rig = both(turn).build_on(&mannequin::asset()).unwrap();
+    let [own, mirrored] = ["own", "mirrored"].map(|clip| Vec3::from(travel(&rig, clip).translation));
+    assert!(degrees(own.reflect(Vec3::X), mirrored) < 0.2 && own.x > 2.0, "{own} and {mirrored}");
+}

@@ -465,3 +465,59 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn swimmer_is_not_stood_up() {
+    let (folder, face_down) =
+        (tempfile::tempdir().unwrap(), Quat::from_rotation_x(std::f32::consts::FRAC_PI_2));
+    // Its file rests in its first frame.
+    let mut swimmer = bent(&with_arms_out(90.0), "hips", face_down);
+    let kicking = rest_pose(&bent(&swimmer, "thigh_left", Quat::from_rotation_x(0.3)).skeleton);
+    swimmer.clips = vec![baked("swim", &swimmer, &[rest_pose(&swimmer.skeleton), kicking], 1.0)];
+    let file = save(folder.path(), "swim.gltf", gltf_of(&swimmer));
+    let figure = Figure::new(rig_of(retargeted("swim", file), &stick_figure(0.84, 3)));
+    let pose = &poses(&figure.rig, "swim", 2)[0];
+    assert!(
+        degrees(figure.bone(pose, "hips", "head").unwrap(), Vec3::Z) < 2.0
+            && figure.rig.warnings().is_empty()
+    );
+    assert!((0.75..1.0).contains(&figure.place(pose, "hips").unwrap().y));
+
+    let figure = Figure::new(rig_of(retargeted("idle", MANNEQUIN), &swimmer));
+    assert!(degrees(figure.bone(&poses(&figure.rig, "idle", 2)[0], "hips", "head").unwrap(), Vec3::Y) < 5.0);
+}
+
+#[test]
+fn sparse_steps_and_splines_are_followed() {
+    let (folder, mut source) = (tempfile::tempdir().unwrap(), stick_figure(1.0, 5));
+    let turns =
+        [Quat::IDENTITY, Quat::from_euler(glam::EulerRot::YXZ, 0.9, 0.3, 0.0), Quat::from_rotation_z(0.4)];
+    let turning =
+        |joint| track(Target::Rotation(joint), &[0.0, 1.0, 2.5], turns.map(<[f32; 4]>::from).as_flattened());
+    source.clips = vec![RawClip::new("clip", [1, 3, 5, 8].map(turning).into())];
+    for interpolation in ["LINEAR", "STEP", "CUBICSPLINE"] {
+        let mut written = source.clone();
+        if interpolation == "CUBICSPLINE" {
+            let keys = turns.map(|turn| [[0.1, 0.0, 0.2, 0.0], turn.into(), [0.1, 0.0, 0.2, 0.0]]);
+            let values = keys.as_flattened().as_flattened();
+            let spline = |joint| {
+                Track::new(Target::Rotation(joint), Interpolation::CubicSpline, [0.0, 1.0, 2.5], values)
+            };
+            written.clips[0].tracks = [1, 3, 5, 8].map(|joint| spline(joint).unwrap()).into();
+        }
+        let mut gltf = gltf_of(&written);
+        let samplers = gltf["animations"][0]["samplers"].as_array_mut().unwrap();
+        samplers.iter_mut().for_each(|sampler| sampler["interpolation"] = interpolation.into());
+        let file = save(folder.path(), "clip.gltf", gltf);
+        let own = RigDef::new().asset(&file).build().unwrap();
+        let carried = Figure::new(rig_of(retargeted("clip", &file), &stick_figure(0.8, 2)));
+        let [elbow, hand] = ["LeftForeArm", "LeftHand"].map(|name| own.skeleton().find(name).unwrap());
+        for (theirs, ours) in poses(&own, "clip", 60).iter().zip(poses(&carried.rig, "clip", 60)) {
+            let gap = degrees(
+                at(theirs[hand]) - at(theirs[elbow]),
+                carried.bone(&ours, "left_lower_arm", "left_hand").unwrap(),
+            );
+            assert!(gap < 0.5, "{interpolation}: {gap} degrees");
+        }
+    }
+}

@@ -272,6 +272,15 @@ fn rig_takes_every_clip_of_a_file_or_a_folder() {
         ErrorKind::Invalid,
         &["has no clips"],
     );
+    save(folder.path(), "takes/door.gltf", gltf_of(&toy([ramp("open", 1.0)])));
+    let with_door = load(folder.path(), &format!("{set}]")).unwrap();
+    assert!(with_door.clips().len() == 4 && with_door.warnings()[0].contains("door.gltf was left out"));
+    let unmirrored = r#"], clips: [(name: "a", source: "Walking"), (name: "b", source: "a")]"#;
+    assert_refused(
+        load(folder.path(), &format!("{set}{unmirrored}")),
+        ErrorKind::UnknownName,
+        &["only with `mirror`"],
+    );
     save(folder.path(), "takes/broken.glb", "glTF");
     assert_refused(
         load(folder.path(), &format!("{set}]")),
