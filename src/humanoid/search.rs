@@ -152,10 +152,14 @@ impl Search<'_> {
             upwards.find_map(|joint| limbs.part_of(joint)?.side())
         };
         let given = self.given.iter().find_map(|&(part, joint)| Some((part.side()?, guessed_side(joint?)?)));
+        let (neutral, rest) = (Posture::neutral(self.tree, limbs), Posture::at_rest(self.tree, limbs));
         if let Some((given, guessed)) = given {
+            if given != guessed && neutral.is_some_and(|neutral| neutral.forwardness() > CLEARLY_BACKWARDS) {
+                self.doubts
+                    .push("a part is given on its other side, so it now faces away from its toes".to_owned());
+            }
             return given != guessed;
         }
-        let (neutral, rest) = (Posture::neutral(self.tree, limbs), Posture::at_rest(self.tree, limbs));
         if !has_names {
             let by_custom = FACING_BY_CUSTOM * (rest.trunk() * DVec3::Z).z;
             return neutral.unwrap_or(rest).forwardness() + by_custom < 0.0;

@@ -8,7 +8,8 @@ use crate::base::exact::{self, Exact};
 
 /// With this many joints named `DEF-`, a skeleton is Rigify's, and its other joints are controls.
 const LEAST_DEFORMING: usize = 8;
-/// A bind pose is the skeleton's if nearly all its bones leave their parents within this cosine of where they do at rest.
+/// A bind pose is the skeleton's if nearly all its bones leave their parents within this cosine of where they do at
+/// rest.
 const SAME_OFFSET: f64 = 0.95;
 
 /// The vertices that a joint moves itself.

@@ -13,7 +13,8 @@ use crate::base::limits;
 /// cross its chord in the middle.
 const LINEAR_SPANS: [f32; 2] = [0.05, 0.25];
 const SPLINE_SPANS: [f32; 2] = [1.0 / 240.0, 0.05];
-/// Any other is halved if its middle is off by this much: in a quaternion's components, or as a share of a leg's length.
+/// Any other is halved if its middle is off by this much: in a quaternion's components, or as a share of a leg's
+/// length.
 const TOLERANCE: f64 = 4e-4;
 
 /// A clip on the source's skeleton, as a function of time.

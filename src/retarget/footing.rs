@@ -174,8 +174,8 @@ impl Footwork {
     }
 }
 
-/// How far the target's planted feet carry it, against the source's and the ratio of their legs. A large foot that rolls
-/// from heel to toe adds to a short leg's stride. The poses are `seconds` apart.
+/// How far the target's planted feet carry it, against the source's and the ratio of their legs. A large foot that
+/// rolls from heel to toe adds to a short leg's stride. The poses are `seconds` apart.
 fn stride(poses: &[Feet], seconds: f64) -> f64 {
     let (mut together, mut alone) = (0.0, 0.0);
     for (before, after) in poses.iter().zip(&poses[1..]) {

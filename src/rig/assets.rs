@@ -35,8 +35,8 @@ pub(super) struct CompiledAssets {
     pub warnings: Vec<Warning>,
 }
 
-/// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers, and its masks
-/// name the asset's own joints. Returns too the names of all the clips that it could have had.
+/// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers, and its
+/// masks name the asset's own joints. Returns too the names of all the clips that it could have had.
 pub(super) fn compile(
     def: &mut RigDef,
     asset: &Asset,

@@ -76,6 +76,8 @@ pub(super) fn complete(def: &mut RigDef, asset: &Asset, inheritance: &Inheritanc
             // When it is compiled again, its `source` must not be taken for another clip of the rig.
             clip.source = Some(format!("#{number}"));
         }
+        let is_paired_twice = clip.retarget.is_some() && !clip.joint_names.is_empty();
+        ensure!(!is_paired_twice, Invalid, at place, "with `retarget`, name the parts in `humanoid`, and not `joint_names`");
         if let (Some(file), true, None) = (file, is_inherited, clip.retarget) {
             // What is no humanoid's can only be copied.
             let other = &list.files.files[file].asset;
@@ -83,7 +85,10 @@ pub(super) fn complete(def: &mut RigDef, asset: &Asset, inheritance: &Inheritanc
                 retarget::has_same_bones(asset, other, &clip.joint_names)
                     || Cast::new(other, &clip.humanoid).humanoid().is_err()
             });
-            clip.retarget = (!is_copied).then_some(Retarget::Humanoid);
+            if !is_copied {
+                clip.retarget = Some(Retarget::Humanoid);
+                clip.joint_names.clear();
+            }
         }
         list.takes.push(Take { file, clip: number, place });
     }

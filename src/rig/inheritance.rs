@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use crate::def::import::ImportOptions;
 
-/// The asset of a rig that is extended. It lends the clips that the new asset lacks, and the meaning of its joints' names.
+/// The asset of a rig that is extended. It lends the clips that the new asset lacks, and the meaning of its joints'
+/// names.
 #[derive(Clone)]
 pub(crate) struct Lender {
     pub path: PathBuf,

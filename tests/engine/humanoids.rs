@@ -207,6 +207,15 @@ fn parts_can_be_corrected_or_all_given() {
     let gaps = wanted.into_iter().zip(poses(&rig, "combo", 16).concat()).map(|(a, b)| at(a).distance(at(b)));
     assert_eq!(gaps.enumerate().find(|(_, gap)| *gap > 3e-3), None);
 
+    let slip = RigDef::new().humanoid(given(&[("left_hand", "hand_right")])).build_on(&mannequin::asset());
+    assert!(slip.unwrap().warnings()[0].contains("faces away from its toes"));
+    let paired = retargeted("walk", MANNEQUIN).joint_names(given(&[("neck", "head")]));
+    assert_refused(
+        RigDef::new().clip(paired).build_on(&mannequin::asset()),
+        ErrorKind::Invalid,
+        &["`humanoid`"],
+    );
+
     let refused = |parts: &[(&str, &str)], kind, words: &[&str]| {
         assert_refused(RigDef::new().humanoid(given(parts)).build_on(&mannequin::asset()), kind, words);
     };

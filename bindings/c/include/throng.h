@@ -518,11 +518,9 @@ ThrongStatus throng_rig_name(const ThrongRig *rig, uint32_t list, uint32_t numbe
 // The number of the first thing of that name.
 ThrongStatus throng_rig_find(const ThrongRig *rig, uint32_t list, const char *name, uint32_t *out);
 
-// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It fails
-// if the skeleton is no humanoid, or has no such part.
-ThrongStatus throng_rig_find_part(const ThrongRig *rig,
-                                  const char *part,
-                                  uint32_t *out);
+// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It
+// fails if the skeleton is no humanoid, or has no such part.
+ThrongStatus throng_rig_find_part(const ThrongRig *rig, const char *part, uint32_t *out);
 
 // The floats in one pose's joints.
 ThrongStatus throng_rig_pose_len(const ThrongRig *rig, uint32_t space, size_t *out);

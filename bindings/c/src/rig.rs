@@ -162,8 +162,8 @@ pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut
     })
 }
 
-/// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It fails
-/// if the skeleton is no humanoid, or has no such part.
+/// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It
+/// fails if the skeleton is no humanoid, or has no such part.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_find_part(rig: In<Rig>, part: In<c_char>, mut out: Out<u32>) -> Status {
     guard(|| {

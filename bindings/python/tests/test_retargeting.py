@@ -7,14 +7,19 @@ from numpy.testing import assert_allclose
 def forearms(rig, clip):
     parts = rig.find_humanoid()
     places = rig.evaluate([clip] * 9, np.linspace(0, 1, 9), space="model")[..., 3]
-    bones = [places[:, parts[f"{side}_hand"]] - places[:, parts[f"{side}_lower_arm"]] for side in ("left", "right")]
-    return np.array(bones) / np.linalg.norm(bones, axis=-1, keepdims=True)
+    hands, elbows = ([parts[f"left_{bone}"], parts[f"right_{bone}"]] for bone in ("hand", "lower_arm"))
+    bones = (places[:, hands] - places[:, elbows]).swapaxes(0, 1)
+    return bones / np.linalg.norm(bones, axis=-1, keepdims=True)
 
 
 def test_rig_text_retargets_and_mirrors(rig):
     other = throng.Rig.from_text("""(
         version: 1, extends: "@mannequin", asset: "@mannequin", import: (scale: 100),
-        clips: [(name: "southpaw", file: "@mannequin", import: (), source: "combo", retarget: Humanoid, mirror: true)],
+        clips: [
+            (name: "combo", file: "@mannequin", import: (), retarget: Humanoid),
+            (name: "southpaw", source: "combo", mirror: true),
+        ],
+        graph: "southpaw",
     )""")
     assert_allclose(forearms(other, "southpaw"), forearms(rig, "combo")[::-1] * [-1, 1, 1], atol=0.01)
     assert other.joints[other.find_humanoid()["left_toes"]] == "toe_left"
