@@ -107,7 +107,7 @@ impl Skeleton {
 
     /// The joints after `above`, down to `joint`; none if it is not beneath.
     pub(crate) fn line_from(&self, above: usize, joint: usize) -> Vec<usize> {
-        let upwards = [joint].into_iter().chain(self.ancestors(joint)).take_while(|&joint| joint != above);
+        let upwards = self.at_and_above(joint).take_while(|&joint| joint != above);
         let mut line: Vec<usize> = if self.is_beneath(joint, above) { upwards.collect() } else { Vec::new() };
         line.reverse();
         line
@@ -116,6 +116,16 @@ impl Skeleton {
     /// A joint's parent, that one's parent, and so on.
     pub(crate) fn ancestors(&self, joint: usize) -> impl Iterator<Item = usize> + Clone {
         std::iter::successors(self.joints[joint].parent, |&above| self.joints[above].parent)
+    }
+
+    /// A joint, and then its ancestors.
+    pub(crate) fn at_and_above(&self, joint: usize) -> impl Iterator<Item = usize> {
+        [joint].into_iter().chain(self.ancestors(joint))
+    }
+
+    /// The rest pose, in model space.
+    pub(crate) fn rest_models(&self) -> Vec<DAffine3> {
+        self.to_model(self.rest_pose().into_iter())
     }
 
     pub(crate) fn rest_pose(&self) -> Vec<Exact> {

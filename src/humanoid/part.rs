@@ -41,6 +41,8 @@ pub(crate) enum Bone {
 /// A limb's upper bone, its lower bone and its end.
 pub(crate) const ARM: [Bone; 3] = [Bone::UpperArm, Bone::LowerArm, Bone::Hand];
 pub(crate) const LEG: [Bone; 3] = [Bone::UpperLeg, Bone::LowerLeg, Bone::Foot];
+pub(crate) const LIMBS: [(BodySide, [Bone; 3]); 4] =
+    [(BodySide::Left, ARM), (BodySide::Left, LEG), (BodySide::Right, ARM), (BodySide::Right, LEG)];
 
 pub(crate) const FINGERS: usize = 5;
 pub(crate) const THUMB: usize = 0;

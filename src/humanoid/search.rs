@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::part::{ARM, BodySide, Bone, LEG, Part, PartJoints};
+use super::part::{ARM, BodySide, Bone, LEG, LIMBS, Part, PartJoints};
 use super::posture::Posture;
 use super::tree::Tree;
 use super::{extremities, named_limbs, shaped_limbs, trunk};
@@ -79,7 +79,7 @@ impl Search<'_> {
         if !missing.is_empty() {
             return Err(refusal(&missing, ""));
         }
-        for (side, limb) in BodySide::BOTH.into_iter().flat_map(|side| [(side, ARM), (side, LEG)]) {
+        for (side, limb) in LIMBS {
             let lower = self.parts.needed(Part::Limb(side, limb[1]));
             self.guess(Part::Limb(side, limb[2]), extremities::end_of_limb(self.tree, lower));
         }
@@ -148,7 +148,7 @@ impl Search<'_> {
     /// Whether the limbs' sides are to be exchanged.
     fn is_back_to_front(&mut self, limbs: &PartJoints, has_names: bool) -> bool {
         let guessed_side = |joint: usize| {
-            let mut upwards = [joint].into_iter().chain(self.tree.skeleton.ancestors(joint));
+            let mut upwards = self.tree.skeleton.at_and_above(joint);
             upwards.find_map(|joint| limbs.part_of(joint)?.side())
         };
         let given = self.given.iter().find_map(|&(part, joint)| Some((part.side()?, guessed_side(joint?)?)));
@@ -227,7 +227,7 @@ impl Search<'_> {
                 "{name:?} cannot be its {part}, as {other:?}, which that hangs from in a body, is beneath it"
             );
         }
-        for (side, limb) in BodySide::BOTH.into_iter().flat_map(|side| [(side, ARM), (side, LEG)]) {
+        for (side, limb) in LIMBS {
             let [start, bend, end] = Posture::at_rest(tree, parts).limb(side, limb);
             let [upper, lower] = [limb[0], limb[1]].map(|bone| Part::Limb(side, bone));
             let (first, second) = (start.distance(bend), bend.distance(end));

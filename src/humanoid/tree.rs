@@ -46,7 +46,7 @@ impl<'a> Tree<'a> {
     pub fn new(skeleton: &'a Skeleton, skins: &[Skin], meshes: &[Mesh]) -> Self {
         let joints = skeleton.joints();
         let words: Vec<Words> = joints.iter().map(|joint| Words::new(&joint.name)).collect();
-        let rest = skeleton.to_model(skeleton.rest_pose().into_iter());
+        let rest = skeleton.rest_models();
         let flesh = flesh(joints.len(), skins, meshes);
         let mut binds = vec![None; joints.len()];
         // Skins may be in different spaces, so only the largest gives the pose.

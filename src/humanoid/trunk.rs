@@ -21,8 +21,7 @@ pub(super) fn hips(tree: &Tree, parts: &PartJoints) -> Option<usize> {
     let of_legs = tree.common_ancestor(left, right);
     let of_all = of_legs.and_then(|legs| tree.common_ancestor(legs, arm));
     // Biped hangs its legs from the spine, so a name above counts first.
-    let above =
-        of_all.into_iter().flat_map(|joint| [joint].into_iter().chain(tree.skeleton.ancestors(joint)));
+    let above = of_all.into_iter().flat_map(|joint| tree.skeleton.at_and_above(joint));
     let named = above.take(3).find(|joint| is_named(joint, &HIPS_NAMES));
     // Rigify's limbs may hang from anything, and its hips are the first joint of its spine.
     let anywhere = |names: &[&str]| {
@@ -59,7 +58,7 @@ fn head_by_shape(tree: &Tree, parts: &PartJoints) -> Option<usize> {
     let height = |joint: usize| (tree.at(joint) - shoulders).dot(up);
     let mut holds_limb = vec![false; tree.len()];
     for limb in limbs {
-        let side_branch = [limb].into_iter().chain(tree.skeleton.ancestors(limb));
+        let side_branch = tree.skeleton.at_and_above(limb);
         side_branch
             .take_while(|&joint| Some(joint) != chest && joint != hips)
             .for_each(|joint| holds_limb[joint] = true);

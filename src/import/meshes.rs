@@ -61,7 +61,7 @@ pub(super) fn attach_props(asset: &mut Asset, props: Vec<(usize, Mesh)>) {
 
 /// Winds every triangle counter-clockwise as the rest pose shows it, where its joint's matrix is a mirror.
 pub(super) fn face_outwards(asset: &mut Asset) {
-    let models = asset.skeleton.to_model(asset.skeleton.rest_pose().into_iter());
+    let models = asset.skeleton.rest_models();
     let mirrors = |skin: &Skin| -> Vec<bool> {
         let binds = skin.joints.iter().zip(&skin.inverse_binds);
         binds

@@ -43,7 +43,7 @@ struct Rest<'a> {
 
 impl<'a> Rest<'a> {
     fn new(asset: &'a Asset, top: usize) -> Self {
-        Self { asset, models: asset.skeleton.to_model(asset.skeleton.rest_pose().into_iter()), top }
+        Self { asset, models: asset.skeleton.rest_models(), top }
     }
 
     /// The spaces that the top bone might be meant to be in: its parent's first, and the model's last.

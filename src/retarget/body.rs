@@ -8,7 +8,7 @@ use super::t_pose::{self, Evidence};
 use crate::asset::{Asset, RawClip};
 use crate::base::exact;
 use crate::humanoid::Humanoid;
-use crate::humanoid::part::{ARM, BodySide, Bone, LEG, Part, PartJoints};
+use crate::humanoid::part::{Bone, LIMBS, Part, PartJoints};
 use crate::humanoid::posture::Posture;
 use crate::humanoid::tree::Tree;
 
@@ -62,7 +62,7 @@ impl<'a> Body<'a> {
 
     /// A joint within a bone may rest otherwise than in the pose that was measured.
     fn aim_limbs(&mut self) {
-        for (side, limb) in BodySide::BOTH.into_iter().flat_map(|side| [(side, ARM), (side, LEG)]) {
+        for (side, limb) in LIMBS {
             let points = self.rest().limb(side, limb);
             for (part, ends) in limb.map(|bone| Part::Limb(side, bone)).into_iter().zip(points.windows(2)) {
                 let (frame, along) = (&mut self.frames[self.parts.needed(part)], t_pose::direction(part));

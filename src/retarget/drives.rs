@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::body::Body;
 use super::matching::plain_name;
 use super::t_pose;
-use crate::humanoid::part::{ARM, BodySide, Bone, FINGERS, LEG, Part, THUMB};
+use crate::humanoid::part::{Bone, FINGERS, LIMBS, Part, THUMB};
 
 /// A root rests within this share of a leg's length of the floor.
 const ON_THE_FLOOR: f64 = 0.7;
@@ -157,7 +157,7 @@ impl Plan<'_> {
     /// A bone that lies within a limb's bone and hangs beside it, as Biped's twist links do, rides on that one.
     fn add_twist_links(&mut self) {
         let (tree, rest) = (self.target.tree, self.target.rest());
-        for (side, limb) in BodySide::BOTH.into_iter().flat_map(|side| [(side, ARM), (side, LEG)]) {
+        for (side, limb) in LIMBS {
             for (bone, ends) in limb.into_iter().zip(rest.limb(side, limb).windows(2)) {
                 let bone = self.target.parts.needed(Part::Limb(side, bone));
                 let siblings = tree.parent(bone).map_or(&[][..], |parent| &tree.children[parent]);

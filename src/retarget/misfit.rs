@@ -29,8 +29,7 @@ struct Offset {
 
 /// What differs, such as "axes", if anything does.
 pub(super) fn misfit(source: &Asset, target: &Asset, matches: &Matches) -> Option<&'static str> {
-    let [theirs, ours] =
-        [source, target].map(|asset| asset.skeleton.to_model(asset.skeleton.rest_pose().into_iter()));
+    let [theirs, ours] = [source, target].map(|asset| asset.skeleton.rest_models());
     let offset = |models: &[glam::DAffine3], joint: usize, parent: usize| {
         let (model, turn) =
             (models[joint].translation - models[parent].translation, exact::rotation(models[parent].matrix3));

@@ -66,7 +66,7 @@ impl<'a> Cast<'a> {
     /// The hips, and the joints above them.
     fn roots(&self) -> impl Iterator<Item = usize> {
         let hips = self.humanoid().ok().map(|humanoid| humanoid.parts.needed(Part::Hips));
-        hips.into_iter().flat_map(|hips| [hips].into_iter().chain(self.asset.skeleton.ancestors(hips)))
+        hips.into_iter().flat_map(|hips| self.asset.skeleton.at_and_above(hips))
     }
 
     /// The joint that a clip's `root_motion` or `foot_plants` means. Another body's root is whatever travels here.
@@ -125,7 +125,7 @@ impl<'a> Cast<'a> {
         for (part, joint) in parts.iter() {
             let Some(parent) = part.parent().map(|parent| parts.at_or_above(parent)) else { continue };
             let weight = |joint: usize| {
-                let mut upwards = [joint].into_iter().chain(skeleton.ancestors(joint));
+                let mut upwards = skeleton.at_and_above(joint);
                 upwards.find_map(|joint| given.get(&joint).copied()).unwrap_or(0.0)
             };
             let is_elsewhere =

@@ -48,7 +48,7 @@ impl Setting<'_> {
             let axes = axes(root).at("root_motion")?;
             // A retargeted clip faces as the rig's body does, which is known.
             root.facing = root.facing.filter(|_| clip.retarget.is_none());
-            let at_rest = || source.skeleton.to_model(source.skeleton.rest_pose().into_iter())[joint];
+            let at_rest = || source.skeleton.rest_models()[joint];
             let rest = self.mirror.map_or_else(at_rest, |mirror| mirror.reflected_rest(joint));
             source.extraction = Some(clip::extract(source, partner(joint), rest, axes, root));
         }
