@@ -40,7 +40,7 @@ impl Recipes {
         let poses = recipe::validate(
             recipe,
             |clip| Some(tables.clips.get(clip.index())?.is_delta),
-            tables.masks.len(),
+            [tables.masks.len(), tables.modifiers.inputs()],
             self.rig.0.pose_tag,
         )?;
         self.most_poses = self.most_poses.max(poses);
@@ -223,7 +223,7 @@ impl Evaluator {
         }
         let new_scratch = || Scratch {
             poses: PoseScratch::new(tables, self.most_poses, self.expected_tasks),
-            recipes: RecipeList::with_capacity(BATCH, self.expected_tasks),
+            recipes: RecipeList::with_capacity(BATCH, self.expected_tasks, 2 * tables.modifiers.inputs()),
         };
         let work = (0..count.div_ceil(BATCH), out.portion(tables, count));
         self.workers.run(&self.workers.execution.clone(), work.batches(), new_scratch, |team| {

@@ -29,9 +29,11 @@ mod crowd;
 pub mod def;
 mod evaluator;
 mod graph;
+mod ground;
 mod humanoid;
 mod import;
 pub mod mannequin;
+mod modifier;
 mod pose;
 mod recipe;
 pub mod replication;
@@ -57,6 +59,7 @@ pub use def::import::{ImportOptions, UpAxis};
 pub use evaluator::{Evaluator, Recipes};
 pub use graph::parameter::{Custom, Parameter, ParameterValue, Trigger};
 pub use graph::{EdgeInfo, EventKey, LayerId, NodeId, NodeInfo, StateId};
+pub use ground::HeightGrid;
 pub use humanoid::Humanoid;
 pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, SkinPlace, Space};
 pub use recipe::{Sample, Task};
@@ -68,6 +71,7 @@ pub use schedule::camera::Camera;
 pub use schedule::posing::Budget;
 pub use schedule::stats::FrameStats;
 pub use schedule::workers::Execution;
+pub use sim::ground::Ground;
 pub use simd::Simd;
 pub use state::character::Character;
 pub use state::detail::Detail;
@@ -78,6 +82,7 @@ pub use state::event::{Event, EventKind, SlotId};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/detail.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/modifiers.md")]
 #[doc = include_str!("../docs/outputs.md")]
 #[doc = include_str!("../docs/parameters.md")]
 struct Manual;

@@ -118,6 +118,30 @@ fn varied_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
+/// Characters walk over hills and look at a point, and are replicated.
+fn modified_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
+    let look = def::LookAt::new().joint("head").target("goal").except_state("jump");
+    let rig =
+        mannequin::def().modifier(def::Feet::new()).modifier(look).build_on(&mannequin::asset()).unwrap();
+    let (mut crowd, execution) = (Crowd::new(&rig), Execution::default().pool(pool.clone()));
+    crowd.set_execution(execution.clone());
+    crowd.keep_world_transforms();
+    let (characters, goal) = (crowd.spawn_many(2 * COUNT).unwrap(), crowd.parameter("goal").unwrap());
+    let (mut sender, mut receiver) =
+        (Sender::new(&mut crowd), Receiver::new(&rig, rig.pose_hash(), 2 * COUNT).unwrap());
+    receiver.set_execution(execution);
+    let mut poses = rig.pose_buffer(Space::Skinning, 2 * COUNT).unwrap();
+    let hills = |[x, _, z]: [f32; 3]| Some((x + z).sin());
+    allocations(|tick| {
+        crowd.set_all(goal, &[[tick as f32, 1.0, 9.0]; 2 * COUNT]).unwrap();
+        crowd.set_ground(&[Ground::level(0.1); 4 * COUNT]).unwrap();
+        crowd.place_on_ground(hills).and(crowd.follow_ground(hills)).unwrap();
+        crowd.update(if tick < 9 { 2.0 } else { 1.0 / 60.0 }, &mut poses).unwrap();
+        sender.write(&crowd, tick, &characters[..100], |packet| receiver.receive(packet).unwrap()).unwrap();
+        receiver.pose(f64::from(tick) - 0.5, &mut poses).unwrap();
+    })
+}
+
 #[test]
 fn steady_frame_allocates_nothing() {
     assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
@@ -127,5 +151,6 @@ fn steady_frame_allocates_nothing() {
         assert_eq!(pool.install(|| busy_frames(&pool)), 0, "on {threads} threads");
         assert_eq!(pool.install(|| drawn_frames(&pool)), 0, "drawn on {threads} threads");
         assert_eq!(pool.install(|| varied_frames(&pool)), 0, "varied on {threads} threads");
+        assert_eq!(pool.install(|| modified_frames(&pool)), 0, "modified on {threads} threads");
     }
 }

@@ -40,7 +40,9 @@ fn json(command: &str, file: Option<&str>, arguments: &str) -> Value {
 
 #[test]
 fn bench_reports_its_keys_and_one_checksum() {
-    for workload in ["single", "blend2", "game", "varied", "mixed", "million", "drawn", "blend"] {
+    for workload in
+        ["single", "blend2", "ik", "unweighted", "game", "varied", "mixed", "million", "drawn", "blend"]
+    {
         let run = |more: &str| {
             json("bench", None, &format!("--workload {workload} --characters 600 --frames 2 {more}"))
         };
@@ -310,4 +312,29 @@ fn pose_counts_on_the_files_timeline() {
             common::assert_near(posed[0]["samples"][0]["joints"][0]["model"][12].as_f64().unwrap(), wanted);
         }
     }
+}
+
+#[test]
+fn modifiers_are_set_inspected_and_sent() {
+    let (folder, rig) = (tempfile::tempdir().unwrap(), Some("reach.ron"));
+    let text = r#"(version: 1, extends: "@mannequin", modifiers: [Feet, TwoBone(end: "left_hand", target: "goal")])"#;
+    std::fs::write(folder.path().join("reach.ron"), text).unwrap();
+    let frame = lines(folder.path(), "run", rig, "--set goal=0.25,1.25,0.375 --frames 1").pop().unwrap();
+    let tasks = frame["recipe"].as_array().unwrap();
+    assert_eq!(
+        tasks[tasks.len() - 1],
+        serde_json::json!({"task": "Input", "input": "1.target.z", "value": 0.375})
+    );
+    assert!(!throng(folder.path(), "run", rig, "--set goal=0,1").status.success());
+
+    let report = lines(folder.path(), "inspect", rig, "").remove(0);
+    assert_eq!(report["modifiers"][1]["TwoBone"]["middle"], "forearm_left");
+    let goal = report["parameters"].as_array().unwrap().iter().find(|parameter| parameter["key"] == "goal");
+    assert_eq!(goal.unwrap()["used_by"][0], "TwoBone");
+
+    let bytes = |workload: &str| {
+        let report = json("bench", None, &format!("--workload {workload} --characters 70 --frames 2 --wire"));
+        report["wire_bytes_per_character"]["mean"].as_f64().unwrap()
+    };
+    assert!((bytes("ik") - bytes("blend2") - 16.0).abs() < 0.1);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The top modules, in the order of the architecture's table.
-const ORDER: [&str; 20] = [
+const ORDER: [&str; 22] = [
     "base",
     "simd",
     "def",
@@ -14,6 +14,7 @@ const ORDER: [&str; 20] = [
     "humanoid",
     "retarget",
     "clip",
+    "modifier",
     "graph",
     "recipe",
     "pose",
@@ -22,6 +23,7 @@ const ORDER: [&str; 20] = [
     "sim",
     "schedule",
     "evaluator",
+    "ground",
     "crowd",
     "replication",
     "mannequin",

@@ -1,6 +1,8 @@
 // The `blend2` workload on ozz-animation 0.16: its median is the unit U of docs/performance.md.
 //
-//   blend2 SKELETON.ozz WALK.ozz JOG.ozz SPRINT.ozz [CHARACTERS] [FRAMES]
+//   blend2 SKELETON.ozz WALK.ozz JOG.ozz SPRINT.ozz [CHARACTERS] [FRAMES] [ik]
+//
+// With `ik` it does that workload instead.
 //
 // Link it against ozz_animation and ozz_base from a copy of ozz built elsewhere. Beside the times, it prints how the
 // first characters started and their last matrices, which bindings/benches/ozz.py compares with throng's.
@@ -11,9 +13,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <random>
 #include <vector>
 
+#include "ik.h"
 #include "ozz/animation/runtime/animation.h"
 #include "ozz/animation/runtime/blending_job.h"
 #include "ozz/animation/runtime/local_to_model_job.h"
@@ -34,6 +38,8 @@ using Pose = std::vector<ozz::math::SoaTransform>;
 constexpr int kClips = 3;
 constexpr int kWarmUpFrames = 20;
 constexpr int kPrintedCharacters = 100;
+constexpr float kTurn = 6.2831853f;
+constexpr float kSteepest = kTurn / 12;
 constexpr float kDt = 1.0f / 60.0f;
 
 [[noreturn]] void Fail(const char* what, const char* detail) {
@@ -62,7 +68,7 @@ struct Character : Gait {
 
 class Evaluator {
  public:
-  explicit Evaluator(char** paths) {
+  Evaluator(char** paths, bool has_ik) {
     Load(paths[0], skeleton_);
     for (int i = 0; i < kClips; ++i) Load(paths[i + 1], clips_[i]);
     for (Pose& pose : sampled_) pose.resize(skeleton_.num_soa_joints());
@@ -71,6 +77,7 @@ class Evaluator {
     // Archives hold no skin, so the rest pose stands in as the bind pose: the work is the same.
     ToModel(skeleton_.joint_rest_poses());
     for (const Matrix& model : models_) inverse_binds_.push_back(ozz::math::Invert(model));
+    if (has_ik) ik.emplace(skeleton_, ozz::make_span(models_));
     const int root = std::max(0, anim::FindJoint(skeleton_, "root"));
     anim::IterateJointsDF(skeleton_, [this](int joint, int) { skinned_.push_back(joint); }, root);
   }
@@ -82,7 +89,8 @@ class Evaluator {
 
   const char* output_name(int output) const { return skeleton_.joint_names()[skinned_[output]]; }
 
-  void Step(Character& character, float* out) {
+  // `around` is read only with `ik`.
+  void Step(Character& character, const Surroundings* around, float* out) {
     const int low = character.speed < 1.0f ? 0 : 1;
     const float high_weight = character.speed - static_cast<float>(low);
     const float weights[2] = {1.0f - high_weight, high_weight};
@@ -107,6 +115,10 @@ class Evaluator {
     blending.output = ozz::make_span(blended_);
     if (!blending.Run()) Fail("blending", "failed");
     ToModel(ozz::make_span(blended_));
+    if (ik) {
+      const float rise = ik->Apply(*around, ozz::make_span(blended_), ozz::make_span(models_));
+      for (Matrix& model : models_) model.cols[3] = model.cols[3] + ozz::math::simd_float4::Load(0, rise, 0, 0);
+    }
 
     for (const int joint : skinned_) {
       const Matrix skinning = models_[joint] * inverse_binds_[joint];
@@ -116,6 +128,8 @@ class Evaluator {
       out += 12;
     }
   }
+
+  std::optional<Ik> ik;
 
  private:
   void ToModel(ozz::span<const ozz::math::SoaTransform> locals) {
@@ -157,12 +171,12 @@ void PrintSamples(const Evaluator& evaluator, const std::vector<Gait>& starts, c
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 5) Fail("usage:", "SKELETON WALK JOG SPRINT [CHARACTERS] [FRAMES]");
+  if (argc < 5) Fail("usage:", "SKELETON WALK JOG SPRINT [CHARACTERS] [FRAMES] [ik]");
   const int count = argc > 5 ? std::atoi(argv[5]) : 10000;
   const int frames = argc > 6 ? std::atoi(argv[6]) : 120;
   if (count < 1 || frames < 1) Fail("CHARACTERS and FRAMES", "must be at least 1");
 
-  Evaluator evaluator(argv + 1);
+  Evaluator evaluator(argv + 1, argc > 7);
   const size_t stride = 12 * static_cast<size_t>(evaluator.outputs());
   std::vector<float> output(stride * count);
   const auto crowd = std::make_unique<Character[]>(count);
@@ -177,15 +191,27 @@ int main(int argc, char** argv) {
 
   const std::vector<Gait> starts(crowd.get(), crowd.get() + std::min(count, kPrintedCharacters));
 
+  std::vector<Surroundings> surroundings(evaluator.ik ? count : 0);
+  for (Surroundings& around : surroundings) {
+    const float slope = std::tan(unit(random) * kSteepest), uphill = unit(random) * kTurn, at = unit(random) * kTurn;
+    around = {slope * std::cos(uphill), slope * std::sin(uphill), 3 * std::cos(at), 3 * std::sin(at)};
+  }
+  const float cosine = std::cos(0.02f), sine = std::sin(0.02f);
+
   std::vector<double> times;
   for (int frame = -kWarmUpFrames; frame < frames; ++frame) {
     const auto start = std::chrono::steady_clock::now();
+    for (auto& [slope_x, slope_z, x, z] : surroundings) {
+      const float turned_x = cosine * x - sine * z;
+      z = sine * x + cosine * z;
+      x = turned_x;
+    }
     for (int i = 0; i < count; ++i) {
       Character& character = crowd[i];
       const float next = character.speed + character.speed_change;
       if (next < 0.01f || next > 1.99f) character.speed_change = -character.speed_change;
       character.speed += character.speed_change;
-      evaluator.Step(character, &output[stride * i]);
+      evaluator.Step(character, evaluator.ik ? &surroundings[i] : nullptr, &output[stride * i]);
     }
     const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
     if (frame >= 0) times.push_back(took.count() / count);
@@ -195,6 +221,9 @@ int main(int argc, char** argv) {
   for (const float value : output) sum += value;
   std::printf("{\"characters\":%d,\"joints\":%d,\"ns_per_character\":{\"min\":%.1f,\"median\":%.1f},\"sum\":%.3f,",
               count, evaluator.outputs(), times.front(), times[times.size() / 2], sum);
+  if (const auto& ik = evaluator.ik) {
+    std::printf("\"ankle_miss\":%.4f,\"aim_cosine\":%.5f,", ik->largest_ankle_miss, ik->least_aim_cosine);
+  }
   PrintSamples(evaluator, starts, output.data());
   std::printf("}\n");
 }

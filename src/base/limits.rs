@@ -12,6 +12,10 @@ pub const CLIPS: usize = 16_384;
 pub const EXTENDS: usize = 32;
 /// Masks in a rig.
 pub const MASKS: usize = 1_024;
+/// Modifiers in a rig.
+pub const MODIFIERS: usize = 256;
+/// Legs of [`Feet`](crate::def::Feet).
+pub const LEGS: usize = 16;
 /// The length of a clip, a timeline or a fade, in seconds: four hours.
 pub const SECONDS: f64 = 14_400.0;
 /// A compiled clip's frames times its skeleton's joints.
@@ -20,7 +24,7 @@ pub const JOINT_FRAMES: usize = 1 << 27;
 pub const FILE_BYTES: u64 = 2 << 30;
 /// The numbers decoded from one asset.
 pub const DECODED_NUMBERS: usize = 1 << 28;
-/// Tasks in a recipe.
+/// Tasks in a recipe, apart from its modifiers' inputs.
 pub const TASKS: usize = 1_024;
 /// Poses that one recipe begins, its first included.
 pub const RECIPE_POSES: usize = 128;

@@ -143,6 +143,15 @@ pub(crate) fn sin_cos(angle: f32) -> (f32, f32) {
     (rest * sine, cosine)
 }
 
+/// The unit quaternion of an axis times an angle in radians.
+#[inline(always)]
+pub(crate) fn rotation_about([x, y, z]: [f32; 3]) -> [f32; 4] {
+    let angle = (x * x + y * y + z * z).sqrt();
+    let (sine, cosine) = sin_cos(0.5 * angle);
+    let factor = if angle > 1e-10 { sine / angle } else { 0.5 };
+    [x * factor, y * factor, z * factor, cosine]
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -22,18 +22,20 @@ pub(crate) struct Compiled {
     pub warnings: Vec<Warning>,
 }
 
-/// The asset gives the skins, and the joints whose bounding box is the skeleton's size.
+/// The asset gives the skins, and the joints whose bounding box is the skeleton's size. `modified` says of
+/// each joint's translation, rotation and scale whether a modifier writes it.
 pub(crate) fn compile(
     sources: &[Source],
     rest: &ExactPose,
     asset: &Asset,
+    modified: &[[bool; 3]],
     tolerance: f64,
 ) -> Result<Compiled> {
-    let mut attempt = fit_all(sources, rest, asset, tolerance, tolerance * NOISE)?;
+    let mut attempt = fit_all(sources, rest, asset, modified, tolerance, tolerance * NOISE)?;
     let misses = |fits: &[Fit]| fits.iter().filter(|fit| fit.error > tolerance).count();
     if misses(&attempt.1) > 0 {
         // Down a long chain, what looked like noise can add up.
-        let careful = fit_all(sources, rest, asset, tolerance, 0.0)?;
+        let careful = fit_all(sources, rest, asset, modified, tolerance, 0.0)?;
         if misses(&careful.1) < misses(&attempt.1) {
             attempt = careful;
         }
@@ -63,12 +65,13 @@ fn fit_all(
     sources: &[Source],
     rest: &ExactPose,
     asset: &Asset,
+    modified: &[[bool; 3]],
     tolerance: f64,
     noise: f64,
 ) -> Result<(Layout, Vec<Fit>)> {
     let used = asset.used_joints();
     let surveys = for_each(sources, |index| Survey::new(&sources[index], rest, &used, noise))?;
-    let mut layout = Layout::new(rest, &surveys, noise * SCALE_NOISE);
+    let mut layout = Layout::new(rest, &surveys, modified, noise * SCALE_NOISE);
     layout.fold(&asset.skeleton, &asset.skins);
     let fits = for_each(sources, |index| fit::fit(&sources[index], &surveys[index], &layout, tolerance))?;
     Ok((layout, fits))

@@ -51,6 +51,10 @@ impl Fold {
         self.side(1)
     }
 
+    pub fn of_parent(self) -> DQuat {
+        self.side(0)
+    }
+
     fn side(self, side: usize) -> DQuat {
         DQuat::from_array(self.0[side].map(f64::from))
     }

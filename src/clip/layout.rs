@@ -2,7 +2,7 @@
 //!
 //! A pose buffer is a row of [`F32x8`]: first the rotations, as x, y, z and w of eight joints; then the
 //! numbers that deltas add to (translations and curves); then those that deltas multiply (scales). What
-//! no clip changes has no place in it.
+//! no clip or modifier changes has no place in it.
 
 use glam::{DQuat, DVec3};
 
@@ -39,12 +39,14 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Gives places to what the surveyed clips change. Joints that move most come first, so that the
-    /// still ones of a clip fill whole groups, which need no keys.
-    pub fn new(rest: &ExactPose, surveys: &[Survey], scale_noise: f64) -> Self {
+    /// Gives places to what the surveyed clips change, and to the channels that are `modified`. Joints that move most
+    /// come first, so that the still ones of a clip fill whole groups, which need no keys.
+    pub fn new(rest: &ExactPose, surveys: &[Survey], modified: &[[bool; 3]], scale_noise: f64) -> Self {
         let joints = rest.joints.len();
         let ordered = |channel: usize| {
-            let changed = |&joint: &usize| surveys.iter().any(|survey| survey.joints[joint][channel].differs);
+            let changed = |&joint: &usize| {
+                modified[joint][channel] || surveys.iter().any(|survey| survey.joints[joint][channel].differs)
+            };
             let mut order: Vec<usize> = (0..joints).filter(changed).collect();
             order.sort_by_cached_key(|&joint| {
                 let moving = surveys.iter().filter(|survey| survey.joints[joint][channel].moves);
@@ -78,6 +80,11 @@ impl Layout {
     /// The index of the first [`F32x8`] after the rotations.
     pub fn numbers_start(&self) -> usize {
         4 * self.rotation_groups
+    }
+
+    /// Which of a pose's rotations is at a place.
+    pub fn rotation_index(place: usize) -> usize {
+        place / (4 * LANES) * LANES + place % LANES
     }
 
     /// A pose buffer of `pose`. Spare lanes hold no rotation, so that they normalise safely.

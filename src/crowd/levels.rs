@@ -7,6 +7,7 @@ use crate::base::profile::zone;
 use crate::schedule::bands::Bands;
 use crate::schedule::camera::{Camera, Sight};
 use crate::schedule::work::Scratch;
+use crate::sim::presence;
 use crate::simd::with_standard_floats;
 use crate::state::batch::Batch;
 use crate::state::character::Character;
@@ -27,7 +28,8 @@ impl Crowd {
         if self.state.storage.batch(place).schedule.detail != detail {
             self.output.prepare(&self.rig.0, detail)?;
             self.state.storage.take_out(place);
-            self.state.storage.insert(detail, self.state.now);
+            let place = self.state.storage.insert(detail, self.state.now);
+            presence::arrive(&self.rig.0.graph, self.state.storage.batch_mut(place), place.lane());
         }
         Ok(())
     }
@@ -68,7 +70,8 @@ impl Crowd {
         self.check_masks(bands.details())?;
         for (row, &distance) in distances.iter().enumerate().rev() {
             if let Some(character) = self.character(row) {
-                self.set_detail(character, bands.choose(distance, self.detail(character)?))?;
+                let (batch, lane) = self.find(character)?;
+                self.set_detail(character, self.level_at(distance, bands, batch, lane))?;
             }
         }
         Ok(())
@@ -96,6 +99,11 @@ impl Crowd {
         });
         self.misplaced.rows = rows;
         done
+    }
+
+    /// The level that a character is to have next.
+    fn level_at(&self, distance: f32, bands: &Bands, batch: &Batch, lane: usize) -> Detail {
+        presence::on_the_way(&self.rig.0.graph, batch, lane, bands.choose(distance, batch.schedule.detail))
     }
 
     fn find_misplaced(&mut self, bands: &Bands, sight: &Sight) {
@@ -128,9 +136,9 @@ impl Crowd {
     fn follow_camera(&mut self, row: u32, bands: &Bands, sight: &Sight) -> Result<()> {
         let Some(place) = self.state.storage.rows[row as usize].place() else { return Ok(()) };
         while let Some(batch) = self.state.storage.occupied(place) {
-            let current = batch.schedule.detail;
-            let wanted = bands.choose(sight.distance(&batch.worlds[place.lane()]), current);
-            if wanted == current {
+            let wanted =
+                self.level_at(sight.distance(&batch.worlds[place.lane()]), bands, batch, place.lane());
+            if wanted == batch.schedule.detail {
                 break;
             }
             self.move_to_level(place, wanted)?;

@@ -4,6 +4,7 @@ mod command;
 mod control;
 mod edges;
 mod frame;
+mod ground;
 mod jobs;
 mod levels;
 mod parameters;
@@ -66,6 +67,7 @@ pub struct Crowd {
     /// Working memory for a sparse write.
     places: Vec<Place>,
     misplaced: levels::Misplaced,
+    ground: ground::GroundWork,
     /// For queries of sockets.
     evaluator: Option<Evaluator>,
     commands: Option<Arc<command::Queue>>,
@@ -123,6 +125,7 @@ impl Crowd {
             events: StepEvents::default(),
             places: Vec::new(),
             misplaced: levels::Misplaced::default(),
+            ground: ground::GroundWork::new(),
             evaluator: None,
             commands: None,
             workers: Workers::new(),

@@ -87,12 +87,14 @@ mod clip;
 mod edge;
 pub(crate) mod import;
 
+mod modifier;
 mod node;
 mod rig;
 mod value;
 
 pub use clip::{ClipDef, ClipSet, Marker, MarkerTrack, Reference, Region, Retarget, RootMotion};
 pub use edge::{Condition, Edge, Enter, FadeCurve, Interrupt, Moment};
+pub use modifier::{Feet, Leg, LookAt, Modifier, Override, TargetSpace, TwoBone, Vector};
 pub use node::{
     Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Random, Selector, State,
     Subtract, SyncMode, Timeline,

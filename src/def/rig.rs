@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClipDef, ClipSet, Node, Value};
+use super::{ClipDef, ClipSet, Modifier, Node, Value};
 use crate::def::import::ImportOptions;
 
 definition! {
@@ -53,6 +53,8 @@ definition! {
         parameters by parameter: ParameterDef,
         /// From the bottom up.
         layers by layer: Layer,
+        /// Inverse kinematics and overrides, which change the blended pose in this order.
+        modifiers by modifier: Modifier,
     }
 }
 
@@ -152,4 +154,6 @@ pub enum ParameterType {
     Trigger,
     /// A [`Custom`](crate::Custom) of this many bytes, all zero by default.
     Custom(usize),
+    /// An `[f32; 3]`.
+    Vec3(f32, f32, f32),
 }

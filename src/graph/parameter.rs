@@ -19,7 +19,7 @@ pub struct Trigger(pub bool);
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Custom<T>(pub T);
 
-/// The types that a parameter can have: `f32`, `[f32; 2]`, `i32`, `bool`, [`Trigger`] and [`Custom`].
+/// The types that a parameter can have: `f32`, `[f32; 2]`, `[f32; 3]`, `i32`, `bool`, [`Trigger`] and [`Custom`].
 pub trait ParameterValue: Words {}
 
 mod sealed {
@@ -60,20 +60,29 @@ one_word! {
     Trigger: ParameterType::Trigger, |Trigger(set)| if set { u32::MAX } else { 0 }, |word| Trigger(word != 0);
 }
 
-impl ParameterValue for [f32; 2] {}
+macro_rules! vector {
+    ($($len:literal: $zero:expr;)+) => {$(
+        impl ParameterValue for [f32; $len] {}
 
-impl Words for [f32; 2] {
-    const TYPE: ParameterType = ParameterType::Vec2(0.0, 0.0);
-    const WORDS: usize = 2;
+        impl Words for [f32; $len] {
+            const TYPE: ParameterType = $zero;
+            const WORDS: usize = $len;
 
-    #[inline]
-    fn word(&self, index: usize) -> u32 {
-        self[index].to_bits()
-    }
+            #[inline]
+            fn word(&self, index: usize) -> u32 {
+                self[index].to_bits()
+            }
 
-    fn from_words(word: impl Fn(usize) -> u32) -> Self {
-        [0, 1].map(|index| f32::from_bits(word(index)))
-    }
+            fn from_words(word: impl Fn(usize) -> u32) -> Self {
+                std::array::from_fn(|index| f32::from_bits(word(index)))
+            }
+        }
+    )+};
+}
+
+vector! {
+    2: ParameterType::Vec2(0.0, 0.0);
+    3: ParameterType::Vec3(0.0, 0.0, 0.0);
 }
 
 impl<T: Pod> ParameterValue for Custom<T> {}
@@ -97,9 +106,16 @@ impl<T: Pod> Words for Custom<T> {
 }
 
 impl ParameterType {
+    /// Whether its words are floats.
+    #[inline]
+    pub(crate) fn is_floats(self) -> bool {
+        matches!(self, Self::Float(_) | Self::Vec2(..) | Self::Vec3(..))
+    }
+
     pub(crate) fn words(self) -> usize {
         match self {
             Self::Vec2(..) => 2,
+            Self::Vec3(..) => 3,
             Self::Custom(bytes) => bytes.div_ceil(4),
             _ => 1,
         }
@@ -109,6 +125,7 @@ impl ParameterType {
         match self {
             Self::Float(value) => value.word(index),
             Self::Vec2(x, y) => [x, y].word(index),
+            Self::Vec3(x, y, z) => [x, y, z].word(index),
             Self::Int(value) => value.word(index),
             Self::Bool(value) => value.word(index),
             Self::Trigger | Self::Custom(_) => 0,
@@ -119,7 +136,7 @@ impl ParameterType {
     #[inline]
     pub(crate) fn accepts(self, word: u32) -> bool {
         match self {
-            Self::Float(_) | Self::Vec2(..) => f32::from_bits(word).abs() <= limits::MAGNITUDE,
+            _ if self.is_floats() => f32::from_bits(word).abs() <= limits::MAGNITUDE,
             Self::Bool(_) => word <= 1,
             _ => true,
         }
@@ -139,6 +156,7 @@ impl fmt::Display for ParameterType {
         match self {
             Self::Float(_) => f.pad("float"),
             Self::Vec2(..) => f.pad("2D vector"),
+            Self::Vec3(..) => f.pad("3D vector"),
             Self::Int(_) => f.pad("int"),
             Self::Bool(_) => f.pad("bool"),
             Self::Trigger => f.pad("trigger"),

@@ -216,8 +216,7 @@ fn check(ParameterDef { key, value, smoothing, buffer, random }: &ParameterDef) 
     let is_sound = (0..value.words()).all(|word| value.accepts(value.default_word(word)));
     ensure!(is_sound, Invalid, at "value", "the default of {key:?} is not finite, or is beyond {:e}", limits::MAGNITUDE);
     if let Some(seconds) = *smoothing {
-        let is_number = matches!(value, ParameterType::Float(_) | ParameterType::Vec2(..));
-        ensure!(is_number, WrongType, at "smoothing", "{key:?} is of type {value}, which cannot be smoothed");
+        ensure!(value.is_floats(), WrongType, at "smoothing", "{key:?} is of type {value}, which cannot be smoothed");
         ensure!(time::duration(seconds).at("smoothing")? > 0, Invalid, at "smoothing", "it must be above 0");
     }
     if let Some(seconds) = *buffer {

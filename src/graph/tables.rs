@@ -7,6 +7,7 @@ use super::edges::{Edge, Machine, OwnEdge, Start, Target};
 use super::event_track::EventTrack;
 use super::ids::{EventKey, LayerId, Names, StateId};
 use super::mixers::{Input, Mix, MixRule, WeightList};
+use super::modifier_feeds::ModifierFeeds;
 use super::outline::NodeInfo;
 use super::schema::{Field, ParameterSet};
 use super::sync::SyncNode;
@@ -48,6 +49,7 @@ pub(crate) struct Graph {
     pub scale: Option<Input>,
     /// The column of each character's seed, if anything is left to chance.
     pub seed: Option<usize>,
+    pub modifiers: ModifierFeeds,
     /// The tag of its states' and nodes' ids.
     pub tag: Tag,
 }

@@ -43,7 +43,7 @@ impl Kernel for Blending<'_> {
             let tasks = if end == next { &[] } else { recipes.get(first_recipe + recipe) };
             for (index, task) in tasks.iter().enumerate() {
                 let (operation, weight, mask) = match *task {
-                    Task::Sample { .. } => continue,
+                    Task::Sample { .. } | Task::Input { .. } => continue,
                     Task::Begin => {
                         (top, next) = (next, next + 1);
                         continue;

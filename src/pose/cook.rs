@@ -1,12 +1,13 @@
-//! Runs a batch of recipes through sampling, blending and the hierarchy.
+//! Runs a batch of recipes through sampling, blending, the modifiers and the hierarchy.
 
 use std::ops::Range;
 
 use super::blend::Blending;
 use super::consensus;
 use super::format::{Format, Space};
-use super::hierarchy::{Hierarchy, HierarchyScratch};
+use super::hierarchy::{Hierarchy, HierarchyScratch, ModifyingLocals};
 use super::locals::{LocalPoses, Read, Run};
+use super::modify::{BlockInputs, ModifierScratch, Modifying};
 use super::output::Portion;
 use super::plan::Plan;
 use super::sample::{Factors, Sampling};
@@ -62,6 +63,7 @@ impl LocalPoses {
                     top = run.beneath as usize;
                     self.runs[top].ends_as_delta |= operation == Operation::Difference;
                 }
+                Task::Input { .. } => break,
             }
         }
         if recipe.len() > 2 && centres == 0 {
@@ -83,6 +85,8 @@ pub(crate) struct Cooking<'a> {
 pub(crate) struct PoseScratch {
     locals: LocalPoses,
     factors: Box<Factors>,
+    inputs: BlockInputs,
+    modifiers: ModifierScratch,
     hierarchy: HierarchyScratch,
 }
 
@@ -105,7 +109,9 @@ impl PoseScratch {
         for format in [Space::Model, Space::Skinning].map(Format::from) {
             hierarchy.make_room(&tables.layout, tables.plan(format), format);
         }
-        Self { locals, factors: bytemuck::zeroed_box(), hierarchy }
+        let (inputs, modifiers) =
+            (BlockInputs::new(&tables.modifiers), ModifierScratch::new(&tables.modifiers));
+        Self { locals, factors: bytemuck::zeroed_box(), inputs, modifiers, hierarchy }
     }
 
     /// Cooks `batch` of `recipes` into `out`. Returns how many clips it sampled.
@@ -116,7 +122,7 @@ impl PoseScratch {
         mut out: Portion,
         stopwatch: &mut Stopwatch,
     ) -> usize {
-        let Self { locals, factors, hierarchy: scratch } = self;
+        let Self { locals, factors, inputs, modifiers: memory, hierarchy: scratch } = self;
         let (layout, format, streams, mut samples) = (&tables.layout, out.format, out.streams, 0);
         let (plan, socket_plan) = reduced.unwrap_or((tables.plan(format), out.set.map(|set| &set.plan)));
         let is_local = format.space == Space::Local;
@@ -133,13 +139,31 @@ impl PoseScratch {
                 phase!(stopwatch, Blending, simd.run(blending));
             }
             phase!(stopwatch, Hierarchy, {
+                let modifiers = &tables.modifiers;
+                let mut modifies = !modifiers.is_empty() && inputs.load(modifiers, recipes, block.clone());
+                if is_local {
+                    if std::mem::take(&mut modifies) {
+                        let modifying = Modifying { modifiers, inputs, scratch: memory };
+                        simd.run(ModifyingLocals { layout, locals, modifying, scratch });
+                    }
+                    write_locals(tables, locals, joints);
+                }
                 let placements = recipes.placements.get(block).unwrap_or_default();
                 let mut descend = |plan, out| {
-                    simd.run(Hierarchy { plan, format, layout, locals, placements, scratch, out, streams });
+                    let modifying = modifies.then_some(Modifying { modifiers, inputs, scratch: memory });
+                    simd.run(Hierarchy {
+                        plan,
+                        format,
+                        layout,
+                        locals,
+                        modifying,
+                        placements,
+                        scratch,
+                        out,
+                        streams,
+                    });
                 };
-                if is_local {
-                    write_locals(tables, locals, joints);
-                } else if !joints.is_empty() {
+                if !is_local && !joints.is_empty() {
                     descend(plan, joints);
                 }
                 if let Some(plan) = socket_plan {

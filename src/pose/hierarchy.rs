@@ -2,14 +2,16 @@
 
 use super::encode::Encoder;
 use super::format::Format;
+use super::lane_pose::LanePose;
 use super::locals::LocalPoses;
+use super::modify::Modifying;
 use super::plan::Plan;
 use super::staging::{Staging, ring_len};
 use super::step::{Form, Origin, Step};
 use crate::base::motion::Placement;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
-use crate::simd::{Affine, F32x8, Kernel, LANES, Lanes, Line, LineWriter, MOST_LANES, Quat, Vec3};
+use crate::simd::{Affine, Kernel, LANES, Lanes, Line, LineWriter, MOST_LANES, Quat, Vec3};
 
 /// The hierarchy's working memory, with room for the widest lanes.
 #[derive(Default)]
@@ -44,11 +46,9 @@ impl HierarchyScratch {
 
 /// One register's worth of characters, on its way down the skeleton.
 struct Descent<'a, L> {
-    rotations: &'a mut [Quat<L>],
+    pose: LanePose<'a, L>,
     /// By step, what makes up for the length of its rotation.
     factors: &'a mut [L],
-    /// By place in a pose buffer; those of rotations are not used.
-    numbers: &'a mut [L],
     origins: &'a mut [Vec3<L>],
     registers: &'a mut [Affine<L>],
 }
@@ -58,6 +58,8 @@ pub(super) struct Hierarchy<'a> {
     pub format: Format,
     pub layout: &'a Layout,
     pub locals: &'a LocalPoses,
+    /// It is `None` if no modifier has weight.
+    pub modifying: Option<Modifying<'a>>,
     /// Those of the recipes of `locals`, or none.
     pub placements: &'a [Placement],
     pub scratch: &'a mut HierarchyScratch,
@@ -69,12 +71,14 @@ pub(super) struct Hierarchy<'a> {
 impl Kernel for Hierarchy<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { plan, format, layout, locals, placements, scratch, out, streams } = self;
+        let Self { plan, format, layout, locals, mut modifying, placements, scratch, out, streams } = self;
         let ring = scratch.make_room(layout, plan, format);
         let mut descent = Descent::<L> {
-            rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
+            pose: LanePose {
+                rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
+                numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
+            },
             factors: bytemuck::cast_slice_mut(&mut scratch.factors),
-            numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
             origins: bytemuck::cast_slice_mut(&mut scratch.origins),
             registers: bytemuck::cast_slice_mut(&mut scratch.registers),
         };
@@ -86,8 +90,11 @@ impl Kernel for Hierarchy<'_> {
             let writer = LineWriter::new(target, streams && is_whole);
             L::apart(
                 #[inline(always)]
-                || descent.gather(locals, first, layout),
+                || descent.pose.gather(locals, first, layout),
             );
+            if let Some(modifying) = &mut modifying {
+                modifying.apply(&mut descent.pose, first);
+            }
             L::apart(
                 #[inline(always)]
                 || descent.turn(plan, layout),
@@ -115,38 +122,37 @@ impl Kernel for Hierarchy<'_> {
     }
 }
 
-impl<L: Lanes> Descent<'_, L> {
-    /// Transposes the poses from the `first` on. Past the last character, lanes repeat it.
+/// Runs the modifiers and puts their results back in the local poses, for an output of those.
+pub(super) struct ModifyingLocals<'a> {
+    pub layout: &'a Layout,
+    pub locals: &'a mut LocalPoses,
+    pub modifying: Modifying<'a>,
+    pub scratch: &'a mut HierarchyScratch,
+}
+
+impl Kernel for ModifyingLocals<'_> {
     #[inline(always)]
-    fn gather(&mut self, locals: &LocalPoses, first: usize, layout: &Layout) {
-        let (last, len) = (locals.recipes() - 1, layout.len);
-        let mut poses: [&[F32x8]; MOST_LANES] = [&[]; MOST_LANES];
-        for (lane, pose) in poses.iter_mut().enumerate().take(L::WIDTH) {
-            *pose = &locals.pose((first + lane).min(last))[..len];
-        }
-        let rotations = bytemuck::cast_slice_mut::<_, [[L; 4]; LANES]>(
-            &mut self.rotations[..layout.rotation_groups * LANES],
-        );
-        for index in 0..len {
-            let columns = L::transpose(
-                #[inline(always)]
-                |lane| &poses[lane][index],
-            );
-            match rotations.get_mut(index / 4) {
-                Some(group) => {
-                    for (rotation, column) in group.iter_mut().zip(columns) {
-                        rotation[index % 4] = column;
-                    }
-                }
-                None => self.numbers.as_chunks_mut().0[index] = columns,
+    fn run<L: Lanes>(self) {
+        let Self { layout, locals, mut modifying, scratch } = self;
+        let mut pose = LanePose::<L> {
+            rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
+            numbers: bytemuck::cast_slice_mut(&mut scratch.numbers),
+        };
+        for first in (0..locals.recipes()).step_by(L::WIDTH) {
+            pose.gather(locals, first, layout);
+            modifying.apply(&mut pose, first);
+            for link in &modifying.modifiers.links {
+                pose.scatter(link.joint, locals, first, layout);
             }
         }
     }
+}
 
+impl<L: Lanes> Descent<'_, L> {
     /// Takes the rotations of rigid joints to model space.
     #[inline(always)]
     fn turn(&mut self, plan: &Plan, layout: &Layout) {
-        let (rotations, factors) = (&mut *self.rotations, &mut *self.factors);
+        let (rotations, factors) = (&mut *self.pose.rotations, &mut *self.factors);
         for (rotation, constant) in
             rotations[layout.rotation_groups * LANES..].iter_mut().zip(&plan.constants)
         {
@@ -166,23 +172,18 @@ impl<L: Lanes> Descent<'_, L> {
     }
 
     #[inline(always)]
-    fn vector(&self, place: usize) -> Vec3<L> {
-        Vec3(self.numbers[place..place + 3].as_chunks().0[0])
-    }
-
-    #[inline(always)]
     fn origin(&self, step: &Step) -> Vec3<L> {
         let offset = match &step.origin {
             Origin::Given(origin) => return self.origins[*origin],
             Origin::Constant(offset) => Vec3::splat(offset),
-            Origin::Moving { place, to_parent } => Affine::splat(to_parent).point(self.vector(*place)),
+            Origin::Moving { place, to_parent } => Affine::splat(to_parent).point(self.pose.vector(*place)),
         };
         self.registers[step.parent].point(offset)
     }
 
     #[inline(always)]
     fn walk(&mut self, step: &Step, factor: L, encoder: &mut Encoder<L>) {
-        let (own, origin) = (self.rotations[step.rotation], self.origin(step));
+        let (own, origin) = (self.pose.rotations[step.rotation], self.origin(step));
         let matrix = match &step.form {
             Form::Rigid { rotation, scale, pivot } => {
                 let rotation = match rotation {
@@ -195,7 +196,7 @@ impl<L: Lanes> Descent<'_, L> {
             }
             Form::General { place, scale } => {
                 let Vec3([x, y, z]) = match place {
-                    Some(place) => self.vector(*place),
+                    Some(place) => self.pose.vector(*place),
                     None => Vec3::splat(scale),
                 };
                 let (parent, [a, b, c]) = (self.registers[step.parent], own.axes(factor, L::splat(1.0)));

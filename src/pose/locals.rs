@@ -49,6 +49,11 @@ impl LocalPoses {
     pub fn pose(&self, recipe: usize) -> &[F32x8] {
         &bytemuck::cast_slice(&self.poses)[self.firsts[recipe] * self.pose_len..][..self.pose_len]
     }
+
+    #[inline(always)]
+    pub fn pose_mut(&mut self, recipe: usize) -> &mut [F32x8] {
+        &mut bytemuck::cast_slice_mut(&mut self.poses)[self.firsts[recipe] * self.pose_len..][..self.pose_len]
+    }
 }
 
 /// One sample, and the pose that it goes into.

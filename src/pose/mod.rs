@@ -1,7 +1,7 @@
 //! The kernels that turn recipes into poses. They know nothing of graphs or crowds.
 //!
 //! Sampling and blending run with lanes across the joints of one character, so loads are contiguous
-//! whatever it plays. The hierarchy runs with lanes across characters, so no lane waits for a parent.
+//! whatever it plays. Modifiers and the hierarchy run with lanes across characters, so no lane waits for a parent.
 
 mod blend;
 mod buffer;
@@ -12,7 +12,9 @@ mod format;
 mod hierarchy;
 mod instance;
 mod joint_set;
+mod lane_pose;
 mod locals;
+mod modify;
 mod output;
 mod plan;
 mod reduced;

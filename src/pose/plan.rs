@@ -248,7 +248,7 @@ impl Plan {
                 self.constants.push(narrow(layout.folds[joint].apply(base, false).to_array()));
                 layout.rotation_groups * LANES + self.constants.len() - 1
             },
-            |place| place / (4 * LANES) * LANES + place % LANES,
+            Layout::rotation_index,
         )
     }
 }

@@ -7,6 +7,7 @@ use super::skins::SkinLayout;
 use super::spread::{Centres, Spread};
 use crate::clip::Layout;
 use crate::clip::keys::Keys;
+use crate::modifier::Modifiers;
 use crate::simd::F32x8;
 
 /// Everything of a rig that the kernels read.
@@ -20,6 +21,7 @@ pub(crate) struct PoseTables {
     pub clips: Vec<Window>,
     /// Pose buffers of weights.
     pub masks: Vec<Vec<F32x8>>,
+    pub modifiers: Modifiers,
     pub skins: SkinLayout,
     /// For the whole skeleton.
     pub plans: Plans,

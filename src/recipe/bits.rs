@@ -1,5 +1,8 @@
 //! Numbers of any width up to 32 bits, packed from the lowest bit of the first byte.
 
+pub(super) const WEIGHT_BITS: u32 = 10;
+pub(super) const FULL_WEIGHT: u32 = (1 << WEIGHT_BITS) - 1;
+
 /// Appends to a vector.
 pub(crate) struct BitWriter<'a> {
     bytes: &'a mut Vec<u8>,

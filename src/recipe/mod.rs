@@ -1,11 +1,13 @@
 //! Recipes: what logic writes and the kernels cook.
 
 mod bits;
+mod inputs;
 mod wire;
 
-pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use wire::{Wire, most_bytes};
+pub(crate) use inputs::{each_input, split_inputs};
+pub(crate) use wire::Wire;
 
+use crate::base::BATCH;
 use crate::base::error::{Result, ensure};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::limits;
@@ -72,6 +74,14 @@ pub enum Task {
         /// Scales the weight joint by joint.
         mask: Option<MaskId>,
     },
+    /// Gives one number to the rig's [modifiers](crate::def::Modifier), in model space. These come after all other
+    /// tasks. An input that is not given is 0, so a modifier acts only if its weight is given.
+    Input {
+        /// Its place among [`Rig::modifier_inputs`](crate::Rig::modifier_inputs).
+        index: u32,
+        /// A weight counts as 0 below that, and as 1 above that.
+        value: f32,
+    },
 }
 
 impl From<Sample> for Task {
@@ -100,18 +110,19 @@ impl Open {
     }
 }
 
-/// Checks a recipe against a rig that has that tag and `masks` masks, and whose clips `is_delta` knows. Returns the
-/// number of poses that it begins.
+/// Checks a recipe against a rig that has that tag and that many masks and inputs, and whose clips `is_delta` knows.
+/// Returns the number of poses that it begins.
 pub(crate) fn validate(
     recipe: &[Task],
     is_delta: impl Fn(ClipId) -> Option<bool>,
-    masks: usize,
+    [masks, inputs]: [usize; 2],
     tag: Tag,
 ) -> Result<usize> {
-    ensure!(recipe.len() <= limits::TASKS, Limit, "{} tasks; the limit is {}", recipe.len(), limits::TASKS);
+    let (count, most) = (split_inputs(recipe).0.len(), limits::TASKS);
+    ensure!(count <= most, Limit, "{count} tasks; the limit is {most}");
     let mut stack = [Open::default(); limits::RECIPE_POSES];
     let (mut top, mut poses) = (0, 1);
-    let mut step = |task: Task| {
+    let mut step = |task: Task, is_among_last: bool| {
         let upper = stack[top].is_delta.unwrap_or(false);
         if matches!(task, Task::Merge { .. } | Task::Apply { .. }) {
             ensure!(top > 0, Invalid, "there is no pose beneath; a `Begin` must come first");
@@ -140,11 +151,22 @@ pub(crate) fn validate(
                 let is_delta = operation.gives_delta(stack[top].is_delta.unwrap_or(false), upper)?;
                 stack[top] = Open { is_delta: Some(is_delta), is_closed: true };
             }
+            Task::Input { index, value } => {
+                ensure!(is_among_last, Invalid, "inputs come after all other tasks");
+                ensure!(
+                    (index as usize) < inputs,
+                    Invalid,
+                    "there is no input {index}; the rig's modifiers have {inputs}"
+                );
+                let is_sound = value.abs() <= limits::MAGNITUDE;
+                ensure!(is_sound, Invalid, "{value} is not finite, or is beyond {:e}", limits::MAGNITUDE);
+            }
         }
         Ok(())
     };
     for (index, &task) in recipe.iter().enumerate() {
-        step(task).map_err(|error: crate::base::error::Error| error.at(format_args!("tasks[{index}]")))?;
+        step(task, index >= count)
+            .map_err(|error: crate::base::error::Error| error.at(format_args!("tasks[{index}]")))?;
     }
     ensure!(top == 0, Invalid, "the recipe ends with {} poses, not one", top + 1);
     ensure!(
@@ -162,15 +184,33 @@ pub(crate) struct RecipeList {
     ends: Vec<usize>,
     /// Where each one's character stands, if that is wanted; otherwise none.
     pub placements: Vec<Placement>,
-    /// Working memory for quantising.
+    /// The modifiers' inputs of a batch, by input and lane.
+    pub columns: Vec<[f32; BATCH]>,
+    /// If the recipes' inputs are in those columns, and not among their tasks, the lane of the first recipe.
+    pub first_lane: Option<usize>,
+    /// Working memory for quantising, and for interpolating inputs.
     pub bytes: Vec<u8>,
+    numbers: Vec<f32>,
 }
 
 impl RecipeList {
-    pub fn with_capacity(recipes: usize, tasks_each: usize) -> Self {
-        let bytes = Vec::with_capacity(wire::most_bytes(tasks_each));
-        let (ends, placements) = (Vec::with_capacity(recipes), Vec::with_capacity(recipes));
-        Self { tasks: Vec::with_capacity(recipes * tasks_each), ends, placements, bytes }
+    /// For recipes of that many tasks for their poses, and that many inputs.
+    pub fn with_capacity(recipes: usize, tasks_each: usize, inputs: usize) -> Self {
+        Self {
+            tasks: Vec::with_capacity(recipes * (tasks_each + inputs)),
+            ends: Vec::with_capacity(recipes),
+            placements: Vec::with_capacity(recipes),
+            columns: Vec::with_capacity(inputs),
+            first_lane: None,
+            bytes: Vec::with_capacity(wire::most_bytes(tasks_each + inputs)),
+            numbers: Vec::with_capacity(2 * inputs),
+        }
+    }
+
+    /// Where the tasks start that belong to no recipe yet.
+    #[inline]
+    fn open_start(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
     }
 
     /// Ends the recipe whose tasks were just pushed.
@@ -183,6 +223,7 @@ impl RecipeList {
         self.tasks.clear();
         self.ends.clear();
         self.placements.clear();
+        self.first_lane = None;
     }
 
     pub fn len(&self) -> usize {

@@ -1,14 +1,15 @@
 //! Recipes in a few bytes. `docs/formats.md` gives the grammar.
 
-use super::{BitReader, BitWriter, RecipeList, Task};
+use super::bits::{BitReader, BitWriter, FULL_WEIGHT, WEIGHT_BITS};
+use super::inputs::{InputFormat, split_inputs};
+use super::{RecipeList, Task};
 use crate::base::error::{Result, ensure, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::limits;
 use crate::base::operation::{Operation, same_kind};
 use crate::base::tag::Tag;
+use crate::modifier::Modifiers;
 
-const WEIGHT_BITS: u32 = 10;
-const FULL_WEIGHT: u32 = (1 << WEIGHT_BITS) - 1;
 /// A clip's times are at least this close, which is under 2 mm for a hand at 15 m/s.
 const TIMES_A_SECOND: f32 = 4_096.0;
 /// An `f32` time has no more to give.
@@ -23,7 +24,7 @@ const OPERATIONS: [Operation; 5] =
     [Operation::Blend, Operation::Add, Operation::Subtract, Operation::Difference, Operation::BlendWithNext];
 
 /// A bound on the size of a recipe of that many tasks.
-pub(crate) fn most_bytes(tasks: usize) -> usize {
+pub(super) fn most_bytes(tasks: usize) -> usize {
     8 + 7 * tasks
 }
 
@@ -36,13 +37,14 @@ struct Grid {
     is_delta: bool,
 }
 
-/// The widths of the fields, which follow from a rig's clips and masks.
+/// The widths of the fields, which follow from a rig's clips, masks and modifiers.
 #[derive(Debug)]
 pub(crate) struct Wire {
     grids: Vec<Grid>,
     clip_bits: u32,
     masks: usize,
     mask_bits: u32,
+    pub inputs: InputFormat,
     tag: Tag,
 }
 
@@ -82,7 +84,12 @@ fn share_of(task: Task) -> f32 {
 
 impl Wire {
     /// Takes each clip's length, and whether it is a delta.
-    pub fn new(clips: impl Iterator<Item = (f32, bool)>, masks: usize, tag: Tag) -> Self {
+    pub fn new(
+        clips: impl Iterator<Item = (f32, bool)>,
+        masks: usize,
+        modifiers: &Modifiers,
+        tag: Tag,
+    ) -> Self {
         let grid = |(length, is_delta): (f32, bool)| {
             let bits = bits_for((libm::ceilf(length * TIMES_A_SECOND) as usize).saturating_sub(1))
                 .min(MOST_TIME_BITS);
@@ -91,19 +98,34 @@ impl Wire {
             Grid { bits, step, rate, is_delta }
         };
         let grids: Vec<Grid> = clips.map(grid).collect();
-        Self { clip_bits: bits_for(grids.len() - 1), grids, masks, mask_bits: bits_for(masks), tag }
+        Self {
+            clip_bits: bits_for(grids.len() - 1),
+            grids,
+            masks,
+            mask_bits: bits_for(masks),
+            inputs: InputFormat::new(modifiers),
+            tag,
+        }
+    }
+
+    /// A bound on the size of a recipe that has that many tasks for its pose.
+    pub fn most_bytes(&self, tasks: usize) -> usize {
+        most_bytes(tasks) + self.inputs.most_bytes()
     }
 
     /// Appends a graph's recipe, in whole bytes.
     #[inline]
     pub fn encode(&self, recipe: &[Task], bytes: &mut Vec<u8>) {
-        let mut out = BitWriter::new(bytes);
+        let ((recipe, inputs), mut out) = (split_inputs(recipe), BitWriter::new(bytes));
         if recipe.iter().all(|task| matches!(task, Task::Sample { .. })) {
             self.put_steps(recipe.iter().map(|&task| (task, &[][..])), &[], &mut out);
         } else {
             self.put_pose(recipe, &mut out);
         }
         out.finish();
+        if !self.inputs.is_empty() {
+            self.inputs.encode(inputs, bytes);
+        }
     }
 
     /// Weights are rounded as running totals, so they sum to [`FULL_WEIGHT`] and the last need not be sent.
@@ -181,14 +203,18 @@ impl Wire {
             poses: 1,
         };
         let is_delta = decoder.pose();
-        let len = decoder.input.finish().ok_or_else(|| error!(Invalid, "the recipe is cut short"))?;
+        let (mut len, poses) = (decoder.input.finish(), decoder.poses);
+        if !self.inputs.is_empty() && is_delta.is_ok() {
+            len = len.and_then(|pose| Some(pose + self.inputs.decode(&bytes[pose..], tasks)?));
+        }
+        let len = len.ok_or_else(|| error!(Invalid, "the recipe is cut short"))?;
         ensure!(!is_delta?, Invalid, "the recipe gives an additive pose");
-        Ok((len, decoder.poses))
+        Ok((len, poses))
     }
 
     /// Replaces the tasks after the list's last recipe with what a receiver would make of them.
     pub fn quantise_open_recipe(&self, list: &mut RecipeList) {
-        let start = list.ends.last().copied().unwrap_or(0);
+        let start = list.open_start();
         list.bytes.clear();
         self.encode(&list.tasks[start..], &mut list.bytes);
         list.tasks.truncate(start);

@@ -15,7 +15,7 @@ use crate::crowd::Crowd;
 use crate::evaluator::{Evaluator, Recipes};
 use crate::graph::{EventKey, LayerId};
 use crate::pose::{Instance, Output};
-use crate::recipe::{self, RecipeList, Task};
+use crate::recipe::{RecipeList, Task};
 use crate::rig::Rig;
 use crate::schedule::workers::Execution;
 use crate::simd::with_standard_floats;
@@ -86,9 +86,10 @@ impl Receiver {
         );
         let mut evaluator = Evaluator::new(rig);
         evaluator.expected_tasks = 2 * cost.tasks + 2;
+        let room = rig.0.wire.most_bytes(cost.tasks).max(LEAST_ROOM.0 + rig.0.wire.inputs.most_bytes());
         Ok(Self {
             rig: rig.clone(),
-            history: History::new(capacity, depth, recipe::most_bytes(cost.tasks).max(LEAST_ROOM.0))?,
+            history: History::new(capacity, depth, room)?,
             evaluator,
             most_poses: cost.poses.max(LEAST_ROOM.1),
             seen: vec![0; REMEMBERED_PACKETS],
@@ -97,7 +98,7 @@ impl Receiver {
             newest: None,
             checked: Vec::with_capacity(packet::MOST_BYTES / 2),
             incoming: Vec::new(),
-            recipe: RecipeList::with_capacity(1, limits::TASKS),
+            recipe: RecipeList::with_capacity(1, limits::TASKS, rig.modifier_inputs().len()),
         })
     }
 
@@ -180,7 +181,7 @@ impl Receiver {
             "the crowd's pose hash is not the receiver's"
         );
         ensure!(rows <= capacity, Limit, "the crowd has {rows} rows, and the receiver room for {capacity}");
-        self.check_room(recipe::most_bytes(cost.tasks), cost.poses)?;
+        self.check_room(self.rig.0.wire.most_bytes(cost.tasks), cost.poses)?;
         let mut bytes = std::mem::take(&mut self.recipe.bytes);
         for character in crowd.characters() {
             bytes.clear();
@@ -316,9 +317,14 @@ fn write_recipe(rig: &Rig, history: &History, row: usize, tick: f64, list: &mut 
     if let Some(((_, first), next)) = history.around(row, tick) {
         decode(first, &mut list.tasks);
         if let Some(((_, second), weight)) = next {
+            // The modifiers act once, on the blend, so that a hand stays on its target between two ticks.
+            let inputs = &rig.0.wire.inputs;
+            inputs.set_aside(list);
             list.tasks.push(Task::Begin);
             decode(second, &mut list.tasks);
+            inputs.set_aside(list);
             list.tasks.push(Task::Apply { operation: Operation::Blend, weight, mask: None });
+            inputs.push_between(weight, list);
         }
     }
     list.end_recipe();

@@ -52,8 +52,10 @@ impl Sender {
     /// numbers. That moves a joint by under 0.2% of the skeleton's size, and changes no clock or event.
     pub fn new(crowd: &mut Crowd) -> Self {
         crowd.quantise_recipes();
-        let (rig, recipe) =
-            (crowd.rig().clone(), RecipeList::with_capacity(1, crowd.rig().0.graph.cost.tasks));
+        let (rig, recipe) = (
+            crowd.rig().clone(),
+            RecipeList::with_capacity(1, crowd.rig().0.graph.cost.tasks, crowd.rig().modifier_inputs().len()),
+        );
         Self {
             rig,
             packer: Packer::new(),

@@ -5,7 +5,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use super::ground::{self, Ground};
 use super::joint_tracks::JointTracks;
 use super::t_pose::{self, Evidence};
-use crate::asset::{Asset, RawClip};
+use crate::asset::{Asset, RawClip, Skeleton};
 use crate::base::exact;
 use crate::humanoid::Humanoid;
 use crate::humanoid::part::{Bone, LIMBS, Part, PartJoints};
@@ -32,7 +32,8 @@ pub(crate) struct Body<'a> {
 impl<'a> Body<'a> {
     pub fn new(asset: &Asset, tree: &'a Tree<'a>, humanoid: &'a Humanoid) -> Self {
         let parts = &humanoid.parts;
-        let (rest, models) = (Posture::at_rest(tree, parts), sample_poses(asset));
+        let (rest, models) =
+            (Posture::at_rest(tree, parts), sample_poses(&asset.skeleton, asset.clips.iter()));
         let motion: Vec<Posture> = models.iter().map(|models| Posture { models, ..rest }).collect();
         let ground = Ground::new(rest, &motion);
         let back = line(tree, parts, &[Part::Hips, Part::Spine, Part::Chest, Part::UpperChest]);
@@ -86,6 +87,26 @@ impl<'a> Body<'a> {
         self.ground.space
     }
 
+    /// The rotation from the T pose to the rest pose at a joint, or above all joints.
+    pub fn frame(&self, joint: Option<usize>) -> DQuat {
+        joint.map_or(self.ground.space, |joint| self.frames[joint])
+    }
+
+    pub fn part_of(&self, joint: usize) -> Option<Part> {
+        self.parts.part_of(joint)
+    }
+
+    /// If a joint is an elbow or a knee, the way that the end of its straight limb moves as it bends, at rest.
+    pub fn bend(&self, joint: usize) -> Option<DVec3> {
+        let part = self.part_of(joint)?;
+        let bend = match part {
+            Part::Limb(_, Bone::LowerArm) => DVec3::Z,
+            Part::Limb(_, Bone::LowerLeg) => DVec3::NEG_Z,
+            _ => return None,
+        };
+        Some(self.frames[self.parts.needed(part.parent()?)] * bend)
+    }
+
     /// Where a joint is from the hips' middle in the T pose, in model units.
     pub(super) fn t_pose_place(&self, part: Part) -> DVec3 {
         let (hips, tree) = (self.parts.needed(Part::Hips), self.tree);
@@ -111,17 +132,20 @@ fn line(tree: &Tree, parts: &PartJoints, through: &[Part]) -> Vec<usize> {
     line
 }
 
-/// Poses from all through an asset's clips, in model space. A clip that holds still may be only the rest pose again.
-fn sample_poses(asset: &Asset) -> Vec<Vec<DAffine3>> {
-    let moving: Vec<&RawClip> = asset.clips.iter().filter(|clip| clip.moves()).take(MOST_CLIPS).collect();
-    let clips = if moving.is_empty() { asset.clips.iter().take(MOST_CLIPS).collect() } else { moving };
+/// Poses from all through some clips, in model space. A clip that holds still may be only the rest pose again.
+pub(crate) fn sample_poses<'a>(
+    skeleton: &Skeleton,
+    clips: impl Iterator<Item = &'a RawClip> + Clone,
+) -> Vec<Vec<DAffine3>> {
+    let moving: Vec<&RawClip> = clips.clone().filter(|clip| clip.moves()).take(MOST_CLIPS).collect();
+    let clips = if moving.is_empty() { clips.take(MOST_CLIPS).collect() } else { moving };
     let each = POSES / clips.len().max(1);
     let mut poses = Vec::new();
     for clip in clips {
-        let tracks = JointTracks::new(clip, &asset.skeleton);
+        let tracks = JointTracks::new(clip, skeleton);
         poses.extend((0..each).map(|pose| {
             let time = f64::from(clip.length) * (pose as f64 + 0.5) / each as f64;
-            asset.skeleton.to_model((0..asset.skeleton.joints().len()).map(|joint| tracks.local(joint, time)))
+            skeleton.to_model((0..skeleton.joints().len()).map(|joint| tracks.local(joint, time)))
         }));
     }
     poses.retain(|pose| pose.iter().all(DAffine3::is_finite));

@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 
 use glam::DQuat;
 
-pub(crate) use body::Body;
+pub(crate) use body::{Body, sample_poses};
 pub(crate) use carried_tracks::Performance;
 pub(crate) use carrier::Carrier;
 pub(crate) use mirror::Mirror;

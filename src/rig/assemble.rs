@@ -19,6 +19,7 @@ use crate::graph::{self, Library, MaskInfo};
 use crate::humanoid::Humanoid;
 use crate::humanoid::part::Part;
 use crate::humanoid::tree::Tree;
+use crate::modifier;
 use crate::pose::{Plans, PoseTables, SkinLayout, Space, Spread, Window};
 use crate::recipe::Wire;
 
@@ -73,17 +74,34 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
 
     let skin_layout = SkinLayout::new(&skins);
     let plans = Plans::new(&skeleton, &skin_layout, &layout, &vec![1.0; skeleton.joints().len()]);
-    let tables =
-        PoseTables { layout, keys, spreads, clips: windows, masks: packed_masks, skins: skin_layout, plans };
+    let modifiers = modifier::compile(&def.modifiers, &skeleton, &layout, &curves)?;
+    let tables = PoseTables {
+        modifiers,
+        layout,
+        keys,
+        spreads,
+        clips: windows,
+        masks: packed_masks,
+        skins: skin_layout,
+        plans,
+    };
     let pose_hash = pose_hash(&tables, &skeleton);
     let pose_tag = Tag::of(pose_hash);
-    let library = Library { clips: &clips, masks: &masks, tag: pose_tag, other_clips };
+    let library = Library {
+        clips: &clips,
+        masks: &masks,
+        modifiers: &tables.modifiers,
+        skeleton: &skeleton,
+        tag: pose_tag,
+        other_clips,
+    };
     let (graph, schema) = graph::compile(&def, &library, &mut warnings)?;
     let (warnings, warning_places) =
         warnings.into_iter().map(|warning| (warning.text, warning.place)).unzip();
     let wire = Wire::new(
         tables.clips.iter().map(|clip| (clip.end - clip.start, clip.is_delta)),
         masks.len(),
+        &tables.modifiers,
         pose_tag,
     );
     let boxes = super::bounds::boxes(&skins, &meshes, tables.joints(Space::Skinning.into()));
@@ -183,5 +201,8 @@ fn pose_hash(tables: &PoseTables, skeleton: &Skeleton) -> u64 {
         write(&[clip.keys as u32, clip.start.to_bits(), clip.end.to_bits(), clip.is_delta.into()]);
     }
     tables.masks.iter().for_each(|mask| write(bytemuck::cast_slice(mask)));
+    if !tables.modifiers.is_empty() {
+        write(&tables.modifiers.signature);
+    }
     hasher.digest()
 }

@@ -7,6 +7,8 @@ use super::clip_list::{self, ClipList};
 use super::fetch::{self, Fetched, Fetcher};
 use super::inheritance::{Inheritance, Lender};
 use super::joint_names::Cast;
+use super::modifier_axes::AxisFinder;
+use super::modifier_joints::JointFinder;
 use super::references::References;
 use super::travel::Setting;
 use crate::asset::{Asset, Curve, Mesh, RawClip, Skeleton, Skin, Target};
@@ -17,6 +19,7 @@ use crate::clip::keys::Keys;
 use crate::clip::{self, ExactPose, Layout, RootTrack, Source};
 use crate::def::{ClipDef, RigDef};
 use crate::humanoid::tree::Tree;
+use crate::modifier::chains;
 use crate::retarget::{self, Body, Mirror};
 
 const DEFAULT_TOLERANCE: f64 = 5e-4;
@@ -36,7 +39,7 @@ pub(super) struct CompiledAssets {
 }
 
 /// Also completes `def`: afterwards its `clips` list every clip, with any foot plants among their markers, and its
-/// masks name the asset's own joints. Returns too the names of all the clips that it could have had.
+/// masks and modifiers name the asset's own joints. Returns too the names of all the clips that it could have had.
 pub(super) fn compile(
     def: &mut RigDef,
     asset: &Asset,
@@ -62,6 +65,8 @@ pub(super) fn compile(
     let cast = Cast::new(asset, &def.humanoid);
     let lenders: Vec<&Cast> = lenders.iter().collect();
     def.masks.iter_mut().for_each(|mask| cast.adopt_mask(mask, &lenders));
+    JointFinder { cast: &cast, lenders: &lenders }.complete(&mut def.modifiers)?;
+    let modified = chains::written_channels(&def.modifiers, &asset.skeleton)?;
     let is_retargeted = def.clips.iter().any(|clip| clip.retarget.is_some());
     let is_mirrored =
         def.clips.iter().any(|clip| clip.mirror && (clip.retarget.is_none() || clip.additive.is_some()));
@@ -73,7 +78,7 @@ pub(super) fn compile(
     }
     // A baked rig has no file to say so.
     def.humanoid = crate::humanoid::corrected(&asset.humanoid, &def.humanoid);
-    let tree = (is_retargeted || is_mirrored).then(|| Tree::of(asset));
+    let tree = (is_retargeted || is_mirrored || !def.modifiers.is_empty()).then(|| Tree::of(asset));
     let body = tree.as_ref().and_then(|tree| Some(Body::new(asset, tree, cast.humanoid().ok()?)));
     if is_retargeted && body.as_ref().is_some_and(|body| body.turn_upright().is_some()) {
         let cause = "another axis than +Y is up in it, and so in its retargeted clips; `import: (up: ..)` stands it up";
@@ -85,7 +90,13 @@ pub(super) fn compile(
         Fetcher { list: &list, cast: &cast, lenders: &lenders, body: body.as_ref(), mirror: mirror.as_ref() };
     let mut fetched = fetcher.all(&mut def.clips)?;
     fetched.iter_mut().for_each(|clip| warnings.append(&mut clip.warnings));
-    let mut assets = compile_clips(&mut def.clips, &fetched, &fetcher, tolerance)?;
+    if !def.modifiers.is_empty() {
+        let clips = fetched.iter().map(|clip| &clip.raw).chain(&asset.clips);
+        let mut axes = AxisFinder::new(&asset.skeleton, body.as_ref(), clips);
+        axes.complete(&mut def.modifiers)?;
+        warnings.append(&mut axes.warnings);
+    }
+    let mut assets = compile_clips(&mut def.clips, &fetched, &fetcher, &modified, tolerance)?;
     assets.warnings.splice(..0, warnings);
     let others =
         [asset].into_iter().chain(lenders.iter().map(|lender| lender.asset)).flat_map(|asset| &asset.clips);
@@ -107,6 +118,7 @@ fn compile_clips(
     clips: &mut [ClipDef],
     fetched: &[Fetched],
     fetcher: &Fetcher,
+    modified: &[[bool; 3]],
     tolerance: f64,
 ) -> Result<CompiledAssets> {
     let (asset, takes) = (fetcher.cast.asset, &fetcher.list.takes);
@@ -140,7 +152,7 @@ fn compile_clips(
         let reference = poses.of(index, clip, fetched).at(format_args!("clips[{index}].additive"))?;
         sources[index].reference = reference;
     }
-    let compiled = clip::compile(&sources, &rest, asset, tolerance)?;
+    let compiled = clip::compile(&sources, &rest, asset, modified, tolerance)?;
     let (keys, errors): (Vec<Keys>, Vec<f64>) = compiled.clips.into_iter().unzip();
     Ok(CompiledAssets {
         skeleton: asset.skeleton.clone(),

@@ -12,7 +12,7 @@ use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
 use crate::builtin;
 use crate::def::import::ImportOptions;
-use crate::def::{ClipDef, RigDef};
+use crate::def::{ClipDef, Modifier, RigDef};
 
 /// A definition that names no other rig file or marker file.
 pub(super) struct Whole {
@@ -89,6 +89,7 @@ impl Whole {
             merge(&mut def.parameters, over.parameters, |parameter| Some(parameter.key.clone())),
         );
         note("layers", merge(&mut def.layers, over.layers, |layer| Some(layer.name.clone())));
+        note("modifiers", merge(&mut def.modifiers, over.modifiers, modifier_name));
     }
 
     /// What was said of the asset so far goes with it, and what was written for it is marked.
@@ -102,6 +103,14 @@ impl Whole {
         inheritance.clips.extend(def.clips.iter().map(|clip| clip.name.clone()));
         inheritance.clip_sets = def.clip_sets.len();
         inheritance.lenders.splice(..0, def.asset.take().map(|path| Lender { path, import, humanoid }));
+    }
+}
+
+/// A rig has one `Feet`, so that needs no name to be replaced.
+fn modifier_name(modifier: &Modifier) -> Option<String> {
+    match modifier {
+        Modifier::Feet(_) => Some(String::new()),
+        _ => modifier.common().name.map(str::to_owned),
     }
 }
 

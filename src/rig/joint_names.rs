@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use crate::asset::{Asset, RawClip};
-use crate::base::error::Result;
+use crate::base::error::{Result, error};
 use crate::def::Mask;
 use crate::humanoid::part::{Bone, Part};
 use crate::humanoid::tree::Tree;
@@ -83,6 +83,27 @@ impl<'a> Cast<'a> {
             });
             joint.ok_or(unknown)
         })
+    }
+
+    /// What a modifier's name for a joint means, if it is not that of one of the asset's.
+    fn meaning(&self, name: &str, others: &[&Cast]) -> Option<Role> {
+        role(name, others).filter(|_| self.humanoid().is_ok() && self.asset.find_bone(name).is_err())
+    }
+
+    /// Whether a name means a part that this body does not have.
+    pub fn lacks_part(&self, name: &str, others: &[&Cast]) -> bool {
+        let lacks = |part: Part| self.humanoid().is_ok_and(|humanoid| humanoid.parts[part].is_none());
+        matches!(self.meaning(name, others), Some(Role::Part(part)) if lacks(part))
+    }
+
+    /// The joint that a modifier means.
+    pub fn modifier_joint(&self, name: &str, others: &[&Cast]) -> Result<usize> {
+        match self.meaning(name, others) {
+            Some(Role::Part(part)) => self.humanoid()?.parts[part]
+                .ok_or_else(|| error!(UnknownName, "the body has no {part}; name one of its joints")),
+            Some(Role::Root) => Ok(self.roots().last().unwrap_or(0)),
+            None => self.asset.find_bone(name),
+        }
     }
 
     /// Rewrites a mask that names joints which the asset lacks. Names that mean nothing are left to be refused.

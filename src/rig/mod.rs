@@ -20,6 +20,8 @@ mod joint_names;
 mod locate;
 #[cfg(feature = "rig-file")]
 mod marker_file;
+mod modifier_axes;
+mod modifier_joints;
 mod offers;
 #[cfg(feature = "rig-file")]
 mod origins;
@@ -151,7 +153,8 @@ impl Rig {
         &self.0.skins
     }
 
-    /// The definition that it was compiled from, with every clip listed and every marker in place.
+    /// The definition that it was compiled from, with every clip listed, every marker in place, and every joint and
+    /// axis of its modifiers filled in.
     pub fn definition(&self) -> &RigDef {
         &self.0.def
     }
@@ -172,7 +175,7 @@ impl Rig {
         &self.0.warnings
     }
 
-    /// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+    /// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
     pub fn pose_hash(&self) -> u64 {
         self.0.pose_hash
     }
@@ -221,6 +224,17 @@ impl Rig {
     pub fn find_mask(&self, name: &str) -> Result<MaskId> {
         names::find("mask", name, self.masks().map(|(_, name)| name))
             .map(|index| MaskId::new(index, self.0.pose_tag))
+    }
+
+    /// The names of its modifiers' inputs, such as `0.weight` or `aim.target.x`, in the order of a
+    /// [`Task::Input`](crate::Task::Input)'s index.
+    pub fn modifier_inputs(&self) -> &[String] {
+        &self.0.tables.modifiers.input_names
+    }
+
+    /// How many feet its [`Feet`](crate::def::Feet) modifier has, or 0 if it has none.
+    pub fn feet(&self) -> usize {
+        self.0.tables.modifiers.feet().map_or(0, |feet| feet.legs.len())
     }
 
     /// The parameters: those declared, then those that the graph uses, in order of first use.

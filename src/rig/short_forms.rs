@@ -1,4 +1,5 @@
-//! Writes out a rig file's short forms before it is parsed: a clip node that is a bare name, and a list in `from`.
+//! Writes out a rig file's short forms before it is parsed: a clip node that is a bare name, a list in `from`, a bare
+//! `Feet`, and a leg that is its foot's name.
 //!
 //! RON cannot offer a value as either a string or a named variant, so serde cannot take the first.
 
@@ -31,13 +32,31 @@ impl LongForm {
                 let (line, column) = Locator::new(short).line_and_column(offset);
                 error.on_line(line, column)
             })?;
+            if token == Token::Word("Feet") && nesting.is_in_modifiers() && next.1 != Token::Open {
+                // The quotes of JSON give way to spaces, which keeps the columns.
+                let (end, quotes) =
+                    if is_string { (offset + r#""Feet""#.len(), "  ") } else { (offset + "Feet".len(), "") };
+                long.text.push_str(&short[copied..offset]);
+                long.insert(["", r#"{""#]);
+                long.text.push_str("Feet");
+                long.insert(["()", r#"": {}}"#]);
+                long.text.push_str(quotes);
+                copied = end.min(short.len());
+            }
             let quoted = match token {
-                Token::Word(word) if is_string && nesting.is_in_graph() => {
+                Token::Word(word) if is_string && (nesting.is_in_graph() || nesting.is_in_legs()) => {
                     short.get(offset..offset + word.len() + 2)
                 }
                 _ => None,
             };
             match quoted {
+                Some(quoted) if nesting.is_in_legs() => {
+                    long.text.push_str(&short[copied..offset]);
+                    long.insert(["(foot: ", r#"{"foot": "#]);
+                    long.text.push_str(quoted);
+                    long.insert([")", "}"]);
+                    copied = offset + quoted.len();
+                }
                 // That is how JSON spells the empty node.
                 Some(r#""Empty""#) if nesting.takes_node(before.1) && !is_json => {
                     long.text.extend([&short[copied..offset], " Empty "]);
@@ -117,6 +136,14 @@ impl<'a> Nesting<'a> {
     /// Elsewhere, a user's own names can be keys.
     fn is_in_graph(&self) -> bool {
         matches!(self.brackets.get(1).map_or(self.key, |bracket| bracket.0), "graph" | "layers")
+    }
+
+    fn is_in_modifiers(&self) -> bool {
+        matches!(self.brackets[..], [_, ("modifiers", _)])
+    }
+
+    fn is_in_legs(&self) -> bool {
+        matches!(self.brackets[..], [_, ("modifiers", _), .., ("legs", _)])
     }
 
     /// Whether a value that comes after that token is a node.

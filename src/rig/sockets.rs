@@ -61,7 +61,7 @@ impl Rig {
         self.select(each.collect::<Result<_>>()?)
     }
 
-    fn select(&self, sockets: Vec<(usize, Matrix)>) -> Result<JointSet> {
+    pub(crate) fn select(&self, sockets: Vec<(usize, Matrix)>) -> Result<JointSet> {
         let (rig, most) = (&self.0, limits::SKINNING_MATRICES);
         ensure!((1..=most).contains(&sockets.len()), Invalid, "a set has from 1 to {most} joints");
         Ok(with_standard_floats(|| {

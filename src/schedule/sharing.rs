@@ -85,7 +85,7 @@ impl Palette {
             let quick = if is_quick { heaviest_of_slots(MachineRef::new(rig, batch, 0, lane)) } else { None };
             let (clip, time, _) = quick.unwrap_or_else(|| {
                 scratch.clear();
-                recipe::write(rig, batch, lane, false, scratch);
+                recipe::write_pose(rig, batch, lane, &mut scratch.tasks);
                 heaviest_of(&mut scratch.tasks.iter())
             });
             poses[lane] = self.nearest(rig, clip, time);

@@ -16,7 +16,7 @@ use crate::graph::schema::Schema;
 use crate::pose::{Cooking, Portion, PoseScratch};
 use crate::recipe::RecipeList;
 use crate::rig::Parts;
-use crate::sim::{Stepper, parameters, recipe};
+use crate::sim::{Stepper, parameters, presence, recipe};
 use crate::simd::Backend;
 use crate::state::batch::{Batch, Schedule};
 use crate::state::detail::Posing;
@@ -37,7 +37,7 @@ impl Scratch {
         let cost = rig.graph.cost;
         Self {
             poses: PoseScratch::new(&rig.tables, cost.poses, cost.tasks),
-            recipes: RecipeList::with_capacity(BATCH, cost.tasks),
+            recipes: RecipeList::with_capacity(BATCH, cost.tasks, rig.tables.modifiers.inputs()),
             stepper: Stepper::new(&rig.graph),
             log: EventLog::default(),
             stopwatch: Stopwatch::default(),
@@ -101,7 +101,7 @@ impl Frame<'_> {
         Scratch { stepper, log, stopwatch, stats, .. }: &mut Scratch,
         now: Ticks,
     ) {
-        batch.prefetch(self.rows);
+        batch.prefetch(&self.rig.graph, self.rows);
         let ticks = batch.ticks_until(now);
         phase!(
             stopwatch,
@@ -130,6 +130,7 @@ impl Frame<'_> {
         let lanes = usize::from(start)..usize::from(end);
         let mut held = batch.held.take();
         if !repeats {
+            presence::draw(&self.rig.graph, batch);
             held = self.outputs.holds_recipes(detail).then(|| held.unwrap_or_default());
             let has_worlds = held.is_some() || out.format.space.is_in_world();
             let recipes = held.as_deref_mut().unwrap_or(&mut scratch.recipes);
@@ -161,7 +162,7 @@ impl Frame<'_> {
         }
         self.simd.compiled(
             #[inline(always)]
-            || recipe::write_lanes(self.rig, batch, lanes, self.quantises, recipes),
+            || recipe::write_lanes(self.rig, self.simd, batch, lanes, self.quantises, recipes),
         );
     }
 

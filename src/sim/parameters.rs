@@ -2,10 +2,10 @@
 
 use super::machine::MachineRef;
 use super::mixers::weigh;
+use super::presence;
 use super::smoothing::smooth;
 use crate::base::BATCH;
 use crate::base::time::{self, Ticks};
-use crate::def::ParameterType;
 use crate::graph::schema::{Entry, SMOOTHED_SET, Schema};
 use crate::graph::{Graph, Input};
 use crate::rig::Parts;
@@ -30,6 +30,7 @@ pub(crate) fn update(
         smooth(schema, simd, &mut batch.parameters, ticks);
     }
     limit_layer_weights(&rig.graph, batch);
+    presence::fade(&rig.graph, batch, ticks);
     let Batch { parameters, machines, len, .. } = batch;
     let changed = parameters.changed.iter().fold(0, |any, changed| any | changed);
     let inputs = rig
@@ -76,7 +77,7 @@ pub(crate) fn expire_triggers(schema: &Schema, parameters: &mut Parameters, tick
 
 fn report_changes(rig: &Parts, entry: &Entry, batch: &mut Batch, events: &mut Vec<Event>) {
     let Some((reported, key)) = entry.watch else { return };
-    let is_float = matches!(entry.def.value, ParameterType::Float(_) | ParameterType::Vec2(..));
+    let is_float = entry.def.value.is_floats();
     let mut changed = 0;
     for index in 0..entry.words {
         let now = batch.parameters.written_column(entry, index);

@@ -1,8 +1,9 @@
-//! Writes a character's recipe: a pure function of its clocks and weights.
+//! Writes a character's recipe: a pure function of its clocks, weights and parameters.
 
 use std::ops::Range;
 
 use super::machine::MachineRef;
+use super::modifier_inputs;
 use super::slot::{SlotRef, weight_of, weighted, weighted_in};
 use crate::base::BATCH;
 use crate::base::ids::{ClipId, MaskId};
@@ -11,18 +12,25 @@ use crate::base::time::TICKS_A_SECOND;
 use crate::graph::{INTERVAL, Layer, Pose, Role, Segment, State, SyncNode};
 use crate::recipe::{RecipeList, Task};
 use crate::rig::Parts;
+use crate::simd::Backend;
 use crate::state::batch::Batch;
 use crate::state::lanes;
 
-/// Appends the recipes of some lanes, as a receiver would decode them if `quantises`.
+/// Fills an empty list with the recipes of some lanes as they are drawn, and as a receiver would decode them if
+/// `quantises`.
 #[inline(always)]
 pub(crate) fn write_lanes(
     rig: &Parts,
+    simd: Backend,
     batch: &Batch,
     lanes: Range<usize>,
     quantises: bool,
     list: &mut RecipeList,
 ) {
+    if !rig.tables.modifiers.is_empty() {
+        modifier_inputs::fill_columns(rig, simd, batch, lanes.clone(), true, list);
+        list.first_lane = (!quantises).then_some(lanes.start);
+    }
     // Most layers above the bottom one are idle in most lanes.
     let mut layers = [1_u32; BATCH];
     for (index, machines) in batch.machines[..rig.graph.layers.len()].iter().enumerate().skip(1) {
@@ -31,19 +39,35 @@ pub(crate) fn write_lanes(
     for lane in lanes {
         write_layers(rig, batch, lane, layers[lane % BATCH].into(), &mut list.tasks);
         if quantises {
+            push_inputs(rig, lane, list);
             rig.wire.quantise_open_recipe(list);
         }
         list.end_recipe();
     }
 }
 
-/// The same for one lane.
+/// Appends one character's recipe, which is the same at every level of detail.
 pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, list: &mut RecipeList) {
-    write_layers(rig, batch, lane, lanes::first(rig.graph.layers.len()), &mut list.tasks);
+    write_pose(rig, batch, lane, &mut list.tasks);
+    if !rig.tables.modifiers.is_empty() {
+        modifier_inputs::fill_columns(rig, Backend::PORTABLE, batch, lane..lane + 1, false, list);
+        push_inputs(rig, lane, list);
+    }
     if quantises {
         rig.wire.quantise_open_recipe(list);
     }
     list.end_recipe();
+}
+
+/// Appends the tasks of one character's pose, without its modifiers.
+pub(crate) fn write_pose(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
+    write_layers(rig, batch, lane, lanes::first(rig.graph.layers.len()), tasks);
+}
+
+/// Appends one lane of the list's columns as tasks.
+#[inline(always)]
+fn push_inputs(rig: &Parts, lane: usize, RecipeList { columns, tasks, .. }: &mut RecipeList) {
+    rig.wire.inputs.push_tasks(|input| columns[input][lane], tasks);
 }
 
 /// `layers` has a bit for each that may be playing.

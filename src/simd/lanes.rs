@@ -90,6 +90,11 @@ pub(crate) trait Lanes:
     fn max(self, other: Self) -> Self {
         self.less_than(other).select(other, self)
     }
+
+    #[inline(always)]
+    fn clamp(self, least: f32, most: f32) -> Self {
+        self.max(Self::splat(least)).min(Self::splat(most))
+    }
 }
 
 /// The lanes in which a comparison holds.
@@ -98,6 +103,15 @@ pub(crate) trait Mask<L>: Copy + BitAnd<Output = Self> {
     fn select(self, yes: L, no: L) -> L;
     /// One bit a lane.
     fn bits(self) -> u16;
+
+    /// Whether it holds in every lane.
+    #[inline(always)]
+    fn is_full(self) -> bool
+    where
+        L: Lanes,
+    {
+        self.bits() == u16::MAX >> (MOST_LANES - L::WIDTH)
+    }
 }
 
 /// Lanes that hold exactly one group.

@@ -11,6 +11,7 @@ mod avx2;
 mod avx512;
 mod backend;
 mod float_mode;
+mod geometry;
 mod group_quat;
 mod lanes;
 mod lines;

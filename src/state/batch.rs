@@ -136,8 +136,9 @@ impl Batch {
     }
 
     /// Asks for what a step reads, all at once. Poses, or other batches, have pushed it out of the nearest caches.
-    pub fn prefetch<Row>(&self, rows: &[Row]) {
-        self.parameters.prefetch();
+    pub fn prefetch<Row>(&self, graph: &Graph, rows: &[Row]) {
+        self.parameters
+            .prefetch(graph.modifiers.presence.map_or(self.parameters.columns.len(), |last| last + 1));
         prefetch(&self.machines);
         prefetch(&self.rows);
         prefetch(&self.motions);

@@ -11,6 +11,7 @@ pub struct Detail {
     pub(crate) posing: Posing,
     pub(crate) joints: Option<MaskId>,
     pub(crate) priority: u8,
+    pub(crate) has_modifiers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,10 +22,11 @@ pub(crate) enum Posing {
 }
 
 impl Detail {
-    /// Stepped and posed on every frame, with every joint.
-    pub const FULL: Self = Self { step_every: 1, posing: Posing::Every(1), joints: None, priority: 1 };
+    /// Stepped and posed on every frame, with every joint and modifier.
+    pub const FULL: Self =
+        Self { step_every: 1, posing: Posing::Every(1), joints: None, priority: 1, has_modifiers: true };
     /// No pose of its own: its [pose index](crate::Crowd::pose_index) is that of its heaviest clip's
-    /// nearest key, in a palette that all characters share.
+    /// nearest key, in a palette that all characters share. It has no modifiers.
     pub const SHARED: Self = Self { posing: Posing::Shared, ..Self::FULL };
     /// No pose at all.
     pub const UNSEEN: Self = Self { posing: Posing::Never, ..Self::FULL };
@@ -48,6 +50,13 @@ impl Detail {
     #[must_use]
     pub const fn joints(self, mask: MaskId) -> Self {
         Self { joints: Some(mask), ..self }
+    }
+
+    /// Fades the rig's [modifiers](crate::def::Modifier) out of what is drawn, in 0.3 s, and then skips them. They fade
+    /// in again at another level. Queries and replication keep them.
+    #[must_use]
+    pub const fn without_modifiers(self) -> Self {
+        Self { has_modifiers: false, ..self }
     }
 
     /// Under a [`Budget`](crate::Budget), poses come in proportion to this; the default is 1.

@@ -222,9 +222,10 @@ impl Parameters {
         (self.changed, self.active) = (from.changed, from.active);
     }
 
-    /// A step reads few of a large rig's columns, so it is not worth asking for all of them.
-    pub fn prefetch(&self) {
-        prefetch(&self.columns[..self.columns.len().min(PREFETCHED_COLUMNS)]);
+    /// A step reads few of a large rig's columns, so it is not worth asking for all of them. It reads at most the
+    /// first `read`.
+    pub fn prefetch(&self, read: usize) {
+        prefetch(&self.columns[..read.min(PREFETCHED_COLUMNS)]);
         prefetch(&self.changed);
     }
 

@@ -13,6 +13,28 @@ pub const LIBRARY: &str = "gltf/AnimationLibrary_Godot_Standard.gltf";
 pub const AVATAR: &str = "characters/valid-avatar.glb";
 pub const KNIGHT: &str = "gltf/Knight.glb";
 
+/// Every humanoid among the real files, with a clip of its own if it has one, and whether +Z is up in that.
+pub const HUMANOIDS: [(&str, &str, bool); 18] = [
+    ("gltf/UAL_Core.glb", "Punch_Cross", false),
+    (KNIGHT, "1H_Melee_Attack_Chop", false),
+    ("gltf/GodotRobot.glb", "run", false),
+    ("gltf/CesiumMan.glb", "#0", false),
+    ("gltf/RobotExpressive.glb", "Dance", false),
+    ("gltf/Kenney_fbx_via_blender.glb", "#0", false),
+    ("gltf/pab_run_via_blender.glb", "#0", false),
+    ("fbx/maya_kenney_character_7700_binary.fbx", "#0", false),
+    ("fbx/pab_run.fbx", "#0", false),
+    ("bvh/accad_Male1_C11_RunTurnLeft90.bvh", "#0", false),
+    ("bvh/cmu_12_01_walk.bvh", "#0", false),
+    ("bvh/cmu_131_01_max.bvh", "#0", false),
+    ("bvh/pybvh_test2.bvh", "#0", false),
+    ("bvh/pybvh_test3.bvh", "#0", true),
+    ("bvh/blender_ual_roll.bvh", "#0", true),
+    ("characters/human-male.glb", "", false),
+    ("characters/human-sintel.glb", "", false),
+    (AVATAR, "", false),
+];
+
 /// Every joint's model matrix.
 pub type Pose = Vec<Mat4>;
 
@@ -42,6 +64,10 @@ pub fn poses(rig: &Rig, clip: &str, count: usize) -> Vec<Pose> {
     let mut out = rig.pose_buffer(Space::Model, count).unwrap();
     Evaluator::new(rig).evaluate(&recipes, &mut out).unwrap();
     (0..count).map(|frame| out.matrices(frame).iter().map(|&matrix| matrix.into()).collect()).collect()
+}
+
+pub fn model_pose(solo: &mut crate::common::Solo) -> Pose {
+    solo.pose(Space::Model).matrices(0).iter().map(|&matrix| matrix.into()).collect()
 }
 
 pub fn retargeted(name: &str, file: impl AsRef<Path>) -> ClipDef {

@@ -9,27 +9,6 @@ use crate::bodies::*;
 use crate::common::*;
 use crate::reference::config;
 
-/// Every humanoid among the real files, with a clip of its own if it has one, and whether +Z is up in that.
-const HUMANOIDS: [(&str, &str, bool); 18] = [
-    ("gltf/UAL_Core.glb", "Punch_Cross", false),
-    (KNIGHT, "1H_Melee_Attack_Chop", false),
-    ("gltf/GodotRobot.glb", "run", false),
-    ("gltf/CesiumMan.glb", "#0", false),
-    ("gltf/RobotExpressive.glb", "Dance", false),
-    ("gltf/Kenney_fbx_via_blender.glb", "#0", false),
-    ("gltf/pab_run_via_blender.glb", "#0", false),
-    ("fbx/maya_kenney_character_7700_binary.fbx", "#0", false),
-    ("fbx/pab_run.fbx", "#0", false),
-    ("bvh/accad_Male1_C11_RunTurnLeft90.bvh", "#0", false),
-    ("bvh/cmu_12_01_walk.bvh", "#0", false),
-    ("bvh/cmu_131_01_max.bvh", "#0", false),
-    ("bvh/pybvh_test2.bvh", "#0", false),
-    ("bvh/pybvh_test3.bvh", "#0", true),
-    ("bvh/blender_ual_roll.bvh", "#0", true),
-    ("characters/human-male.glb", "", false),
-    ("characters/human-sintel.glb", "", false),
-    (AVATAR, "", false),
-];
 const LIMBS: [[&str; 2]; 4] =
     [["upper_arm", "lower_arm"], ["lower_arm", "hand"], ["upper_leg", "lower_leg"], ["lower_leg", "foot"]];
 

@@ -11,6 +11,8 @@ use xxhash_rust::xxh3::Xxh3;
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
 const RUN_CHECKSUM: u64 = 0x065f_cd4f_ec36_09a3;
 const RETARGETED_HASH: u64 = 0xd664_21c5_857d_c2c8;
+const MODIFIED_HASH: u64 = 0x8f0f_8e9d_1491_0128;
+const MODIFIED_CHECKSUM: u64 = 0xbf81_3a71_6696_77e1;
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());
@@ -75,4 +77,41 @@ fn retargeting_and_mirroring_give_the_same_bits() {
     let mirrored = def::ClipDef::new("mirrored").source("combo").mirror(true);
     let hash = def::RigDef::new().clip_set(clips).clip(mirrored).build_on(&body).unwrap().pose_hash();
     assert!(hash == RETARGETED_HASH, "got {hash:#018x}");
+}
+
+#[test]
+fn modifiers_give_the_same_bits() {
+    let text = r#"(version: 1, extends: "@mannequin", modifiers: [
+        Feet,
+        Override(joint: "spine", rotation: "goal", additive: true, weight: 0.1),
+        LookAt(joints: ["neck", "head"], target: "goal", space: World),
+        TwoBone(end: "left_hand", target: "goal", pole: (1, 0, -1), softness: 0.1, keep_rotation: true),
+    ])"#;
+    let rig = Rig::from_text(text, ".").unwrap();
+    let terraces = |[x, _, z]: [f32; 3]| Some(0.3 * x + 0.15 * (2.0 * z).floor());
+    for simd in [Simd::Portable, Simd::Avx2, Simd::Avx512] {
+        let (mut crowd, mut random, mut hasher) = (Crowd::new(&rig), Random(1), Xxh3::new());
+        crowd.set_execution(Execution::default().simd(simd));
+        crowd.keep_world_transforms();
+        let (characters, mut poses) =
+            (crowd.spawn_many(20).unwrap(), rig.pose_buffer(Space::Skinning, 20).unwrap());
+        let mut sender = None;
+        for tick in 0..60 {
+            for &one in &characters {
+                crowd.set_by_key(one, "speed", one.row() as f32 / 5.0).unwrap();
+                crowd
+                    .set_by_key(one, "goal", [(); 3].map(|()| random.below(200) as f32 / 100.0 - 0.5))
+                    .unwrap();
+            }
+            crowd.place_on_ground(terraces).and(crowd.follow_ground(terraces)).unwrap();
+            crowd.update(1.0 / 30.0, &mut poses).unwrap();
+            hasher.update(bytemuck::cast_slice(&poses));
+            if tick >= 40 {
+                let sender = sender.get_or_insert_with(|| Sender::new(&mut crowd));
+                sender.write(&crowd, tick, &characters, |packet| hasher.update(packet)).unwrap();
+            }
+        }
+        let got = [rig.pose_hash(), hasher.digest()];
+        assert!(got == [MODIFIED_HASH, MODIFIED_CHECKSUM], "got {got:#018x?}");
+    }
 }

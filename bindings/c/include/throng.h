@@ -87,6 +87,9 @@
 // Of a Rust host's own type, which cannot be read or written here.
 #define THRONG_PARAMETER_CUSTOM 5
 
+// Of three floats.
+#define THRONG_PARAMETER_VEC3 6
+
 // A playhead reached a marker.
 #define THRONG_EVENT_MARKER 0
 
@@ -132,6 +135,9 @@
 // A blend that is taken together with the next one on the same pose: each has its weight, and that pose what is left.
 #define THRONG_TASK_BLEND_WITH_NEXT 7
 
+// Gives the modifiers' input whose number is in `clip` the value in `weight`. These come after all other tasks.
+#define THRONG_TASK_INPUT 8
+
 // A pose of its own.
 #define THRONG_POSING_OWN 0
 
@@ -140,6 +146,9 @@
 
 // No pose at all.
 #define THRONG_POSING_UNSEEN 2
+
+// A pose of its own, from which the modifiers fade out. Queries and replication keep them.
+#define THRONG_POSING_WITHOUT_MODIFIERS 3
 
 // A clock holds at its end.
 #define THRONG_LOOPING_ONCE 0
@@ -182,6 +191,9 @@
 
 // Its edges, each as its name, a colon, and when it fires.
 #define THRONG_LIST_EDGES 10
+
+// The inputs of its modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
+#define THRONG_LIST_MODIFIER_INPUTS 11
 
 // As a pose index: the row is vacant, or its character is unseen.
 #define THRONG_NO_POSE 4294967295
@@ -454,6 +466,23 @@ typedef struct {
   size_t end;
 } ThrongRange;
 
+// Heights at evenly spaced points of the world's x and z, between which the ground is bilinear. Outside them there is
+// no ground, nor beside one that is not finite.
+typedef struct {
+  // `sizeof(ThrongHeightGrid)`.
+  size_t size;
+  // They go along x, and then along z.
+  const float *heights;
+  // How many there are along x; at least 2.
+  size_t columns;
+  // How many there are along z; at least 2.
+  size_t rows;
+  // The x and z of the first.
+  float origin[2];
+  // The distance from one to the next, along x and along z.
+  float spacing[2];
+} ThrongHeightGrid;
+
 // One step of a recipe: a postfix program over a stack of poses, which starts with one and must end with one.
 typedef struct {
   // One of the `TASK_` numbers, each of which says what fields it reads.
@@ -462,7 +491,7 @@ typedef struct {
   uint32_t clip;
   // In seconds; clamped to the clip.
   float time;
-  // Not negative.
+  // Not negative, unless it is an input.
   float weight;
   // By number.
   uint16_t mask;
@@ -525,7 +554,7 @@ ThrongStatus throng_rig_find_part(const ThrongRig *rig, const char *part, uint32
 // The floats in one pose's joints.
 ThrongStatus throng_rig_pose_len(const ThrongRig *rig, uint32_t space, size_t *out);
 
-// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
 ThrongStatus throng_rig_pose_hash(const ThrongRig *rig, uint64_t *out);
 
 // Each joint's parent, or -1 for a root.
@@ -635,7 +664,7 @@ ThrongStatus throng_crowd_parameter(ThrongCrowd *crowd, const char *key, uint32_
 // A parameter's `PARAMETER_` type.
 ThrongStatus throng_crowd_parameter_type(const ThrongCrowd *crowd, uint32_t parameter, uint32_t *out);
 
-// Writes a float or a 2D vector for some characters. `len` counts floats.
+// Writes a float or a vector for some characters. `len` counts floats.
 ThrongStatus throng_crowd_set_floats(ThrongCrowd *crowd,
                                      uint32_t parameter,
                                      const uint64_t *characters,
@@ -659,13 +688,13 @@ ThrongStatus throng_crowd_set_ints(ThrongCrowd *crowd,
                                    const int32_t *values,
                                    size_t len);
 
-// Writes a float or a 2D vector for everyone, by row.
+// Writes a float or a vector for everyone, by row.
 ThrongStatus throng_crowd_set_all_floats(ThrongCrowd *crowd, uint32_t parameter, const float *values, size_t len);
 
 // Writes an int, a bool or a trigger for everyone, by row.
 ThrongStatus throng_crowd_set_all_ints(ThrongCrowd *crowd, uint32_t parameter, const int32_t *values, size_t len);
 
-// Writes a float or a 2D vector for the characters in some rows. A long write is shared among the crowd's threads.
+// Writes a float or a vector for the characters in some rows. A long write is shared among the crowd's threads.
 ThrongStatus throng_crowd_set_rows_floats(ThrongCrowd *crowd,
                                           uint32_t parameter,
                                           const uint32_t *rows,
@@ -827,6 +856,22 @@ ThrongStatus throng_crowd_rewrite_poses(ThrongCrowd *crowd);
 // gets only the poses that have changed since it was last written.
 ThrongStatus throng_crowd_name_output(ThrongCrowd *crowd,
                                       uint32_t name);
+
+// How many feet the rig's `Feet` modifier has, or 0 if it has none.
+ThrongStatus throng_rig_feet(const ThrongRig *rig, uint32_t *out);
+
+// Puts the feet of the rig's `Feet` on a grid's ground, looking ahead to where each will land. Call it before each
+// frame.
+ThrongStatus throng_crowd_follow_ground(ThrongCrowd *crowd, const ThrongHeightGrid *grid);
+
+// Sets the y of every character's world transform to a grid's height there, where it has one.
+ThrongStatus throng_crowd_place_on_ground(ThrongCrowd *crowd, const ThrongHeightGrid *grid);
+
+// Gives each foot a ground that the host has found itself, by row and then by foot. Each is six floats in the world:
+// the point under the foot, and the normal there. Unless that points upwards, there is no ground. `len` counts floats.
+ThrongStatus throng_crowd_set_ground(ThrongCrowd *crowd,
+                                     const float *grounds,
+                                     size_t len);
 
 // An empty list.
 ThrongStatus throng_recipes_new(const ThrongRig *rig, ThrongRecipes **out);

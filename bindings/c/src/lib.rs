@@ -6,6 +6,7 @@ mod control;
 mod crowd;
 mod detail;
 mod execution;
+mod ground;
 mod output;
 mod parameters;
 mod pointers;

@@ -1,4 +1,4 @@
-//! Parameters. Floats and 2D vectors go as floats; ints, bools and triggers as ints.
+//! Parameters. Floats and vectors go as floats; ints, bools and triggers as ints.
 
 use std::ffi::c_char;
 
@@ -32,7 +32,7 @@ pub extern "C" fn throng_crowd_parameter_type(crowd: In<Crowd>, parameter: u32, 
     })
 }
 
-/// Writes a float or a 2D vector for some characters. `len` counts floats.
+/// Writes a float or a vector for some characters. `len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_floats(
     mut crowd: Out<Crowd>,
@@ -92,7 +92,7 @@ pub extern "C" fn throng_crowd_set_ints(
     })
 }
 
-/// Writes a float or a 2D vector for everyone, by row.
+/// Writes a float or a vector for everyone, by row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_all_floats(
     mut crowd: Out<Crowd>,
@@ -114,7 +114,7 @@ pub extern "C" fn throng_crowd_set_all_ints(
     guard(|| crowd.get("crowd")?.set(parameter, None, Values::Ints(values.array(len, "values")?), false))
 }
 
-/// Writes a float or a 2D vector for the characters in some rows. A long write is shared among the crowd's threads.
+/// Writes a float or a vector for the characters in some rows. A long write is shared among the crowd's threads.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_rows_floats(
     mut crowd: Out<Crowd>,

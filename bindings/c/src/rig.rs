@@ -30,12 +30,14 @@ pub const LIST_MESHES: u32 = 8;
 pub const LIST_WARNINGS: u32 = 9;
 /// Its edges, each as its name, a colon, and when it fires.
 pub const LIST_EDGES: u32 = 10;
+/// The inputs of its modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
+pub const LIST_MODIFIER_INPUTS: u32 = 11;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
 pub struct Rig {
     pub(crate) flat: throng_flat::Rig,
     /// By `LIST_` number.
-    names: [Vec<CString>; 11],
+    names: [Vec<CString>; 12],
 }
 
 fn names(each: impl Iterator<Item = impl AsRef<str>>) -> Vec<CString> {
@@ -57,6 +59,7 @@ impl Rig {
             names(rig.meshes().iter().map(|mesh| &mesh.name)),
             names(rig.warnings().iter()),
             names(rig.edges().map(|edge| format!("{}: {}", edge.name(), edge.terms().join(", ")))),
+            names(rig.modifier_inputs().iter()),
         ];
         Self { flat: rig.into(), names }
     }
@@ -185,7 +188,7 @@ pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usi
     })
 }
 
-/// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+/// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_hash(rig: In<Rig>, mut out: Out<u64>) -> Status {
     guard(|| {

@@ -495,6 +495,41 @@ static void humanoids_share_clips(void) {
     FAILS(IO, "body.bvh", rig_mannequin_on("body.bvh", &other));
 }
 
+static void modifiers_reach_and_follow_the_ground(void) {
+    ThrongRig *reacher;
+    ThrongCrowd *one;
+    uint32_t goal, feet, input, hand = find(THRONG_LIST_JOINTS, "hand_left"), foot = find(THRONG_LIST_JOINTS, "foot_left");
+    OK(rig_from_text("(version: 1, extends: \"@mannequin\", modifiers: [Feet, TwoBone(end: \"left_hand\", target: \"goal\")])",
+                     ".", &reacher));
+    OK(rig_feet(reacher, &feet));
+    OK(rig_find(reacher, THRONG_LIST_MODIFIER_INPUTS, "1.target.y", &input));
+    ASSERT(feet == 2 && input == 14);
+    OK(crowd_new(reacher, 1, &one));
+    OK(crowd_keep_world_transforms(one));
+    OK(crowd_spawn(one, who, 1));
+    OK(crowd_parameter(one, "goal", THRONG_PARAMETER_VEC3, &goal));
+    OK(crowd_set_floats(one, goal, who, 1, (float[]){0.2f, 1.3f, 0.3f}, 3));
+    FAILS(INVALID, "not finite", crowd_set_floats(one, goal, who, 1, (float[]){0, NAN, 0}, 3));
+    OK(crowd_update(one, 0, into(first)));
+    ASSERT(fabsf(first[12 * hand + 7] - 1.3f) < 1e-4f);
+
+    ThrongHeightGrid grid = {sizeof grid, (float[]){2.1f, 2.1f, 2.1f, 2.1f}, 2, 2, {-5, -5}, {10, 10}};
+    OK(crowd_place_on_ground(one, &grid));
+    grid.heights = (float[]){2, 2, 2, 2};
+    OK(crowd_follow_ground(one, &grid));
+    OK(crowd_update(one, 0, into(second)));
+    ASSERT(fabsf(first[12 * foot + 7] - second[12 * foot + 7] - 0.1f) < 1e-4f);
+    OK(crowd_set_ground(one, (float[12]){0}, 12));
+    FAILS(BUFFER_SIZE, "each ground has 6", crowd_set_ground(one, (float[12]){0}, 11));
+    FAILS(INVALID, "no `Feet`", crowd_follow_ground(crowd, &grid));
+
+    OK(crowd_set_detail(one, who, 1, (ThrongDetail){.posing = THRONG_POSING_WITHOUT_MODIFIERS}));
+    OK(crowd_update(one, 1, into(second)));
+    ASSERT(second[12 * hand + 7] < 1);
+    throng_crowd_free(one);
+    throng_rig_free(reacher);
+}
+
 int main(void) {
     void (*tests[])(void) = {
         rig_tells_what_it_has,      bad_calls_change_nothing,     parameters_drive_events_and_travel,
@@ -502,6 +537,7 @@ int main(void) {
         snapshots_and_saves_replay, packets_carry_parameters,     packets_carry_poses_worlds_and_events,
         formats_hold_the_same_pose, sockets_follow_their_joints,  camera_and_instances_serve_a_renderer,
         phases_are_read_and_written, edges_tell_of_themselves,    humanoids_share_clips,
+        modifiers_reach_and_follow_the_ground,
     };
     float speeds[COUNT];
     for (int row = 0; row < COUNT; row++) speeds[row] = 0.5f * row;

@@ -50,6 +50,7 @@ fn header_is_current() {
         "parameters",
         "control",
         "detail",
+        "ground",
         "recipes",
         "sockets",
         "rollback",

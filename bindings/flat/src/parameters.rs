@@ -4,14 +4,14 @@ use throng::{Parameter, ParameterValue, Trigger, limits};
 
 use crate::crowd::Chosen;
 use crate::records::{
-    self, PARAMETER_BOOL, PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_TRIGGER, PARAMETER_VEC2,
+    self, PARAMETER_BOOL, PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_TRIGGER, PARAMETER_VEC2, PARAMETER_VEC3,
 };
 use crate::{Crowd, Error, Result, Who, check_len, check_numbers, error};
 
 /// Values to write.
 #[derive(Clone, Copy, Debug)]
 pub enum Values<'a> {
-    /// One each for a float, and two for a 2D vector.
+    /// One each for a float, and two or three for a vector.
     Floats(&'a [f32]),
     /// For an int, a bool or a trigger.
     Ints(&'a [i32]),
@@ -30,6 +30,7 @@ pub enum ValuesMut<'a> {
 enum Id {
     Float(Parameter<f32>),
     Vec2(Parameter<[f32; 2]>),
+    Vec3(Parameter<[f32; 3]>),
     Int(Parameter<i32>),
     Bool(Parameter<bool>),
     Trigger(Parameter<Trigger>),
@@ -47,13 +48,14 @@ fn resolve(crowd: &mut throng::Crowd, key: &str, kind: u32) -> Result<Id> {
     Ok(match kind {
         PARAMETER_FLOAT => Id::Float(crowd.parameter(key)?),
         PARAMETER_VEC2 => Id::Vec2(crowd.parameter(key)?),
+        PARAMETER_VEC3 => Id::Vec3(crowd.parameter(key)?),
         PARAMETER_INT => Id::Int(crowd.parameter(key)?),
         PARAMETER_BOOL => Id::Bool(crowd.parameter(key)?),
         PARAMETER_TRIGGER => Id::Trigger(crowd.parameter(key)?),
         _ => {
             return Err(error!(
                 WrongType,
-                "{key:?} can be a float, a 2D vector, an int, a bool or a trigger here"
+                "{key:?} can be a float, a vector, an int, a bool or a trigger here"
             ));
         }
     })
@@ -107,19 +109,16 @@ impl Crowd {
     pub fn set(&mut self, number: u32, who: Who, values: Values, snaps: bool) -> Result<()> {
         let id = self.id(number)?;
         let Self { inner: crowd, parameters: Parameters { bools, triggers, .. }, chosen, .. } = self;
+        let count = who.map_or(crowd.rows(), <[_]>::len);
         let write = Write { crowd, chosen, who, snaps };
         match (id, values) {
-            (Id::Float(id), Values::Floats(values)) => write.all(id, values, |value| [value, 0.0]),
-            (Id::Vec2(id), Values::Floats(values)) => {
-                check_len("values", values.len(), 2 * who.map_or(write.crowd.rows(), <[_]>::len))?;
-                write.all(id, values.as_chunks().0, |value| value)
-            }
-            (Id::Int(id), Values::Ints(values)) => write.all(id, values, |_| [0.0; 2]),
-            (Id::Bool(id), Values::Ints(values)) => {
-                write.all(id, flags(bools, values, |on| on), |_| [0.0; 2])
-            }
+            (Id::Float(id), Values::Floats(values)) => write.all(id, values, |value| [value]),
+            (Id::Vec2(id), Values::Floats(values)) => write.all(id, vectors(values, count)?, |value| value),
+            (Id::Vec3(id), Values::Floats(values)) => write.all(id, vectors(values, count)?, |value| value),
+            (Id::Int(id), Values::Ints(values)) => write.all(id, values, |_| []),
+            (Id::Bool(id), Values::Ints(values)) => write.all(id, flags(bools, values, |on| on), |_| []),
             (Id::Trigger(id), Values::Ints(values)) => {
-                write.all(id, flags(triggers, values, Trigger), |_| [0.0; 2])
+                write.all(id, flags(triggers, values, Trigger), |_| [])
             }
             _ => Err(self.wrong_type(number)),
         }
@@ -131,10 +130,8 @@ impl Crowd {
         let Self { inner: crowd, parameters: Parameters { bools, triggers, .. }, .. } = self;
         let written = match (id, values) {
             (Id::Float(id), Values::Floats(values)) => crowd.set_rows(id, rows, values),
-            (Id::Vec2(id), Values::Floats(values)) => {
-                check_len("values", values.len(), 2 * rows.len())?;
-                crowd.set_rows(id, rows, values.as_chunks().0)
-            }
+            (Id::Vec2(id), Values::Floats(values)) => crowd.set_rows(id, rows, vectors(values, rows.len())?),
+            (Id::Vec3(id), Values::Floats(values)) => crowd.set_rows(id, rows, vectors(values, rows.len())?),
             (Id::Int(id), Values::Ints(values)) => crowd.set_rows(id, rows, values),
             (Id::Bool(id), Values::Ints(values)) => crowd.set_rows(id, rows, flags(bools, values, |on| on)),
             (Id::Trigger(id), Values::Ints(values)) => {
@@ -151,10 +148,8 @@ impl Crowd {
         let Self { inner: crowd, parameters: Parameters { bools, triggers, .. }, .. } = self;
         match (id, out) {
             (Id::Float(id), ValuesMut::Floats(out)) => crowd.get_all(id, out)?,
-            (Id::Vec2(id), ValuesMut::Floats(out)) => {
-                check_len("values", out.len(), 2 * crowd.rows())?;
-                crowd.get_all(id, out.as_chunks_mut().0)?;
-            }
+            (Id::Vec2(id), ValuesMut::Floats(out)) => crowd.get_all(id, vectors_mut(out, crowd.rows())?)?,
+            (Id::Vec3(id), ValuesMut::Floats(out)) => crowd.get_all(id, vectors_mut(out, crowd.rows())?)?,
             (Id::Int(id), ValuesMut::Ints(out)) => crowd.get_all(id, out)?,
             (Id::Bool(id), ValuesMut::Ints(out)) => {
                 crowd.get_all(id, flags(bools, out, |on| on))?;
@@ -174,12 +169,21 @@ impl Crowd {
         let key = match self.id(number)? {
             Id::Float(id) => self.inner.watch(id),
             Id::Vec2(id) => self.inner.watch(id),
+            Id::Vec3(id) => self.inner.watch(id),
             Id::Int(id) => self.inner.watch(id),
             Id::Bool(id) => self.inner.watch(id),
             Id::Trigger(id) => self.inner.watch(id),
         };
         Ok(key?.index() as u32)
     }
+}
+
+fn vectors<const LEN: usize>(floats: &[f32], count: usize) -> Result<&[[f32; LEN]]> {
+    check_len("values", floats.len(), LEN * count).map(|()| floats.as_chunks().0)
+}
+
+fn vectors_mut<const LEN: usize>(floats: &mut [f32], count: usize) -> Result<&mut [[f32; LEN]]> {
+    check_len("values", floats.len(), LEN * count).map(|()| floats.as_chunks_mut().0)
 }
 
 fn flags<'a, T>(room: &'a mut Vec<T>, ints: &[i32], flag: impl Fn(bool) -> T) -> &'a mut [T] {
@@ -197,7 +201,12 @@ struct Write<'a> {
 
 impl Write<'_> {
     /// `floats` gives those of a value, so that all are checked before any is written.
-    fn all<T: ParameterValue>(self, id: Parameter<T>, values: &[T], floats: fn(T) -> [f32; 2]) -> Result<()> {
+    fn all<T: ParameterValue, const LEN: usize>(
+        self,
+        id: Parameter<T>,
+        values: &[T],
+        floats: fn(T) -> [f32; LEN],
+    ) -> Result<()> {
         let Self { crowd, chosen, who, snaps } = self;
         if who.is_none() && !snaps {
             return Ok(crowd.set_all(id, values)?);

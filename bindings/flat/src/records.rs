@@ -47,12 +47,15 @@ pub const PARAMETER_BOOL: u32 = 3;
 pub const PARAMETER_TRIGGER: u32 = 4;
 /// Of a Rust host's own type, which cannot be read or written here.
 pub const PARAMETER_CUSTOM: u32 = 5;
+/// Of three floats.
+pub const PARAMETER_VEC3: u32 = 6;
 
 /// A parameter's type as a number.
 pub fn parameter_type(value: ParameterType) -> Result<u32> {
     Ok(match value {
         ParameterType::Float(_) => PARAMETER_FLOAT,
         ParameterType::Vec2(..) => PARAMETER_VEC2,
+        ParameterType::Vec3(..) => PARAMETER_VEC3,
         ParameterType::Int(_) => PARAMETER_INT,
         ParameterType::Bool(_) => PARAMETER_BOOL,
         ParameterType::Trigger => PARAMETER_TRIGGER,
@@ -144,6 +147,8 @@ pub const TASK_SUBTRACT: u32 = 5;
 pub const TASK_DIFFERENCE: u32 = 6;
 /// A blend that is taken together with the next one on the same pose: each has its weight, and that pose what is left.
 pub const TASK_BLEND_WITH_NEXT: u32 = 7;
+/// Gives the modifiers' input whose number is in `clip` the value in `weight`. These come after all other tasks.
+pub const TASK_INPUT: u32 = 8;
 
 const OPERATIONS: [(u32, Operation); 5] = [
     (TASK_BLEND, Operation::Blend),
@@ -163,7 +168,7 @@ pub struct Task {
     pub clip: u32,
     /// In seconds; clamped to the clip.
     pub time: f32,
-    /// Not negative.
+    /// Not negative, unless it is an input.
     pub weight: f32,
     /// By number.
     pub mask: u16,
@@ -179,6 +184,7 @@ impl Task {
             TASK_SAMPLE => throng::Task::Sample { clip: rig.clip_id(self.clip)?, time, weight },
             TASK_BEGIN => throng::Task::Begin,
             TASK_MERGE => throng::Task::Merge { weight },
+            TASK_INPUT => throng::Task::Input { index: self.clip, value: weight },
             _ => {
                 let known = OPERATIONS.iter().find(|known| known.0 == kind);
                 let operation = known.ok_or_else(|| error!(Invalid, "there is no kind of task {kind}"))?.1;
@@ -203,6 +209,9 @@ impl Task {
                 let (has_mask, mask) = mask.map_or((0, 0), |mask| (1, mask.index() as u16));
                 Self { kind, weight, mask, has_mask, ..plain }
             }
+            throng::Task::Input { index, value } => {
+                Self { kind: TASK_INPUT, clip: index, weight: value, ..plain }
+            }
             other => return Err(unknown(other)),
         })
     }
@@ -214,6 +223,8 @@ pub const POSING_OWN: u8 = 0;
 pub const POSING_SHARED: u8 = 1;
 /// No pose at all.
 pub const POSING_UNSEEN: u8 = 2;
+/// A pose of its own, from which the modifiers fade out. Queries and replication keep them.
+pub const POSING_WITHOUT_MODIFIERS: u8 = 3;
 
 /// A level of detail. All zeros is full detail.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -237,7 +248,8 @@ impl Detail {
     /// The library's own form.
     pub fn resolve(self, rig: &Rig) -> Result<throng::Detail> {
         use throng::Detail;
-        let posings = [Detail::FULL.pose_every(self.pose_every), Detail::SHARED, Detail::UNSEEN];
+        let own = Detail::FULL.pose_every(self.pose_every);
+        let posings = [own, Detail::SHARED, Detail::UNSEEN, own.without_modifiers()];
         let detail = numbered(&posings, self.posing.into(), "kind of posing")?;
         let detail = detail.step_every(self.step_every).priority(self.priority);
         Ok(if self.has_mask == 0 { detail } else { detail.joints(rig.mask_id(self.mask.into())?) })

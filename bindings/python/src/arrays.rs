@@ -41,6 +41,10 @@ impl<'py, T: Number> In<'py, T> {
         let array = array.cast_into::<PyArrayDyn<T>>().map_err(PyErr::from)?;
         Ok(Self(array.try_readonly().map_err(|_| error!(Invalid, "{name} is being written elsewhere"))?))
     }
+
+    pub fn shape(&self) -> &[usize] {
+        numpy::PyUntypedArrayMethods::shape(&*self.0)
+    }
 }
 
 impl<T: Element> std::ops::Deref for In<'_, T> {

@@ -6,7 +6,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 use throng::def::FadeCurve;
 use throng::{Character, LayerId, NodeId, Phase};
-use throng_flat::records::{PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_VEC2, fade_curve};
+use throng_flat::records::{PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_VEC2, PARAMETER_VEC3, fade_curve};
 use throng_flat::{Values, ValuesMut};
 
 use crate::arrays::{Any, In, filled, handles};
@@ -147,7 +147,7 @@ impl Crowd {
 
     /// Makes sure of a parameter: a key that the rig lacks comes into being, unless the schema is frozen.
     fn declare(&mut self, key: &str, kind: &str) -> Result<()> {
-        self.flat.parameter(key, choice("kind", kind, &PARAMETER_TYPES[..5])?)?;
+        self.flat.parameter(key, choice("kind", kind, &PARAMETER_TYPES)?)?;
         Ok(())
     }
 
@@ -185,12 +185,16 @@ impl Crowd {
 
     /// What was last written, by row.
     fn get<'py>(&mut self, py: Python<'py>, key: &str) -> Result<Any<'py>> {
-        let ((number, kind), shape) = (self.flat.find_parameter(key)?, [self.flat.inner.rows(), 2]);
-        if let PARAMETER_FLOAT | PARAMETER_VEC2 = kind {
-            let shape = &shape[..if kind == PARAMETER_VEC2 { 2 } else { 1 }];
-            return filled(py, None, shape, |out| self.flat.get(number, ValuesMut::Floats(out)));
+        let ((number, kind), rows) = (self.flat.find_parameter(key)?, self.flat.inner.rows());
+        let mut floats =
+            |shape: &[usize]| filled(py, None, shape, |out| self.flat.get(number, ValuesMut::Floats(out)));
+        match kind {
+            PARAMETER_FLOAT => return floats(&[rows]),
+            PARAMETER_VEC2 => return floats(&[rows, 2]),
+            PARAMETER_VEC3 => return floats(&[rows, 3]),
+            _ => {}
         }
-        let ints = filled(py, None, &shape[..1], |out| self.flat.get(number, ValuesMut::Ints(out)))?;
+        let ints = filled(py, None, &[rows], |out| self.flat.get(number, ValuesMut::Ints(out)))?;
         Ok(if kind == PARAMETER_INT { ints } else { ints.call_method1("astype", ("bool",))? })
     }
 
@@ -435,6 +439,7 @@ fn with_values(
     Ok(match kind {
         PARAMETER_FLOAT => write(Values::Floats(&In::new(key, values, &[count])?)),
         PARAMETER_VEC2 => write(Values::Floats(&In::new(key, values, &[count, Some(2)])?)),
+        PARAMETER_VEC3 => write(Values::Floats(&In::new(key, values, &[count, Some(3)])?)),
         PARAMETER_INT => write(Values::Ints(&In::new(key, values, &[count])?)),
         _ => {
             let flags = In::<bool>::new(key, values, &[count])?;

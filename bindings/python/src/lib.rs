@@ -4,6 +4,7 @@ mod arrays;
 mod crowd;
 mod detail;
 mod errors;
+mod ground;
 mod output;
 mod posing;
 mod recipes;

@@ -13,7 +13,7 @@ use crate::sockets::Sockets;
 use crate::threads::Threads;
 
 /// A list of valid recipes for one rig. Each is a list of `Sample`, `Begin`, `Merge` and `Apply` tasks: a postfix
-/// program over a stack of poses, which starts with one and must end with one.
+/// program over a stack of poses, which starts with one and must end with one. Any `Input` tasks come last.
 #[pyclass(module = "throng", sequence)]
 pub struct Recipes(pub throng_flat::Recipes);
 

@@ -5,11 +5,11 @@ use pyo3::prelude::*;
 use throng_flat::records::{self, Detail, Event, Task, TimeInfo};
 use throng_flat::{Rig, error};
 
-use crate::arrays::{Any, structured};
+use crate::arrays::{Any, In, structured};
 use crate::errors::Result;
 
 /// In the order of their numbers.
-pub const PARAMETER_TYPES: [&str; 6] = ["float", "vec2", "int", "bool", "trigger", "custom"];
+pub const PARAMETER_TYPES: [&str; 7] = ["float", "vec2", "int", "bool", "trigger", "custom", "vec3"];
 const OPERATIONS: [&str; 5] = ["blend", "add", "subtract", "difference", "blend_with_next"];
 
 /// The position of a word among those allowed.
@@ -24,6 +24,12 @@ pub fn record<'py>(py: Python<'py>, class: &str, fields: impl PyCallArgs<'py>) -
 
 pub fn is(value: &Any, class: &str) -> Result<bool> {
     Ok(value.is_instance(&value.py().import("throng._records")?.getattr(class)?)?)
+}
+
+/// A field of a record that holds that many floats.
+pub fn floats<const COUNT: usize>(record: &Any, field: &str) -> Result<[f32; COUNT]> {
+    let floats = In::<f32>::new(field, &record.getattr(field)?, &[Some(COUNT)])?;
+    Ok(std::array::from_fn(|index| floats[index]))
 }
 
 pub fn events<'py>(py: Python<'py>, events: &[throng::Event]) -> Result<Any<'py>> {
@@ -62,10 +68,11 @@ pub fn detail(rig: &Rig, detail: &Any) -> Result<Detail> {
     let posing =
         choice("posing", &detail.getattr("posing")?.extract::<String>()?, &["own", "shared", "unseen"])?
             as u8;
+    let is_unmodified = posing == records::POSING_OWN && !detail.getattr("modifiers")?.is_truthy()?;
     let (pose_every, step_every) = (within("pose_every", u16::MAX)?, within("step_every", u16::MAX)?);
     let (mask, has_mask) = mask(rig, &detail.getattr("joints")?)?;
     Ok(Detail {
-        posing,
+        posing: if is_unmodified { records::POSING_WITHOUT_MODIFIERS } else { posing },
         priority: within("priority", u8::MAX.into())? as u8,
         pose_every,
         step_every,
@@ -87,8 +94,14 @@ pub fn task(rig: &Rig, task: &Any) -> Result<Task> {
         let operation = choice("operation", &task.getattr("operation")?.extract::<String>()?, &OPERATIONS)?;
         let (mask, has_mask) = mask(rig, &task.getattr("mask")?)?;
         Task { kind: records::TASK_BLEND + operation, weight: float("weight")?, mask, has_mask, ..plain }
+    } else if is(task, "Input")? {
+        let (name, names) = (task.getattr("name")?.extract::<String>()?, rig.modifier_inputs());
+        let index = names.iter().position(|known| *known == name);
+        let index =
+            index.ok_or_else(|| error!(UnknownName, "unknown input {name:?}; there are {names:?}"))?;
+        Task { kind: records::TASK_INPUT, clip: index as u32, weight: float("value")?, ..plain }
     } else {
-        return Err(error!(WrongType, "{task} is not a Sample, Begin, Merge or Apply").into());
+        return Err(error!(WrongType, "{task} is not a Sample, Begin, Merge, Apply or Input").into());
     })
 }
 
@@ -100,6 +113,7 @@ pub fn task_object<'py>(py: Python<'py>, rig: &Rig, task: Task) -> Result<Any<'p
         (records::TASK_SAMPLE, None) => record(py, "Sample", (clip, time, weight)),
         (records::TASK_BEGIN, _) => record(py, "Begin", ()),
         (records::TASK_MERGE, _) => record(py, "Merge", (weight,)),
+        (records::TASK_INPUT, _) => record(py, "Input", (&rig.modifier_inputs()[clip as usize], weight)),
         _ => {
             let mask = rig.masks().nth(task.mask.into()).filter(|_| task.has_mask != 0).map(|(_, name)| name);
             record(py, "Apply", (OPERATIONS[(kind - records::TASK_BLEND) as usize], weight, mask))

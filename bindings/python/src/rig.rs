@@ -161,6 +161,18 @@ impl Rig {
         parameter_types(py, self.0.parameters())
     }
 
+    /// The names of its modifiers' inputs, for `Input` tasks.
+    #[getter]
+    fn modifier_inputs(&self) -> &[String] {
+        self.0.modifier_inputs()
+    }
+
+    /// How many feet its `Feet` modifier has, or 0 if it has none.
+    #[getter]
+    fn feet(&self) -> usize {
+        self.0.feet()
+    }
+
     /// When each edge fires, in a few words, by its name.
     #[getter]
     fn edges<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
@@ -173,7 +185,7 @@ impl Rig {
         self.0.warnings()
     }
 
-    /// A hash of the compiled clips and masks. Rigs that agree in it make the same pose of any recipe.
+    /// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
     #[getter]
     fn pose_hash(&self) -> u64 {
         self.0.pose_hash()

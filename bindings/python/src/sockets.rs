@@ -4,9 +4,9 @@ use pyo3::prelude::*;
 use throng::{JointSet, Transform};
 use throng_flat::error;
 
-use crate::arrays::{Any, In};
+use crate::arrays::Any;
 use crate::errors::Result;
-use crate::records::is;
+use crate::records::{floats, is};
 use crate::rig::Rig;
 
 /// A few joints of a rig, as for weapons, riders and hit boxes. Each is a name, or a `Socket` with an offset.
@@ -26,11 +26,6 @@ fn socket(value: &Any) -> Result<(String, Transform)> {
         scale: floats(value, "scale")?,
     };
     Ok((value.getattr("joint")?.extract()?, offset))
-}
-
-fn floats<const COUNT: usize>(socket: &Any, field: &str) -> Result<[f32; COUNT]> {
-    let floats = In::<f32>::new(field, &socket.getattr(field)?, &[Some(COUNT)])?;
-    Ok(std::array::from_fn(|index| floats[index]))
 }
 
 #[pymethods]

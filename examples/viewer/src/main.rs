@@ -30,7 +30,7 @@ struct Arguments {
     /// By default, the scene's own count.
     #[arg(long)]
     characters: Option<usize>,
-    /// Give everyone a parameter, as KEY=VALUE, KEY=X,Y or a trigger's KEY.
+    /// Give everyone a parameter, as KEY=VALUE, KEY=X,Y[,Z] or a trigger's KEY.
     #[arg(long)]
     set: Vec<String>,
     /// Seconds to play first.
@@ -82,11 +82,15 @@ fn set(show: &mut Show, setting: &str) -> Result<()> {
         .find(|def| def.key == key)
         .with_context(|| format!("the rig's keys are: {}", keys()))?
         .value;
+    let parts: Vec<&str> = value.split(',').collect();
     for &character in &show.stage.characters {
-        match (kind, value.split_once(',')) {
+        match (kind, &parts[..]) {
             (ParameterType::Float(_), _) => crowd.set_by_key(character, key, value.parse::<f32>()?),
-            (ParameterType::Vec2(..), Some((x, y))) => {
+            (ParameterType::Vec2(..), [x, y]) => {
                 crowd.set_by_key(character, key, [x.parse::<f32>()?, y.parse()?])
+            }
+            (ParameterType::Vec3(..), [x, y, z]) => {
+                crowd.set_by_key(character, key, [x.parse::<f32>()?, y.parse()?, z.parse()?])
             }
             (ParameterType::Int(_), _) => crowd.set_by_key(character, key, value.parse::<i32>()?),
             (ParameterType::Bool(_), _) => crowd.set_by_key(character, key, value.parse::<bool>()?),

@@ -123,7 +123,7 @@ mod tests {
         let differing = |a: &[u8], b: &[u8]| {
             a.chunks(4).zip(b.chunks(4)).filter(|(a, b)| a[0].abs_diff(b[0]) > 20).count()
         };
-        for kind in [Kind::Gallery, Kind::Plaza, Kind::Stadium, Kind::Battle] {
+        for kind in [Kind::Gallery, Kind::Plaza, Kind::Stadium, Kind::Battle, Kind::Hills] {
             let [first, second, empty] = pictures(kind, usize::MAX);
             assert!(differing(&first, &empty) > 1_000 && differing(&first, &second) > 20);
         }

@@ -77,7 +77,34 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     section("graph", rig.nodes().filter(|_| has_graph).map(node_row).collect());
     let edge_row = |edge: &EdgeInfo| vec![edge.name().to_owned(), edge.terms().join(", ")];
     section("edges (in each layer, an earlier one has priority)", rig.edges().map(edge_row).collect());
+    section("modifiers", modifiers(&rig).map(modifier_row).collect());
     output::print(lines)
+}
+
+/// Each modifier's kind, and its fields with all that the compiler has filled in.
+fn modifiers(rig: &Rig) -> impl Iterator<Item = (String, Value)> {
+    let variant = |modifier| json!(modifier).as_object()?.clone().into_iter().next();
+    rig.definition().modifiers.iter().filter_map(variant)
+}
+
+fn modifier_row((kind, fields): (String, Value)) -> Vec<String> {
+    fn short(value: &Value) -> String {
+        let joined = |items: Vec<String>| items.join(", ");
+        match value {
+            Value::Number(number) => {
+                format!("{}", (number.as_f64().unwrap_or(0.0) * 1e3).round() / 1e3 + 0.0)
+            }
+            Value::Array(items) => format!("[{}]", joined(items.iter().map(short).collect())),
+            Value::Object(fields) => {
+                format!(
+                    "({})",
+                    joined(fields.iter().map(|(key, value)| format!("{key}: {}", short(value))).collect())
+                )
+            }
+            other => other.to_string(),
+        }
+    }
+    vec![kind, short(&fields)]
 }
 
 pub fn clips_title(rig: &Rig) -> String {
@@ -177,6 +204,7 @@ fn default(value: ParameterType) -> Value {
     match value {
         ParameterType::Float(value) => number(value),
         ParameterType::Vec2(x, y) => numbers(&[x, y]),
+        ParameterType::Vec3(x, y, z) => numbers(&[x, y, z]),
         ParameterType::Int(value) => value.into(),
         ParameterType::Bool(value) => value.into(),
         _ => Value::Null,
@@ -192,9 +220,22 @@ fn users(rig: &Rig, key: &str) -> Vec<String> {
         _ => label(rig, node),
     };
     let nodes = rig.nodes().filter(|(_, node)| node.parameters().iter().any(|used| used == key));
-    let others = [(rig.definition().scale == Some(key.into()), "the scale"), (key == "@seed", "chance")];
+    let reads = |(_, fields): &(String, Value)| {
+        ["weight", "target", "pole", "translation", "rotation", "scale"]
+            .iter()
+            .any(|field| fields[field] == key)
+    };
+    let others = [
+        (rig.definition().scale == Some(key.into()), "the scale"),
+        (key == "@seed", "chance"),
+        (key.starts_with("@modifiers/"), "the crowd, for its modifiers"),
+    ];
     let others = others.into_iter().filter(|other| other.0).map(|other| other.1.to_owned());
-    nodes.map(|(_, node)| describe(node)).chain(others).collect()
+    nodes
+        .map(|(_, node)| describe(node))
+        .chain(modifiers(rig).filter(reads).map(|(kind, _)| kind))
+        .chain(others)
+        .collect()
 }
 
 fn ancestors<'a>(rig: &'a Rig, node: &NodeInfo) -> impl Iterator<Item = &'a NodeInfo> + use<'a> {
@@ -263,6 +304,8 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         "parameters": parameters.collect::<Value>(),
         "nodes": nodes.collect::<Value>(),
         "edges": edges.collect::<Value>(),
+        "modifiers": rig.definition().modifiers,
+        "modifier_inputs": rig.modifier_inputs(),
         "pose_hash": format!("{:016x}", rig.pose_hash()),
         "warnings": rig.warnings(),
     })

@@ -290,15 +290,20 @@ fn task_json(rig: &Rig, task: &Task) -> Value {
             let mask = mask.and_then(|mask| rig.masks().nth(mask.index()).map(|(_, name)| name));
             json!({"task": "Apply", "operation": format!("{operation:?}"), "weight": number(weight), "mask": mask})
         }
+        Task::Input { index, value } => {
+            json!({"task": "Input", "input": rig.modifier_inputs().get(index as usize), "value": number(value)})
+        }
         other => json!({"task": format!("{other:?}")}),
     }
 }
 
 fn describe_task(rig: &Rig, task: &Task) -> String {
     let json = task_json(rig, task);
-    let name = ["clip", "operation", "task"].iter().find_map(|key| json[key].as_str()).unwrap_or_default();
+    let name =
+        ["clip", "operation", "input", "task"].iter().find_map(|key| json[key].as_str()).unwrap_or_default();
     let time = json["time"].as_f64().map(|time| format!(" at {time:.3}"));
     let weight = json["weight"].as_f64().map(|weight| format!(" x {weight:.3}"));
     let mask = json["mask"].as_str().map(|mask| format!(" in {mask}"));
-    [Some(name.to_owned()), time, weight, mask].into_iter().flatten().collect()
+    let value = json["value"].as_f64().map(|value| format!(" = {value:.3}"));
+    [Some(name.to_owned()), time, weight, mask, value].into_iter().flatten().collect()
 }

@@ -29,7 +29,8 @@ impl Arguments {
 #[derive(Clone, Copy)]
 enum Value {
     Float(f32),
-    Vector([f32; 2]),
+    Vec2([f32; 2]),
+    Vec3([f32; 3]),
     Int(i32),
     Bool(bool),
     Trigger,
@@ -84,7 +85,8 @@ impl Script {
             for &character in row.map_or(characters, |row| &characters[row..=row]) {
                 match value {
                     Value::Float(value) => crowd.set_by_key(character, &key, value),
-                    Value::Vector(value) => crowd.set_by_key(character, &key, value),
+                    Value::Vec2(value) => crowd.set_by_key(character, &key, value),
+                    Value::Vec3(value) => crowd.set_by_key(character, &key, value),
                     Value::Int(value) => crowd.set_by_key(character, &key, value),
                     Value::Bool(value) => crowd.set_by_key(character, &key, value),
                     Value::Trigger => crowd.set_by_key(character, &key, Trigger(true)),
@@ -144,7 +146,10 @@ fn parse(time: &str, rest: &str, crowd: &mut Crowd) -> Result<Write> {
     let float = |word: &str| word.parse().ok().filter(|value: &f32| value.abs() <= throng::limits::MAGNITUDE);
     let value = match (kind, &words[..]) {
         (ParameterType::Float(_), [word]) => float(word).map(Value::Float),
-        (ParameterType::Vec2(..), [x, y]) => float(x).zip(float(y)).map(|(x, y)| Value::Vector([x, y])),
+        (ParameterType::Vec2(..), [x, y]) => float(x).zip(float(y)).map(|(x, y)| Value::Vec2([x, y])),
+        (ParameterType::Vec3(..), [x, y, z]) => {
+            float(x).zip(float(y)).zip(float(z)).map(|((x, y), z)| Value::Vec3([x, y, z]))
+        }
         (ParameterType::Int(_), [word]) => word.parse().ok().map(Value::Int),
         (ParameterType::Bool(_), [word]) => word.to_lowercase().parse().ok().map(Value::Bool),
         (ParameterType::Trigger, []) => Some(Value::Trigger),
@@ -152,7 +157,7 @@ fn parse(time: &str, rest: &str, crowd: &mut Crowd) -> Result<Write> {
     };
     let value = value.ok_or_else(|| {
         anyhow!(
-            "{key:?} is of type {kind}, which {:?} is not a value of; write values as 1.5, 0,1 or true",
+            "{key:?} is of type {kind}, which {:?} is not a value of; write values as 1.5, 0,1, 0,1,2 or true",
             words.join(" ")
         )
     })?;

@@ -30,6 +30,11 @@ const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 2
 const FASTEST: f32 = 1e25;
 const ROWS_A_MEMORY_CHECK: usize = 1 << 14;
 
+/// It comes after the codes of custom types, which have up to 256 bytes.
+const VEC3_CODE: usize = 261;
+/// It is added to the priority of a level of detail that has no modifiers.
+const WITHOUT_MODIFIERS: usize = 256;
+
 fn type_code(value: ParameterType) -> usize {
     match value {
         ParameterType::Float(_) => 0,
@@ -38,15 +43,20 @@ fn type_code(value: ParameterType) -> usize {
         ParameterType::Bool(_) => 3,
         ParameterType::Trigger => 4,
         ParameterType::Custom(bytes) => 4 + bytes,
+        ParameterType::Vec3(..) => VEC3_CODE,
     }
 }
 
 fn type_of(code: usize) -> ParameterType {
-    use ParameterType::{Bool, Custom, Float, Int, Trigger, Vec2};
-    [Float(0.0), Vec2(0.0, 0.0), Int(0), Bool(false), Trigger]
-        .get(code)
-        .copied()
-        .unwrap_or(Custom(code.saturating_sub(4)))
+    match code {
+        0 => ParameterType::Float(0.0),
+        1 => ParameterType::Vec2(0.0, 0.0),
+        2 => ParameterType::Int(0),
+        3 => ParameterType::Bool(false),
+        4 => ParameterType::Trigger,
+        VEC3_CODE => ParameterType::Vec3(0.0, 0.0, 0.0),
+        _ => ParameterType::Custom(code - 4),
+    }
 }
 
 /// What a save holds, checked and ready to be put in a crowd.
@@ -221,7 +231,7 @@ impl Crowd {
 
     fn write_character(&self, place: Place, out: &mut Vec<u8>) {
         let (batch, lane) = (self.state.storage.batch(place), place.lane());
-        let Detail { step_every, posing, joints, priority } = batch.schedule.detail;
+        let Detail { step_every, posing, joints, priority, has_modifiers } = batch.schedule.detail;
         out.number(step_every);
         out.number(match posing {
             Posing::Never => 0,
@@ -229,7 +239,7 @@ impl Crowd {
             Posing::Every(frames) => u32::from(frames) + 1,
         });
         out.text(joints.map_or("", |mask| &self.rig.0.masks[mask.index()].name));
-        out.number(priority);
+        out.count(usize::from(priority) + if has_modifiers { 0 } else { WITHOUT_MODIFIERS });
         out.number(batch.schedule.turn);
         out.count(place.index());
         out.signed(batch.own_time(lane).wrapping_sub(self.state.now));
@@ -267,7 +277,7 @@ impl Crowd {
     fn read_all(&self, input: &mut Reader) -> Result<Loaded> {
         let mut schema = self.schema.clone();
         let parameters = input.list(|input| {
-            let (key, value, extra) = (input.text()?, type_of(input.number()?), input.index(5, "count")?);
+            let (key, value, extra) = (input.text()?, type_of(input.number()?), input.index(7, "count")?);
             Ok((schema.resolve(key, value)?, extra))
         })?;
         let names = layer::read_names(&self.rig.0, input)?;
@@ -356,7 +366,9 @@ impl Crowd {
         let mask = input.text()?;
         let joints =
             self.rig.masks().find(|(_, name)| *name == mask && !mask.is_empty()).map(|(mask, _)| mask);
-        Ok(Detail { joints, ..detail.step_every(step_every).priority(input.number()?) })
+        let priority = input.index(2 * WITHOUT_MODIFIERS, "priority")?;
+        let has_modifiers = priority < WITHOUT_MODIFIERS;
+        Ok(Detail { joints, has_modifiers, ..detail.step_every(step_every).priority(priority as u8) })
     }
 }
 

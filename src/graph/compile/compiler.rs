@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::sync::Draft;
 use super::vertex::{Reach, Unresolved};
+use crate::asset::Skeleton;
 use crate::base::error::{At, Result, ensure};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::tag::Tag;
@@ -20,6 +21,7 @@ use crate::graph::outline::{NodeId, NodeInfo, NodeWeight, View};
 use crate::graph::schema::{Field, ParameterSet, Schema};
 use crate::graph::tables::{Cost, Graph, Nest, State};
 use crate::graph::timers::{Factor, Timer};
+use crate::modifier::Modifiers;
 
 #[derive(Debug)]
 pub(crate) struct MaskInfo {
@@ -33,7 +35,9 @@ pub(crate) struct MaskInfo {
 pub(crate) struct Library<'a> {
     pub clips: &'a [ClipInfo],
     pub masks: &'a [MaskInfo],
-    /// Of the ids of those.
+    pub modifiers: &'a Modifiers,
+    pub skeleton: &'a Skeleton,
+    /// Of the ids of its clips and masks.
     pub tag: Tag,
     /// Clips of the asset that were not compiled, for suggestions.
     pub other_clips: &'a [&'a str],

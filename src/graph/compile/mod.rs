@@ -7,6 +7,7 @@ mod edges;
 mod layers;
 mod machine;
 mod mixers;
+mod modifier_feeds;
 mod nest;
 mod pattern;
 mod random;
@@ -56,6 +57,7 @@ pub(crate) fn compile(
         compiler.layer(layer, &format!("layers[{index}]"), &format!("layers[{index}].node"))?;
     }
     compiler.clip_states()?;
+    compiler.modifier_feeds(&def.modifiers)?;
     compiler.warn_of_slips(def);
 
     let Compiler { mut graph, schema, drafts, nests, .. } = compiler;

@@ -92,7 +92,7 @@ class Detail:
     """A level of detail; by default, full.
 
     `posing` gives a pose of its own, one from a shared palette, or none. `joints` names a mask, and
-    `priority` is the share of poses under a budget.
+    `priority` is the share of poses under a budget. Without `modifiers`, those fade out of a pose of its own.
     """
 
     posing: Literal["own", "shared", "unseen"] = "own"
@@ -100,6 +100,19 @@ class Detail:
     step_every: int = 1
     joints: str | None = None
     priority: int = 1
+    modifiers: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class HeightGrid:
+    """Heights by [z, x], from the x and z of `origin`, between which the ground is bilinear.
+
+    Outside them there is no ground, nor beside a NaN. An array of float32 is not copied.
+    """
+
+    heights: ArrayLike
+    origin: ArrayLike = (0.0, 0.0)
+    spacing: ArrayLike = (1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -130,6 +143,14 @@ class Apply:
     operation: Literal["blend", "add", "subtract", "difference", "blend_with_next"]
     weight: float = 1.0
     mask: str | None = None
+
+
+@dataclass(frozen=True)
+class Input:
+    """A task that gives one of `Rig.modifier_inputs` its value, in model space. Any other input is 0."""
+
+    name: str
+    value: float
 
 
 class TimeInfo(NamedTuple):

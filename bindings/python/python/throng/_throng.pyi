@@ -11,6 +11,8 @@ from ._records import (
     Clip,
     Detail,
     Format,
+    HeightGrid,
+    Input,
     Merge,
     Mesh,
     Sample,
@@ -42,10 +44,10 @@ _Character: TypeAlias = int | np.uint64
 _Curve: TypeAlias = Literal["linear", "smooth", "ease_in", "ease_out"]
 _Floats: TypeAlias = NDArray[np.float32]
 _Handles: TypeAlias = NDArray[np.uint64]
-_Kind: TypeAlias = Literal["float", "vec2", "int", "bool", "trigger"]
+_Kind: TypeAlias = Literal["float", "vec2", "vec3", "int", "bool", "trigger"]
 _SocketsOut: TypeAlias = tuple[Sockets, _Floats] | None
 _Space: TypeAlias = Literal["local", "model", "skinning", "world", "world_skinning"] | Format
-_Task: TypeAlias = Sample | Begin | Merge | Apply
+_Task: TypeAlias = Sample | Begin | Merge | Apply | Input
 _Who: TypeAlias = ArrayLike | None
 
 def set_simd(name: Literal["auto", "portable", "avx2", "avx512"]) -> None: ...
@@ -81,6 +83,10 @@ class Rig:
     def curves(self) -> list[str]: ...
     @property
     def parameters(self) -> dict[str, _Kind | Literal["custom"]]: ...
+    @property
+    def modifier_inputs(self) -> list[str]: ...
+    @property
+    def feet(self) -> int: ...
     @property
     def edges(self) -> dict[str, list[str]]: ...
     @property
@@ -169,6 +175,9 @@ class Crowd:
     def root_motions(self, *, out: _Floats | None = None) -> _Floats: ...
     def worlds(self, *, out: _Floats | None = None) -> _Floats: ...
     def set_worlds(self, worlds: ArrayLike, characters: _Who = None) -> None: ...
+    def follow_ground(self, grid: HeightGrid) -> None: ...
+    def place_on_ground(self, grid: HeightGrid) -> None: ...
+    def set_ground(self, points: ArrayLike, normals: ArrayLike) -> None: ...
     def play(
         self,
         state: str,

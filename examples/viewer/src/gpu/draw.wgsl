@@ -69,8 +69,8 @@ fn shadow(@location(0) position: vec3f, @location(2) joints: vec4u, @location(3)
 }
 
 @vertex
-fn scenery(@location(0) corner: vec4f) -> Varying {
-    return varying_at(corner.xyz, vec3f(0.47, 0.44, 0.39) * corner.w);
+fn scenery(@location(0) corner: vec3f, @location(1) colour: vec3f) -> Varying {
+    return varying_at(corner, colour);
 }
 
 fn hazed(colour: vec3f, world: vec3f) -> vec4f {

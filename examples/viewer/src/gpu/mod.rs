@@ -9,6 +9,7 @@ use std::ops::Range;
 use eframe::wgpu::{self, BufferUsages};
 use throng::{Crowd, Space};
 
+use crate::scenes::PAVING;
 use crate::show::{OUTPUTS, Show};
 use mirror::{Mirror, Paging};
 pub use pipelines::Target;
@@ -62,8 +63,8 @@ impl Renderer {
         });
         let ground = tiles
             .map(|corner: [i32; 2]| corner.map(|step| step.pow(3) as f32 * 0.2 * stage.size))
-            .map(|[x, z]| [x, stage.floor, z, 1.0]);
-        let scenery: Vec<[f32; 4]> = ground.chain(stage.scenery.iter().copied()).collect();
+            .map(|[x, z]| [x, stage.floor, z, PAVING.x, PAVING.y, PAVING.z]);
+        let scenery: Vec<[f32; 6]> = ground.chain(stage.scenery.iter().copied()).collect();
         let pose_bytes = 4 * stage.crowd.rig().pose_len(Space::Skinning);
         let most =
             (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize).min(page_bytes);
@@ -179,6 +180,8 @@ impl Renderer {
         pass.set_pipeline(&self.pipelines.scenery);
         pass.set_vertex_buffer(0, self.scenery.0.slice(..));
         pass.draw(0..self.scenery.1, 0..1);
+        pass.set_vertex_buffer(0, filled(&self.device, &stage.props, BufferUsages::VERTEX).slice(..));
+        pass.draw(0..stage.props.len() as u32, 0..1);
         drop(pass);
         self.queue.submit([encoder.finish()]);
     }

@@ -76,13 +76,17 @@ impl Pipelines {
         let vertex = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4];
         let (instance, corner) = (
             wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x2, 7 => Uint32, 8 => Uint32],
-            wgpu::vertex_attr_array![0 => Float32x4],
+            wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
         );
         let skinned = [
             buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &vertex[..]),
             buffer(size_of::<Instance>(), wgpu::VertexStepMode::Instance, &instance),
         ];
-        let scenery = pipeline("scenery", "paved", &[buffer(16, wgpu::VertexStepMode::Vertex, &corner)]);
+        let scenery = pipeline(
+            "scenery",
+            "paved",
+            &[buffer(size_of::<[f32; 6]>(), wgpu::VertexStepMode::Vertex, &corner)],
+        );
         Self {
             character: pipeline("character", "plain", &skinned),
             shadow: pipeline("shadow", "plain", &skinned),

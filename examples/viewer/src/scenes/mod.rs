@@ -4,6 +4,7 @@ mod battle;
 mod feet;
 mod gallery;
 mod grid;
+mod hills;
 mod plaza;
 mod stadium;
 
@@ -17,6 +18,10 @@ use throng::{Character, Crowd, Motion, NodeId, Rig, Space, mannequin};
 
 use crate::camera::Camera;
 
+/// As in `draw.wgsl`.
+const SUN: Vec3 = Vec3::new(0.45, 0.77, 0.45);
+pub const PAVING: Vec3 = Vec3::new(0.47, 0.44, 0.39);
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Kind {
     /// Rows of one character, under your control.
@@ -27,6 +32,8 @@ pub enum Kind {
     Stadium,
     /// Two armies, with combos and hit reactions.
     Battle,
+    /// 10,000 walkers on hills and stairs, who watch a balloon.
+    Hills,
 }
 
 /// Only the gallery and the plaza take a file.
@@ -36,6 +43,7 @@ pub fn open(kind: Kind, file: Option<&Path>, count: Option<usize>) -> Result<(St
         Kind::Plaza => plaza::open(file, count.unwrap_or(10_000)),
         Kind::Stadium => stadium::open(count.unwrap_or(100_000)),
         Kind::Battle => battle::open(count.unwrap_or(4_000)),
+        Kind::Hills => hills::open(count.unwrap_or(10_000)),
     }
 }
 
@@ -43,6 +51,13 @@ pub fn open(kind: Kind, file: Option<&Path>, count: Option<usize>) -> Result<(St
 fn people() -> RigDef {
     let height = ParameterDef::new("height", ParameterType::Float(1.0)).random([0.72, 1.15]);
     mannequin::clips_def().parameter(height).scale("height")
+}
+
+/// Adds four corners, counter-clockwise, as the sun lights them.
+pub fn add_quad(triangles: &mut Vec<[f32; 6]>, [a, b, c, d]: [Vec3; 4], colour: Vec3) {
+    let sunlight = (c - a).cross(d - b).normalize_or_zero().dot(SUN).max(0.0);
+    let lit = colour * (0.45 + 0.7 * sunlight);
+    triangles.extend([a, b, c, a, c, d].map(|corner| bytemuck::cast::<_, [f32; 6]>([corner, lit])));
 }
 
 pub trait Scene {
@@ -59,8 +74,9 @@ pub struct Stage {
     pub colours: Vec<[u8; 4]>,
     /// Those whose upper layers must show however far off they are, as a shared pose has none.
     pub needs_own_pose: Vec<bool>,
-    /// Triangles that stand still, each corner with its shade.
-    pub scenery: Vec<[f32; 4]>,
+    /// Triangles that stand still, and those that move. Each corner is a position and a colour.
+    pub scenery: Vec<[f32; 6]>,
+    pub props: Vec<[f32; 6]>,
     /// A character's longest side, and the height of the ground.
     pub size: f32,
     pub floor: f32,
@@ -97,6 +113,7 @@ impl Stage {
             colours,
             needs_own_pose,
             scenery: Vec::new(),
+            props: Vec::new(),
             size,
             floor,
             camera,

@@ -7,7 +7,7 @@ use glam::{Vec3, vec3};
 use throng::def::{Clip, Enter, Layer, OneShot, ParameterDef, ParameterType};
 use throng::{Parameter, Trigger, mannequin};
 
-use super::{Scene, Stage, people};
+use super::{PAVING, Scene, Stage, add_quad, people};
 
 /// In metres: between neighbours, between tiers, and up to the next tier.
 const SEAT: f32 = 0.75;
@@ -60,7 +60,7 @@ pub fn open(count: usize) -> Result<(Stage, Box<dyn Scene>)> {
 }
 
 /// A riser and a tread, all the way round.
-fn add_tier(scenery: &mut Vec<[f32; 4]>, radius: f32, height: f32) {
+fn add_tier(scenery: &mut Vec<[f32; 6]>, radius: f32, height: f32) {
     const SEGMENTS: usize = 128;
     let profile = [
         (radius - DEPTH / 2.0, height - RISE),
@@ -68,11 +68,12 @@ fn add_tier(scenery: &mut Vec<[f32; 4]>, radius: f32, height: f32) {
         (radius + DEPTH / 2.0, height),
     ];
     for (segment, face) in (0..SEGMENTS).flat_map(|segment| [(segment, 0), (segment, 1)]) {
-        scenery.extend([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)].map(|(round, out)| {
+        let corners = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(round, out)| {
             let ((radius, height), angle) =
                 (profile[face + out], TAU * (segment + round) as f32 / SEGMENTS as f32);
-            on_ring(radius, angle, height).extend([0.45, 0.75][face]).to_array()
-        }));
+            on_ring(radius, angle, height)
+        });
+        add_quad(scenery, corners, 0.75 * PAVING);
     }
 }
 

@@ -22,7 +22,8 @@ impl Viewer {
         ui.label(self.show.scene.figures());
 
         ui.heading("Parameters");
-        let parameters: Vec<ParameterDef> = self.show.stage.crowd.parameters().cloned().collect();
+        let hosts = self.show.stage.crowd.parameters().filter(|def| !def.key.starts_with("@modifiers/"));
+        let parameters: Vec<ParameterDef> = hosts.cloned().collect();
         parameters.iter().try_for_each(|parameter| self.parameter(ui, parameter))?;
 
         ui.heading("Phases");
@@ -54,6 +55,10 @@ impl Viewer {
             ParameterType::Float(_) => self.edit(key, |value| float(ui, value, key)),
             ParameterType::Vec2(..) => self.edit(key, |[x, y]: &mut [f32; 2]| {
                 float(ui, x, &format!("{key} x")) | float(ui, y, &format!("{key} y"))
+            }),
+            ParameterType::Vec3(..) => self.edit(key, |parts: &mut [f32; 3]| {
+                let axes = parts.iter_mut().zip(["x", "y", "z"]);
+                axes.fold(false, |changed, (part, axis)| changed | float(ui, part, &format!("{key} {axis}")))
             }),
             ParameterType::Int(_) => self.edit(key, |value: &mut i32| {
                 ui.add(Slider::new(value, 0..=most).clamping(SliderClamping::Never).text(key)).changed()

@@ -3,6 +3,7 @@
 pub mod measure;
 mod orders;
 mod sweep;
+mod terrain;
 mod view;
 mod wire;
 pub mod workload;

@@ -12,12 +12,15 @@ type Range = [f64; 2];
 
 const WEIGHTS: Range = [0.0, 1.0];
 const SPEEDS: Range = [0.5, 1.5];
+/// Round a human who is measured in metres.
+const POINTS: [Range; 3] = [[-1.0, 1.0], [0.0, 2.0], [-1.0, 1.0]];
 
 /// A parameter that is not a trigger, with the range of each of its numbers.
 #[derive(Clone, Copy)]
 enum Setting {
     Float(Parameter<f32>, Range),
     Vector(Parameter<[f32; 2]>, [Range; 2]),
+    Point(Parameter<[f32; 3]>),
     Int(Parameter<i32>, Range),
     Bool(Parameter<bool>),
 }
@@ -31,6 +34,8 @@ impl Setting {
             Self::Float(parameter, range) => crowd.set(one, parameter, within(range)),
             Self::Vector(parameter, ranges) if snaps => crowd.snap(one, parameter, ranges.map(within)),
             Self::Vector(parameter, ranges) => crowd.set(one, parameter, ranges.map(within)),
+            Self::Point(parameter) if snaps => crowd.snap(one, parameter, POINTS.map(within)),
+            Self::Point(parameter) => crowd.set(one, parameter, POINTS.map(within)),
             Self::Int(parameter, [low, high]) => {
                 crowd.set(one, parameter, random.i32(low as i32..=high as i32))
             }
@@ -50,10 +55,12 @@ impl Orders {
         let rig = crowd.rig().clone();
         let ranges = Ranges::of(rig.definition());
         let (mut triggers, mut settings) = (Vec::new(), Vec::new());
-        // What the rig's own chance decides is not the host's to order.
-        let is_chance =
-            |def: &ParameterDef| def.random.is_some() || def.key == "@seed" || def.key.starts_with("@last/");
-        for parameter in rig.parameters().filter(|parameter| !is_chance(parameter)) {
+        // What the rig's own chance decides is not the host's to order, nor is what it keeps for its modifiers.
+        let is_own = |def: &ParameterDef| {
+            def.random.is_some()
+                || ["@seed", "@last/", "@modifiers/"].iter().any(|start| def.key.starts_with(start))
+        };
+        for parameter in rig.parameters().filter(|parameter| !is_own(parameter)) {
             let key = parameter.key.as_str();
             let range = |axis| ranges.0.get(&(key.to_owned(), axis)).copied().unwrap_or(WEIGHTS);
             match parameter.value {
@@ -62,6 +69,7 @@ impl Orders {
                 ParameterType::Vec2(..) => {
                     settings.push(Setting::Vector(crowd.parameter(key)?, [0, 1].map(range)))
                 }
+                ParameterType::Vec3(..) => settings.push(Setting::Point(crowd.parameter(key)?)),
                 ParameterType::Int(_) => settings.push(Setting::Int(crowd.parameter(key)?, range(0))),
                 ParameterType::Bool(_) => settings.push(Setting::Bool(crowd.parameter(key)?)),
                 // No graph reads the host's own types.

@@ -10,6 +10,7 @@ use throng::{
 };
 
 use super::orders::Orders;
+use super::terrain::{self, Terrain};
 use super::view::{LEVELS, View};
 
 pub const DT: f64 = 1.0 / 60.0;
@@ -23,6 +24,10 @@ pub enum Kind {
     Single,
     /// A synchronised 1D mixer over three clips, two with weight; every speed is written every frame.
     Blend2,
+    /// blend2 with both feet on a slope and a look-at; every ground and target is written every frame.
+    Ik,
+    /// blend2 with the modifiers of ik declared, at no weight.
+    Unweighted,
     /// The built-in character's whole graph, with events and root motion.
     Game,
     /// game, with each character's height, pace and phase left to the rig's chance.
@@ -80,6 +85,8 @@ impl Kind {
                 def.graph((0..3).fold(mixer, |mixer, index| mixer.child(index as f64, name(index).as_str())))
             }
         };
+        let def =
+            if matches!(self, Self::Ik | Self::Unweighted) { terrain::with_modifiers(def) } else { def };
         (0..if self == Self::Mixed { MIXED_RIGS } else { 1 }).map(|_| Ok(def.build_on(asset)?)).collect()
     }
 }
@@ -105,6 +112,7 @@ pub struct Troupe {
     pub crowd: Crowd,
     pub characters: Vec<Character>,
     driver: Driver,
+    terrain: Option<Terrain>,
     random: Rng,
     /// The row that gets the next order.
     next: usize,
@@ -114,7 +122,7 @@ impl Troupe {
     fn new(kind: Kind, rig: &Rig, count: usize, execution: Execution, seed: u64) -> Result<Self> {
         let (mut crowd, mut random) = (Crowd::new(rig), Rng::with_seed(seed));
         crowd.set_execution(execution);
-        if kind.has_orders() {
+        if kind.has_orders() || kind == Kind::Ik {
             crowd.keep_world_transforms();
         }
         let characters = crowd.spawn_many(count)?;
@@ -127,7 +135,7 @@ impl Troupe {
                 }
                 Driver::Still
             }
-            Kind::Blend2 | Kind::Mixed => Driver::Speeds {
+            Kind::Blend2 | Kind::Ik | Kind::Unweighted | Kind::Mixed => Driver::Speeds {
                 parameter: crowd.parameter("speed")?,
                 speeds: (0..count).map(|row| 0.01 + 1.98 * draw(seed, row, 0)).collect(),
                 changes: (0..count).map(|row| (draw(seed, row, 1) - 0.5) * DT as f32).collect(),
@@ -166,11 +174,14 @@ impl Troupe {
             }
             crowd.set_details(&details)?;
         }
-        Ok(Self { crowd, characters, driver, random, next: 0 })
+        let terrain =
+            (kind == Kind::Ik).then(|| Terrain::new(&mut crowd, &characters, &mut random)).transpose()?;
+        Ok(Self { crowd, characters, driver, terrain, random, next: 0 })
     }
 
     fn write_parameters(&mut self) -> Result<()> {
-        let Self { crowd, characters, driver, random, next } = self;
+        let Self { crowd, characters, driver, terrain, random, next } = self;
+        terrain.as_mut().map_or(Ok(()), |terrain| terrain.write(crowd))?;
         match driver {
             Driver::Still => {}
             Driver::Speeds { parameter, speeds, changes } => {
