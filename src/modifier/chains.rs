@@ -2,6 +2,7 @@
 
 use crate::asset::Skeleton;
 use crate::base::error::{At, Result, ensure, error};
+use crate::base::limits;
 use crate::def::{Feet, Leg, LookAt, Modifier, TwoBone};
 
 /// The indices of a joint's channels, as in a clip's survey.
@@ -57,6 +58,17 @@ impl LimbJoints {
     fn moves(self, skeleton: &Skeleton, joint: usize) -> bool {
         skeleton.at_and_above(joint).any(|above| above == self.upper || above == self.end)
     }
+}
+
+/// Refuses too many modifiers or legs, before any work is done on them.
+pub(crate) fn check_counts(modifiers: &[Modifier]) -> Result<()> {
+    ensure!(modifiers.len() <= limits::MODIFIERS, Limit, at "modifiers", "the limit is {} modifiers", limits::MODIFIERS);
+    for (index, modifier) in modifiers.iter().enumerate() {
+        let Modifier::Feet(feet) = modifier else { continue };
+        let place = format!("modifiers[{index}].legs");
+        ensure!(feet.legs.len() <= limits::LEGS, Limit, at place, "the limit is {} legs", limits::LEGS);
+    }
+    Ok(())
 }
 
 /// A joint that the compiler fills in if the definition does not name it.

@@ -85,8 +85,8 @@ fn deserialize<T: DeserializeOwned>(text: &str, is_json: bool) -> Result<T> {
         let hint = match error.code {
             ron::Error::ExpectedStructLike => "; a pair or a group of fields goes in round brackets",
             ron::Error::ExpectedIdentifier => {
-"; a choice such as `World` or `Once` has no quotes, and a node's fields have names, as in `Clip(clip: \"Idle\")`"
-}
+                "; a choice such as `World` or `Once` has no quotes, and a node's fields have names, as in `Clip(clip: \"Idle\")`"
+            }
             ron::Error::ExpectedArray => "; this field is a list",
             _ => "",
         };

@@ -2,10 +2,10 @@
 
 use super::joint_names::Cast;
 use crate::asset::Skeleton;
-use crate::base::error::{At, Result, ensure, error};
-use crate::base::limits;
+use crate::base::error::{At, Result, error};
 use crate::def::{Feet, Leg, LookAt, Modifier};
 use crate::humanoid::part::{BodySide, Bone, LIMBS, Part};
+use crate::modifier::chains;
 
 pub(super) struct JointFinder<'a> {
     pub cast: &'a Cast<'a>,
@@ -15,7 +15,7 @@ pub(super) struct JointFinder<'a> {
 
 impl JointFinder<'_> {
     pub fn complete(&self, modifiers: &mut [Modifier]) -> Result<()> {
-        ensure!(modifiers.len() <= limits::MODIFIERS, Limit, at "modifiers", "the limit is {} modifiers", limits::MODIFIERS);
+        chains::check_counts(modifiers)?;
         for (index, modifier) in modifiers.iter_mut().enumerate() {
             self.modifier(modifier).at(format_args!("modifiers[{index}]"))?;
         }
@@ -105,7 +105,6 @@ impl JointFinder<'_> {
     }
 
     fn feet(&self, def: &mut Feet) -> Result<()> {
-        ensure!(def.legs.len() <= limits::LEGS, Limit, at "legs", "the limit is {} legs", limits::LEGS);
         let humanoid = self.cast.humanoid();
         if def.legs.is_empty() {
             let advice = |error: &str| format!("{error}; so name its feet, as in `legs: [\"paw.l\", ..]`");

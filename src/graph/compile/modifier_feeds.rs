@@ -2,8 +2,8 @@
 
 use super::compiler::{Compiler, unit_weight};
 use crate::base::error::{At, Result, ensure};
+use crate::base::names;
 use crate::base::warning::Warning;
-use crate::base::{names, time};
 use crate::def::{self, ParameterDef, ParameterType, Value, Vector};
 use crate::graph::mixers::Input;
 use crate::graph::modifier_feeds::{Feed, FootColumns, GroundColumns, ModifierFeed, NOT_DRAWN, StateSet};
@@ -125,7 +125,6 @@ impl Compiler<'_> {
         let (reach, smoothing) =
             (def.reach.unwrap_or(DEFAULT_REACH), def.smoothing.unwrap_or(DEFAULT_SMOOTHING));
         ensure!(reach > 0.0 && reach <= 1.0, Invalid, at "reach", "{reach} is not above 0 and at most 1");
-        ensure!(time::duration(smoothing).at("smoothing")? > 0, Invalid, at "smoothing", "it must be above 0");
         let mut columns = Vec::new();
         for foot in 0..feet.legs.len() {
             let def = |part: &str, value| ParameterDef::new(format!("@modifiers/foot{foot}/{part}"), value);

@@ -3,7 +3,6 @@
 use super::compiler::Compiler;
 use crate::base::error::{At, Result, ensure};
 use crate::base::exact::{Exact, narrow};
-use crate::base::limits;
 use crate::def;
 use crate::modifier::chains::{self, LimbJoints};
 use crate::modifier::inputs::{Quantity, Source};
@@ -48,7 +47,6 @@ impl Compiler<'_> {
 
     pub(super) fn feet(&mut self, def: &def::Feet) -> Result<Feet> {
         ensure!(self.modifiers.feet().is_none(), Invalid, "a rig has one `Feet`; list all its `legs` there");
-        ensure!(def.legs.len() <= limits::LEGS, Limit, at "legs", "the limit is {} legs", limits::LEGS);
         let (hips, joints) = chains::feet_joints(def, self.skeleton)?;
         let length =
             |leg: &LimbJoints| self.distance(leg.upper, leg.middle) + self.distance(leg.middle, leg.end);

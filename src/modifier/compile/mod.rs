@@ -12,7 +12,7 @@ use super::tables::{Kind, Modifier, Modifiers, Override};
 use crate::asset::{Curve, Skeleton};
 use crate::base::error::{At, Result, ensure};
 use crate::base::exact::narrow;
-use crate::base::{limits, names};
+use crate::base::names;
 use crate::clip::Layout;
 use crate::def::{self, TargetSpace};
 
@@ -25,7 +25,7 @@ pub(crate) fn compile(
     if defs.is_empty() {
         return Ok(Modifiers::default());
     }
-    ensure!(defs.len() <= limits::MODIFIERS, Limit, at "modifiers", "the limit is {} modifiers", limits::MODIFIERS);
+    chains::check_counts(defs)?;
     // Only a damaged baked rig can fail this.
     let has_places =
         chains::written_channels(defs, skeleton)?.iter().zip(&layout.places).all(|(written, places)| {
