@@ -28,6 +28,8 @@ mod clip;
 mod crowd;
 pub mod def;
 mod evaluator;
+#[cfg(feature = "export")]
+pub mod export;
 mod graph;
 mod ground;
 mod humanoid;
@@ -42,9 +44,15 @@ mod rig;
 mod schedule;
 mod sim;
 mod simd;
+mod skinning;
 mod state;
 
-pub use asset::{Asset, Curve, Interpolation, Joint, Mesh, RawClip, Skeleton, Skin, Target, Track, Vertex};
+#[cfg(feature = "decode-images")]
+pub use asset::Pixels;
+pub use asset::{
+    Alpha, Asset, Curve, Image, Interpolation, Joint, Mesh, Morph, MorphOffset, RawClip, Skeleton, Skin,
+    Target, Texture, Track, Vertex, Wrap,
+};
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::ids::{ClipId, MaskId};
 pub use base::limits;
@@ -63,6 +71,8 @@ pub use ground::HeightGrid;
 pub use humanoid::Humanoid;
 pub use pose::{Encoding, Format, Instance, JointSet, Output, PoseBuffer, SkinPlace, Space};
 pub use recipe::{Sample, Task};
+#[cfg(feature = "baked")]
+pub use rig::BakedMeshes;
 #[cfg(feature = "rig-file")]
 pub use rig::MarkerFile;
 pub use rig::Rig;
@@ -73,6 +83,7 @@ pub use schedule::stats::FrameStats;
 pub use schedule::workers::Execution;
 pub use sim::ground::Ground;
 pub use simd::Simd;
+pub use skinning::{SkinnedVertex, Skinner};
 pub use state::character::Character;
 pub use state::detail::Detail;
 pub use state::event::{Event, EventKind, SlotId};
@@ -82,6 +93,7 @@ pub use state::event::{Event, EventKind, SlotId};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/detail.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/meshes.md")]
 #[doc = include_str!("../docs/modifiers.md")]
 #[doc = include_str!("../docs/outputs.md")]
 #[doc = include_str!("../docs/parameters.md")]

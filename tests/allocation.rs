@@ -142,6 +142,21 @@ fn modified_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
+fn skinned_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
+    let mut asset = mannequin::asset();
+    asset.meshes[1].morphs.push(Morph::new("breath", &[[0.0, 0.0, 0.01]; 9], &[]));
+    let rig = mannequin::def().build_on(&asset).unwrap();
+    let (mut crowd, mut skinner) = (Crowd::new(&rig), Skinner::new(&rig));
+    skinner.set_execution(Execution::default().pool(pool.clone()));
+    crowd.spawn_many(40).unwrap();
+    let (mut poses, mut shown) = (rig.pose_buffer(Space::Skinning, 40).unwrap(), [false; 40]);
+    let mut vertices = vec![SkinnedVertex::default(); 40 * rig.meshes()[1].vertices.len()];
+    allocations(|_| {
+        crowd.update(1.0 / 60.0, &mut poses).and(crowd.rows_showing_mesh(1, &mut shown)).unwrap();
+        skinner.skin(1, &poses, &[0.5; 40], &mut vertices).unwrap();
+    })
+}
+
 #[test]
 fn steady_frame_allocates_nothing() {
     assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
@@ -152,5 +167,6 @@ fn steady_frame_allocates_nothing() {
         assert_eq!(pool.install(|| drawn_frames(&pool)), 0, "drawn on {threads} threads");
         assert_eq!(pool.install(|| varied_frames(&pool)), 0, "varied on {threads} threads");
         assert_eq!(pool.install(|| modified_frames(&pool)), 0, "modified on {threads} threads");
+        assert_eq!(pool.install(|| skinned_frames(&pool)), 0, "skinned on {threads} threads");
     }
 }

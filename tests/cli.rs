@@ -3,6 +3,8 @@
 mod common;
 #[path = "common/fbx_text.rs"]
 mod fbx_text;
+#[path = "common/flag.rs"]
+mod flag;
 
 use std::path::Path;
 use std::process::{Command, Output};
@@ -160,7 +162,10 @@ fn run_follows_its_script() {
 #[test]
 fn render_draws_pictures_that_move() {
     let folder = tempfile::tempdir().unwrap();
-    for arguments in ["-o a.png --clip run", "-o b.png --clip run --time 0.2", "-o c.gif --frames 2"] {
+    let runs = ["-o a.png --clip run", "-o b.png --clip run --time 0.2", "-o c.gif --frames 2"];
+    for arguments in
+        runs.map(|run| format!("{run} --skeleton")).into_iter().chain(["-o d.gif --frames 2".into()])
+    {
         assert!(
             throng(folder.path(), "render", None, &format!("{arguments} --size 200x120 --characters 4"))
                 .status
@@ -171,6 +176,95 @@ fn render_draws_pictures_that_move() {
         ["a.png", "b.png"].map(|name| tiny_skia::Pixmap::load_png(folder.path().join(name)).unwrap());
     assert!(a != b && a.pixels().iter().filter(|pixel| pixel.red() > 120).count() > 50);
     assert!(std::fs::read(folder.path().join("c.gif")).unwrap().starts_with(b"GIF89a"));
+}
+
+/// For red, green, blue and magenta: how many pixels of the picture are so, and their mean place.
+fn patches(document: &Value, arguments: &str) -> ([(usize, glam::Vec2); 4], String) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("flag.gltf"), document.to_string()).unwrap();
+    let output = throng(
+        folder.path(),
+        "render",
+        Some("flag.gltf"),
+        &format!("--characters 1 --size 100x100 {arguments}"),
+    );
+    assert!(output.status.success(), "{output:?}");
+    let picture = tiny_skia::Pixmap::load_png(folder.path().join("crowd.png")).unwrap();
+    let patches = [flag::RED, flag::GREEN, flag::BLUE, flag::CLEAR].map(|colour| {
+        let is_like =
+            |pixel: &[u8; 4]| (0..3).all(|i| if colour[i] > 0 { pixel[i] > 90 } else { pixel[i] < 30 });
+        let like = picture.data().as_chunks().0.iter().zip(0..).filter(|(pixel, _)| is_like(pixel));
+        let places: Vec<_> =
+            like.map(|(_, index)| glam::vec2((index % 100) as f32, (index / 100) as f32)).collect();
+        (places.len(), places.iter().sum::<glam::Vec2>() / places.len() as f32)
+    });
+    (patches, String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn render_draws_textures_cut_outs_and_morphs() {
+    let mut document = flag::gltf();
+    let [red, green, blue, cut_out] = patches(&document, "--angle 0").0;
+    assert!([red, green, blue].iter().all(|patch| patch.0 > 500) && cut_out.0 == 0, "{red:?} {cut_out:?}");
+    assert!(green.1.x > red.1.x + 20.0 && blue.1.y > red.1.y + 20.0);
+    let [red_behind, green_behind, ..] = patches(&document, "--angle 180").0;
+    assert!(green_behind.1.x < red_behind.1.x - 20.0);
+    let [red_blown, green_blown, ..] = patches(&document, "--angle 0 --time 0.9").0;
+    // All of the green is stretched by 1.9, and half of the red.
+    assert!(green_blown.0 as f32 / red_blown.0 as f32 > 1.25 * green.0 as f32 / red.0 as f32);
+    assert_eq!(patches(&document, "--skeleton").0[0].0, 0);
+
+    document["materials"][0] =
+        serde_json::json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}});
+    assert!(patches(&document, "--angle 0").0[3].0 > 500);
+    assert_eq!(patches(&document, "--angle 180").0[0].0, 0);
+    document["images"][0]["uri"] = flag::uri(&flag::png()[..45]);
+    let (plain, warnings) = patches(&document, "--angle 0");
+    assert!(plain[0].0 == 0 && warnings.contains("warning: image \"cloth\" cannot be decoded"), "{warnings}");
+}
+
+#[test]
+fn export_writes_a_crowd_that_stands_apart_and_moves() {
+    let folder = tempfile::tempdir().unwrap();
+    let told = throng(folder.path(), "export", None, "--clip run --characters 4 --frames 10 --fps 20").stderr;
+    assert!(String::from_utf8(told).unwrap().starts_with("4 characters and 10 frames make about"));
+    let report = &lines(folder.path(), "export", Some(RIG), "--characters 2 --frames 3 -o rig.glb")[0];
+    assert_eq!(report["bytes"], folder.path().join("rig.glb").metadata().unwrap().len());
+
+    let asset = throng::Asset::load(folder.path().join("crowd.glb")).unwrap();
+    let paths = [0, 1, 2, 3].map(|row| {
+        let target = throng::Target::Translation(asset.skeleton.find(&format!("character {row}")).unwrap());
+        asset.clips[0].tracks.iter().find(|track| *track.target() == target).unwrap().values()
+    });
+    assert_eq!((asset.clips[0].length, asset.meshes.len()), (0.45, 16));
+    assert!(
+        paths[1][0] > paths[0][0] + 1.0
+            && paths[2][2] < paths[0][2] - 1.0
+            && paths[0][29] > paths[0][2] + 1.5
+    );
+
+    let before = std::fs::read(folder.path().join("crowd.glb")).unwrap();
+    for (file, arguments, cause) in
+        [(Some("crowd.glb"), "", "is the input"), (None, "--characters 100000", "GB that a GLB holds")]
+    {
+        let output = throng(folder.path(), "export", file, arguments);
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause),
+            "{output:?}"
+        );
+    }
+    assert!(std::fs::read(folder.path().join("crowd.glb")).unwrap() == before);
+}
+
+#[test]
+fn bake_can_leave_out_images_and_meshes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("flag.gltf"), flag::gltf().to_string()).unwrap();
+    for (arguments, counts) in [("", [1, 1]), ("--no-images", [1, 0]), ("--no-meshes", [0, 0])] {
+        lines(folder.path(), "bake", Some("flag.gltf"), arguments);
+        let baked = &lines(folder.path(), "inspect", Some("flag.throng"), "")[0];
+        assert_eq!(["meshes", "images"].map(|key| baked[key].as_array().unwrap().len()), counts);
+    }
 }
 
 #[test]
@@ -233,6 +327,12 @@ fn mistakes_are_errors_that_say_why() {
         ("run", None, "--set speeed=1", "did you mean \"speed\""),
         ("run", None, "--set speed=1,5", "of type float"),
         ("render", None, "-o x.jpg", ".png or .gif"),
+        ("render", None, "--tint 2", "--tint"),
+        ("export", None, "-o x.usd", "the Python package writes USD"),
+        ("export", None, "--frames 0", "--frames"),
+        ("export", None, "--fps 0", "--fps"),
+        ("export", None, "--characters 0", "--characters"),
+        ("export", None, "--characters 99999999999", "limit"),
         ("bench", Some(FIGURE), "--clips walk", "three clips"),
         ("bench", None, "--threads 0", "--threads"),
         ("bench", None, "--characters 99999999999", "limit"),
@@ -272,6 +372,10 @@ fn example_rigs_run_on_their_real_files() {
     assert!((ahead(&after) - ahead(&before) - 4.99).abs() < 0.005);
     let punches = before["events"].as_array().unwrap().iter().filter(|event| event["key"] == "hit");
     assert_eq!(punches.count(), 2);
+    lines(folder.path(), "export", Some("army.ron"), "--characters 30 --frames 2");
+    let army = throng::Asset::load(folder.path().join("crowd.glb")).unwrap();
+    let count = |name: &str| army.meshes.iter().filter(|mesh| mesh.name.contains(name)).count();
+    assert!(count("Sword") == 30 && (5..25).contains(&count("Helmet")));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The top modules, in the order of the architecture's table.
-const ORDER: [&str; 22] = [
+const ORDER: [&str; 24] = [
     "base",
     "simd",
     "def",
@@ -23,9 +23,11 @@ const ORDER: [&str; 22] = [
     "sim",
     "schedule",
     "evaluator",
+    "skinning",
     "ground",
     "crowd",
     "replication",
+    "export",
     "mannequin",
 ];
 

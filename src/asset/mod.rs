@@ -1,18 +1,26 @@
 //! What a character file holds, before it is compiled.
 
+mod image;
 mod mesh;
+#[cfg(feature = "decode-images")]
+mod pixels;
 mod raw_clip;
 pub(crate) mod resample;
 mod skeleton;
+mod surface;
 
 use std::collections::BTreeMap;
 
+pub use image::Image;
 pub use mesh::{Mesh, Skin, Vertex};
+#[cfg(feature = "decode-images")]
+pub use pixels::Pixels;
 pub(crate) use raw_clip::Side;
 pub use raw_clip::{Curve, Interpolation, RawClip, Target, Track};
 pub use skeleton::{Joint, Skeleton};
+pub use surface::{Alpha, Morph, MorphOffset, Texture, Wrap};
 
-use crate::base::error::{Result, ensure};
+use crate::base::error::{At, Result, ensure};
 use crate::base::{limits, names};
 
 /// A skeleton with its skins, meshes and clips: editable data, from a file or made in code.
@@ -25,6 +33,8 @@ pub struct Asset {
     pub skins: Vec<Skin>,
     /// Geometry for a renderer; posing does not need it.
     pub meshes: Vec<Mesh>,
+    /// Those of the meshes' textures, still encoded.
+    pub images: Vec<Image>,
     /// In the file's order.
     pub clips: Vec<RawClip>,
     /// Curves with a default other than 0 must be listed; those that clips animate may be.
@@ -42,6 +52,7 @@ impl Asset {
             skeleton,
             skins: vec![],
             meshes: vec![],
+            images: vec![],
             clips: vec![],
             curves: vec![],
             humanoid: BTreeMap::new(),
@@ -125,17 +136,7 @@ impl Asset {
 
     pub(crate) fn check_meshes(&self) -> Result<()> {
         for (index, mesh) in self.meshes.iter().enumerate() {
-            let (place, joints) =
-                (format!("meshes[{index}]"), self.skins.get(mesh.skin).map_or(0, |skin| skin.joints.len()));
-            ensure!(joints > 0, Invalid, at place, "there is no skin {} with joints", mesh.skin);
-            let has_joints = mesh
-                .vertices
-                .iter()
-                .all(|vertex| vertex.joints.iter().all(|&joint| usize::from(joint) < joints));
-            ensure!(has_joints, Invalid, at place, "a vertex has a joint that is not among its skin's {joints}");
-            let has_vertices =
-                mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices.len());
-            ensure!(has_vertices, Invalid, at place, "a triangle has a corner that is not among its {} vertices", mesh.vertices.len());
+            mesh.check(&self.skins, self.images.len()).at(format_args!("meshes[{index}]"))?;
         }
         Ok(())
     }

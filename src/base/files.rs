@@ -20,14 +20,25 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Writes a file whole or not at all.
-#[cfg(all(feature = "baked", not(target_os = "unknown")))]
+#[cfg(feature = "baked")]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    crate::base::output_file::write(path, |file| file.write_all(bytes))
+    write_with(path, |file| file.write_all(bytes))
+}
+
+#[cfg(all(feature = "baked", not(target_os = "unknown")))]
+pub(crate) fn write_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+) -> Result<()> {
+    crate::base::output_file::write(path, write)
         .map_err(|cause| error!(Io, "cannot be written: {cause}").in_file(path))
 }
 
 #[cfg(all(feature = "baked", target_os = "unknown"))]
-pub(crate) fn write(path: &Path, _: &[u8]) -> Result<()> {
+pub(crate) fn write_with(
+    path: &Path,
+    _: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>,
+) -> Result<()> {
     Err(error!(Unsupported, "this target has no files").in_file(path))
 }
 

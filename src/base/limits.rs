@@ -24,6 +24,16 @@ pub const JOINT_FRAMES: usize = 1 << 27;
 pub const FILE_BYTES: u64 = 2 << 30;
 /// The numbers decoded from one asset.
 pub const DECODED_NUMBERS: usize = 1 << 28;
+/// The width and the height of an image, in pixels. A larger one is a warning, and gives way to a plain colour.
+pub const IMAGE_SIDE: usize = 16_384;
+/// The bytes of all an asset's images together. Those past it give way likewise.
+pub const IMAGE_BYTES: u64 = 1 << 30;
+/// The pixels of all an asset's images together. Those past it give way likewise.
+pub const IMAGE_PIXELS: u64 = 1 << 30;
+/// Names in all the rules of a rig's `meshes`.
+pub const MESH_NAMES: usize = 4_096;
+/// A recording's characters times its frames.
+pub const RECORDED_POSES: usize = 1 << 27;
 /// Tasks in a recipe, apart from its modifiers' inputs.
 pub const TASKS: usize = 1_024;
 /// Poses that one recipe begins, its first included.

@@ -68,6 +68,14 @@ impl Keys {
         found.map_or([0.0, 0.0, 0.0, 1.0].map(|part| F32x8([part; LANES])), |still| still.1)
     }
 
+    /// Whether the float at a place in a pose buffer, past the rotations, is ever other than 0.
+    #[cfg(feature = "export")]
+    pub fn has_any(&self, place: usize) -> bool {
+        let moving = self.moving_numbers.iter().cycle().zip(&self.numbers);
+        let mut groups = moving.chain(self.still_numbers.iter().map(|(index, group)| (index, group)));
+        groups.any(|(&index, group)| index as usize == place / LANES && group.0[place % LANES] != 0.0)
+    }
+
     /// Feeds everything that decides a pose to `write`, as numbers whose bytes no platform reorders.
     pub fn hash(&self, write: &mut impl FnMut(&[u32])) {
         let rotations: &[u32] = match &self.rotations {

@@ -7,6 +7,7 @@ mod frame;
 mod ground;
 mod jobs;
 mod levels;
+mod meshes;
 mod parameters;
 mod phases;
 mod posing;

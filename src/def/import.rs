@@ -11,12 +11,15 @@ pub struct ImportOptions {
     pub scale: Option<f64>,
     /// The file's up axis, which is turned to +Y.
     pub up: UpAxis,
-    /// Lets a glTF buffer's path leave the folder of the file that names it. Off by default, as a
+    /// Lets the path of a buffer or an image leave the folder of the file that names it. Off by default, as a
     /// stranger's file could otherwise read any other.
     pub allow_outside_folder: bool,
     /// Makes every node of a glTF with no skin a joint, as retargeting needs the limbs that no clip moves.
     #[serde(skip)]
     pub(crate) keeps_still_nodes: bool,
+    /// Only its clips are wanted, so its images are neither read nor missed.
+    #[serde(skip)]
+    pub(crate) is_for_clips: bool,
 }
 
 /// The direction that is up in a file.

@@ -86,7 +86,7 @@ macro_rules! definition {
 mod clip;
 mod edge;
 pub(crate) mod import;
-
+mod mesh;
 mod modifier;
 mod node;
 mod rig;
@@ -94,6 +94,7 @@ mod value;
 
 pub use clip::{ClipDef, ClipSet, Marker, MarkerTrack, Reference, Region, Retarget, RootMotion};
 pub use edge::{Condition, Edge, Enter, FadeCurve, Interrupt, Moment};
+pub use mesh::MeshRule;
 pub use modifier::{Feet, Leg, LookAt, Modifier, Override, TargetSpace, TwoBone, Vector};
 pub use node::{
     Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Random, Selector, State,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClipDef, ClipSet, Modifier, Node, Value};
+use super::{ClipDef, ClipSet, MeshRule, Modifier, Node, Value};
 use crate::def::import::ImportOptions;
 
 definition! {
@@ -55,6 +55,8 @@ definition! {
         layers by layer: Layer,
         /// Inverse kinematics and overrides, which change the blended pose in this order.
         modifiers by modifier: Modifier,
+        /// Which of the asset's meshes show, for all and for each character; by default, all of them.
+        meshes by mesh: MeshRule,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The compiled graph as a whole: its layers, its states, and their poses.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::edge_info::EdgeInfo;
@@ -47,6 +48,8 @@ pub(crate) struct Graph {
     pub has_root_motion: bool,
     /// Each character's size, if the rig gives them any.
     pub scale: Option<Input>,
+    /// The parameter of each choice of meshes, by the index of its rule.
+    pub mesh_choices: BTreeMap<usize, Field>,
     /// The column of each character's seed, if anything is left to chance.
     pub seed: Option<usize>,
     pub modifiers: ModifierFeeds,

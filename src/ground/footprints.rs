@@ -2,7 +2,6 @@
 
 use std::slice::Iter;
 
-use super::sole::sole;
 use super::strides::{FootTrack, Stride};
 use crate::base::error::Result;
 use crate::base::ids::ClipId;
@@ -11,7 +10,6 @@ use crate::base::operation::Operation;
 use crate::base::time;
 use crate::base::transform::Matrix;
 use crate::evaluator::{Evaluator, Recipes};
-use crate::humanoid::tree::Tree;
 use crate::modifier::Feet;
 use crate::pose::JointSet;
 use crate::recipe::Task;
@@ -41,10 +39,9 @@ impl Footprints {
         let parts = &*rig.0;
         let joints: Vec<usize> =
             feet.legs.iter().map(|leg| parts.tables.modifiers.links[leg.limb.end].joint).collect();
-        let tree = Tree::new(&parts.skeleton, &parts.skins, &parts.meshes);
         let ends =
-            |&foot: &usize| sole(parts, &tree, foot, feet.leg_length.into()).map(|offset| (foot, offset));
-        let soles = rig.select(joints.iter().flat_map(ends).collect())?;
+            joints.iter().zip(&parts.measures.soles).flat_map(|(&foot, sole)| sole.map(|end| (foot, end)));
+        let soles = rig.select(ends.collect())?;
         let mut evaluator = Evaluator::new(rig);
         evaluator.set_execution(execution.clone());
         let clips = (0..parts.clips.len())

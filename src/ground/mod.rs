@@ -7,7 +7,6 @@
 mod footprints;
 mod grid;
 mod probe;
-mod sole;
 mod strides;
 mod tread;
 

@@ -48,7 +48,11 @@ pub(crate) fn transform(asset: &mut Asset, turn: DQuat, scale: f64) -> Result<()
     }
     let binds =
         asset.skins.iter_mut().flat_map(|skin| &mut skin.inverse_binds).flat_map(|bind| &mut bind.rows);
-    let positions = asset.meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).flat_map(|v| &mut v.position);
+    let positions = asset.meshes.iter_mut().flat_map(|mesh| {
+        let offsets = mesh.morphs.iter_mut().flat_map(|morph| &mut morph.offsets);
+        let vertices = mesh.vertices.iter_mut().flat_map(|vertex| &mut vertex.position);
+        vertices.chain(offsets.flat_map(|offset| &mut offset.position))
+    });
     for distance in binds.map(|row| &mut row[3]).chain(positions) {
         *distance = (f64::from(*distance) * scale) as f32;
     }

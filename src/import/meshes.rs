@@ -1,23 +1,10 @@
-//! Makes imported geometry uniform: four weights that sum to 1, a skin for everything, and one winding.
+//! Makes imported geometry uniform: a skin for everything, and one winding.
 
 use glam::DAffine3;
 
-use crate::asset::{Asset, Mesh, Skin, Vertex};
+use crate::asset::{Asset, Mesh, Skin};
 use crate::base::exact::{self, Exact, narrow};
 use crate::base::transform::Matrix;
-
-/// Keeps the four heaviest of (joint, weight) pairs and scales them to sum to 1. A vertex with no weight
-/// follows its first joint.
-pub(super) fn set_influences(vertex: &mut Vertex, influences: &mut [(u16, f32)]) {
-    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let heaviest = || influences.iter().take(4).filter(|(_, weight)| *weight > 0.0);
-    let total: f64 = heaviest().map(|(_, weight)| f64::from(*weight)).sum();
-    (vertex.joints, vertex.weights) =
-        ([influences.first().map_or(0, |first| first.0), 0, 0, 0], [1.0, 0.0, 0.0, 0.0]);
-    for (index, &(joint, weight)) in heaviest().enumerate() {
-        (vertex.joints[index], vertex.weights[index]) = (joint, (f64::from(weight) / total) as f32);
-    }
-}
 
 /// Adds meshes that are each fixed to one joint. A prop that sits still under a joint of a skin joins
 /// that skin and costs no matrix; the others get a skin of their own, after the file's.
@@ -51,7 +38,7 @@ pub(super) fn attach_props(asset: &mut Asset, props: Vec<(usize, Mesh)>) {
         });
         transform(&mut mesh, &to_skin);
         mesh.skin = skin;
-        mesh.vertices.iter_mut().for_each(|vertex| set_influences(vertex, &mut [(place as u16, 1.0)]));
+        mesh.vertices.iter_mut().for_each(|vertex| vertex.set_influences(&mut [(place as u16, 1.0)]));
         asset.meshes.push(mesh);
     }
     if !own.joints.is_empty() {
@@ -81,6 +68,13 @@ pub(super) fn face_outwards(asset: &mut Asset) {
 
 pub(super) fn transform(mesh: &mut Mesh, by: &DAffine3) {
     let for_normals = by.matrix3.inverse().transpose();
+    for offset in mesh.morphs.iter_mut().flat_map(|morph| &mut morph.offsets) {
+        // It keeps its length against the normal, which is made of unit length again.
+        let normal = for_normals * exact::vector(mesh.vertices[offset.vertex as usize].normal);
+        let turned = for_normals * exact::vector(offset.normal) / normal.length();
+        offset.normal = if turned.is_finite() { narrow(turned.to_array()) } else { [0.0; 3] };
+        offset.position = narrow(by.transform_vector3(exact::vector(offset.position)).to_array());
+    }
     for vertex in &mut mesh.vertices {
         vertex.position = narrow(by.transform_point3(exact::vector(vertex.position)).to_array());
         vertex.normal =

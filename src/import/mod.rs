@@ -8,7 +8,11 @@ mod fbx;
 #[cfg(feature = "gltf")]
 mod gltf;
 #[cfg(any(feature = "gltf", feature = "fbx"))]
+mod images;
+#[cfg(any(feature = "gltf", feature = "fbx"))]
 mod meshes;
+#[cfg(any(feature = "gltf", feature = "fbx"))]
+mod paths;
 
 use std::path::Path;
 
@@ -76,7 +80,7 @@ fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
         || opening.contains("fbxheaderextension")
     {
         #[cfg(feature = "fbx")]
-        return fbx::parse(bytes);
+        return fbx::parse(bytes, path, options);
         #[cfg(not(feature = "fbx"))]
         return missing("fbx");
     }

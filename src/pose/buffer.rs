@@ -87,6 +87,11 @@ impl PoseBuffer {
         bytemuck::cast_slice(self.joints(pose))
     }
 
+    /// The curves of every pose, end to end.
+    pub fn all_curves(&self) -> &[f32] {
+        &self.curves
+    }
+
     /// The curves of one pose.
     ///
     /// # Panics

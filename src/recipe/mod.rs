@@ -219,6 +219,13 @@ impl RecipeList {
         self.ends.push(self.tasks.len());
     }
 
+    #[cfg(feature = "export")]
+    pub fn truncate(&mut self, recipes: usize) {
+        self.ends.truncate(recipes);
+        self.placements.truncate(recipes);
+        self.tasks.truncate(self.open_start());
+    }
+
     pub fn clear(&mut self) {
         self.tasks.clear();
         self.ends.clear();

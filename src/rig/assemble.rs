@@ -1,32 +1,43 @@
 //! The quick half of building a rig: markers, slices, masks, the graph and the hashes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::assets::CompiledAssets;
+use super::measures::Measures;
 use super::reflections::played_tracks;
-use super::{Parts, Rig};
-use crate::asset::{Curve, Skeleton};
-use crate::base::error::{At, Result, ensure};
+use super::{Parts, Rig, mesh_rules};
+use crate::asset::{Curve, Mesh, Skeleton};
+use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::ClipId;
 use crate::base::tag::Tag;
 use crate::base::{limits, names, time};
 use crate::clip::ClipInfo;
 use crate::def::{Mask, RigDef};
 use crate::graph::{self, Library, MaskInfo};
-use crate::humanoid::Humanoid;
-use crate::humanoid::part::Part;
-use crate::humanoid::tree::Tree;
 use crate::modifier;
-use crate::pose::{Plans, PoseTables, SkinLayout, Space, Spread, Window};
+use crate::pose::{Plans, PoseTables, SkinLayout, Spread, Window};
 use crate::recipe::Wire;
 
 /// `other_clips` are names that an unknown clip may be a slip for.
 pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]) -> Result<Rig> {
-    let CompiledAssets { skeleton, skins, meshes, curves, layout, keys, clips: compiled, mut warnings } =
-        assets;
+    let CompiledAssets {
+        skeleton,
+        skins,
+        mut meshes,
+        images,
+        measures,
+        curves,
+        layout,
+        keys,
+        clips: compiled,
+        mut warnings,
+    } = assets;
+    let shown_by = mesh_rules::apply(&def.meshes, &mut meshes)?;
+    let images = mesh_rules::used_images(&mut meshes, &images);
+    let morph_curves = morph_curves(&meshes, &curves)?;
     let is_delta = |keys_at: usize| match keys_at.checked_sub(ClipId::BUILT_IN) {
         Some(index) => def.clips[index].additive.is_some(),
         None => keys_at == ClipId::NO_CHANGE.index(),
@@ -58,23 +69,21 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
     add_slices(&mut clips, &mut windows)?;
 
     ensure!(def.masks.len() <= limits::MASKS, Limit, at "masks", "the limit is {} masks", limits::MASKS);
-    let travelling = def.clips.iter().find_map(|clip| clip.root_motion.as_ref());
-    // A retargeted clip names a joint of its own file.
-    let hips =
-        || Humanoid::find(&Tree::new(&skeleton, &skins, &meshes), &def.humanoid).ok()?.parts[Part::Hips];
-    let root = travelling.and_then(|root| skeleton.find(&root.joint).ok().or_else(hips)).unwrap_or(0);
+    let modifiers = modifier::compile(&def.modifiers, &skeleton, &layout, &curves)?;
+    let measures = measures.unwrap_or_else(|| Measures::new(&def, &skeleton, &skins, &meshes, &modifiers));
+    let feet = modifiers.feet().map_or(0, |feet| feet.legs.len());
+    ensure!(measures.soles.len() == feet, Invalid, "its soles are not those of its {feet} feet");
     let (mut masks, mut packed_masks) = (Vec::<MaskInfo>::new(), Vec::new());
     for (index, mask) in def.masks.iter().enumerate() {
         let (place, name) = (format!("masks[{index}]"), mask.name.clone());
         ensure!(masks.iter().all(|other| other.name != name), Invalid, at place, "two masks are named {name:?}");
         let (joints, curves) = mask_weights(mask, &skeleton, &curves).at(place)?;
         packed_masks.push(layout.pack_mask(&joints, &curves));
-        masks.push(MaskInfo { name, root: joints[root], joints });
+        masks.push(MaskInfo { name, root: joints[measures.root], joints });
     }
 
     let skin_layout = SkinLayout::new(&skins);
     let plans = Plans::new(&skeleton, &skin_layout, &layout, &vec![1.0; skeleton.joints().len()]);
-    let modifiers = modifier::compile(&def.modifiers, &skeleton, &layout, &curves)?;
     let tables = PoseTables {
         modifiers,
         layout,
@@ -104,13 +113,15 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         &tables.modifiers,
         pose_tag,
     );
-    let boxes = super::bounds::boxes(&skins, &meshes, tables.joints(Space::Skinning.into()));
     Ok(Rig(Arc::new(Parts {
-        boxes,
         def,
         skeleton,
         skins,
         meshes,
+        shown_by,
+        morph_curves,
+        images,
+        measures,
         curves,
         clips,
         masks,
@@ -123,6 +134,15 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         warnings,
         warning_places,
     })))
+}
+
+/// For each mesh, the curve of each of its morph targets.
+fn morph_curves(meshes: &[Mesh], curves: &[Curve]) -> Result<Vec<Vec<usize>>> {
+    let known: HashMap<&str, usize> = curves.iter().map(|curve| &*curve.name).zip(0..).collect();
+    let find = |name: &str| {
+        known.get(name).copied().ok_or_else(|| error!(Invalid, "morph target {name:?} has no curve"))
+    };
+    meshes.iter().map(|mesh| mesh.morphs.iter().map(|morph| find(&morph.curve)).collect()).collect()
 }
 
 /// Appends the slices, and checks that every clip has a name of its own.

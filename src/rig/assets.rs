@@ -7,11 +7,12 @@ use super::clip_list::{self, ClipList};
 use super::fetch::{self, Fetched, Fetcher};
 use super::inheritance::{Inheritance, Lender};
 use super::joint_names::Cast;
+use super::measures::Measures;
 use super::modifier_axes::AxisFinder;
 use super::modifier_joints::JointFinder;
 use super::references::References;
 use super::travel::Setting;
-use crate::asset::{Asset, Curve, Mesh, RawClip, Skeleton, Skin, Target};
+use crate::asset::{Asset, Curve, Image, Mesh, RawClip, Skeleton, Skin, Target};
 use crate::base::error::{At, Error, Result, ensure, error};
 use crate::base::limits;
 use crate::base::warning::Warning;
@@ -29,6 +30,9 @@ pub(super) struct CompiledAssets {
     pub skeleton: Skeleton,
     pub skins: Vec<Skin>,
     pub meshes: Vec<Mesh>,
+    pub images: Vec<Image>,
+    /// From a baked rig that has left its meshes out.
+    pub measures: Option<Measures>,
     pub curves: Vec<Curve>,
     pub layout: Layout,
     /// The rest pose, no change, and then one for each of the definition's `clips`.
@@ -47,6 +51,7 @@ pub(super) fn compile(
 ) -> Result<(CompiledAssets, Vec<String>)> {
     asset.check_skins()?;
     asset.check_meshes()?;
+    super::mesh_rules::check(&def.meshes, &asset.meshes)?;
     let tolerance = def.tolerance.unwrap_or(DEFAULT_TOLERANCE);
     ensure!((1e-7..=0.1).contains(&tolerance), Invalid, at "tolerance", "{tolerance} is not between 1e-7 and 0.1");
     let mut list = clip_list::complete(def, asset, inheritance)?;
@@ -158,6 +163,8 @@ fn compile_clips(
         skeleton: asset.skeleton.clone(),
         skins: asset.skins.clone(),
         meshes: asset.meshes.clone(),
+        images: asset.images.clone(),
+        measures: None,
         layout: compiled.layout,
         keys: [compiled.rest, compiled.no_change].into_iter().chain(keys).collect(),
         clips: errors.into_iter().zip(roots).collect(),
@@ -173,9 +180,16 @@ fn gather_curves<'a>(asset: &'a Asset, clips: impl Iterator<Item = &'a RawClip>)
             _ => None,
         }
     });
+    let morphs = asset.meshes.iter().flat_map(|mesh| &mesh.morphs).map(|morph| Curve::new(&morph.curve, 0.0));
     let mut seen = HashSet::new();
-    let curves: Vec<Curve> =
-        asset.curves.iter().cloned().chain(animated).filter(|c| seen.insert(c.name.clone())).collect();
+    let curves: Vec<Curve> = asset
+        .curves
+        .iter()
+        .cloned()
+        .chain(animated)
+        .chain(morphs)
+        .filter(|c| seen.insert(c.name.clone()))
+        .collect();
     ensure!(
         curves.len() <= limits::CURVES,
         Limit,

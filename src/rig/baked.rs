@@ -6,8 +6,9 @@
 use std::path::Path;
 
 use super::assets::CompiledAssets;
+use super::baked_meshes::{self, BakedMeshes};
 use super::{Rig, assemble};
-use crate::asset::{Asset, Curve, Joint, Mesh, Skeleton, Skin, Vertex};
+use crate::asset::{Asset, Curve, Joint, Skeleton, Skin};
 use crate::base::bytes::{Format, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
 use crate::base::ids::ClipId;
@@ -18,7 +19,7 @@ use crate::def::import::ImportOptions;
 use crate::def::{ClipDef, RigDef};
 use crate::simd::with_standard_floats;
 
-const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 1 };
+const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 2 };
 
 #[cfg(feature = "rig-file")]
 pub(super) fn is_baked(bytes: &[u8]) -> bool {
@@ -26,8 +27,13 @@ pub(super) fn is_baked(bytes: &[u8]) -> bool {
 }
 
 impl Rig {
-    /// The rig as one versioned, checksummed run of bytes, with its meshes. It names no other file.
+    /// The rig as one versioned, checksummed run of bytes, with its meshes and images. It names no other file.
     pub fn to_baked(&self) -> Vec<u8> {
+        self.to_baked_with(BakedMeshes::WithImages)
+    }
+
+    /// [`Rig::to_baked`], with or without its images and meshes.
+    pub fn to_baked_with(&self, meshes: BakedMeshes) -> Vec<u8> {
         let (rig, mut out) = (&self.0, Vec::new());
         let without_files = |clip: &ClipDef| ClipDef { file: None, import: None, ..clip.clone() };
         let clips = rig.def.clips.iter().map(without_files).collect();
@@ -52,13 +58,7 @@ impl Rig {
             out.array(&skin.inverse_binds);
             out.number(skin.is_for_props);
         });
-        out.list(&rig.meshes, |out, mesh| {
-            out.text(&mesh.name);
-            out.count(mesh.skin);
-            mesh.base_color.into_iter().for_each(|channel| out.float(channel));
-            out.array(&mesh.vertices);
-            out.array(&mesh.triangles);
-        });
+        baked_meshes::write(rig, meshes, &mut out);
         out.list(&rig.curves, |out, curve| {
             out.text(&curve.name);
             out.float(curve.default);
@@ -111,12 +111,7 @@ fn read(input: &mut Reader) -> Result<(RigDef, CompiledAssets)> {
             is_for_props: input.index(2, "flag")? == 1,
         })
     })?;
-    asset.meshes = input.list(|input| {
-        let (name, skin) = (input.text()?.to_owned(), input.number()?);
-        let mut channel = || input.word().map(f32::from_bits);
-        let base_color = [channel()?, channel()?, channel()?, channel()?];
-        Ok(Mesh { name, skin, base_color, vertices: input.array::<Vertex>()?, triangles: input.array()? })
-    })?;
+    let measures = baked_meshes::read(input, &mut asset)?;
     asset.check_skins()?;
     asset.check_meshes()?;
     let curves = input.list(|input| Ok(Curve::new(input.text()?, input.float(f32::MAX)?)))?;
@@ -134,6 +129,9 @@ fn read(input: &mut Reader) -> Result<(RigDef, CompiledAssets)> {
         "its clips are not those of its definition"
     );
     input.finish()?;
-    let (Asset { skeleton, skins, meshes, .. }, warnings) = (asset, Vec::new());
-    Ok((def, CompiledAssets { skeleton, skins, meshes, curves, layout, keys, clips, warnings }))
+    let (Asset { skeleton, skins, meshes, images, .. }, warnings) = (asset, Vec::new());
+    Ok((
+        def,
+        CompiledAssets { skeleton, skins, meshes, images, measures, curves, layout, keys, clips, warnings },
+    ))
 }

@@ -17,7 +17,7 @@ pub(super) fn boxes(skins: &[Skin], meshes: &[Mesh], matrices: usize) -> Vec<(us
         corners[matrix] = [corners[matrix][0].min(point), corners[matrix][1].max(point)]
     };
     for mesh in meshes {
-        let first: usize = skins[..mesh.skin].iter().map(|skin| skin.joints.len()).sum();
+        let first = Skin::first_matrix(skins, mesh.skin);
         for vertex in &mesh.vertices {
             let joints = vertex.joints.iter().zip(vertex.weights).filter(|(_, weight)| *weight > 0.0);
             joints.for_each(|(&joint, _)| include(first + usize::from(joint), vertex.position.into()));
@@ -38,7 +38,7 @@ pub(super) fn boxes(skins: &[Skin], meshes: &[Mesh], matrices: usize) -> Vec<(us
 
 impl Rig {
     /// The least and greatest corners of a box, in the character's frame, that holds every vertex of one pose
-    /// in [`Space::Skinning`]; for a rig with no meshes, every joint.
+    /// in [`Space::Skinning`]; for a rig with no meshes, every joint. Morph targets are not counted.
     ///
     /// # Errors
     /// If the slice is not one such pose.
@@ -46,7 +46,7 @@ impl Rig {
         let (has, needs) = (pose.len(), self.pose_len(Space::Skinning) / 12);
         ensure!(has == needs, BufferSize, "a skinning pose has {needs} matrices, not {has}");
         let (mut low, mut high) = (Vec3::MAX, Vec3::MIN);
-        for &(matrix, [centre, half]) in &self.0.boxes {
+        for &(matrix, [centre, half]) in &self.0.measures.boxes {
             let middle = Vec3::from(pose[matrix].transform_point(centre.into()));
             let reach = Vec3::from(pose[matrix].rows.map(|row| Vec3A::from_slice(&row).abs().dot(half)));
             (low, high) = (low.min(middle - reach), high.max(middle + reach));

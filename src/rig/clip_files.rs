@@ -63,7 +63,8 @@ impl ClipFiles {
         is_retargeted: bool,
         place: &str,
     ) -> Result<usize> {
-        let import = &ImportOptions { keeps_still_nodes: is_retargeted, ..import.clone() };
+        let import =
+            &ImportOptions { keeps_still_nodes: is_retargeted, is_for_clips: true, ..import.clone() };
         if let Some(known) = self.files.iter().position(|file| file.path == path && file.import == *import) {
             return Ok(known);
         }

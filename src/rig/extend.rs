@@ -90,12 +90,14 @@ impl Whole {
         );
         note("layers", merge(&mut def.layers, over.layers, |layer| Some(layer.name.clone())));
         note("modifiers", merge(&mut def.modifiers, over.modifiers, modifier_name));
+        note("meshes", merge(&mut def.meshes, over.meshes, |_| None));
     }
 
     /// What was said of the asset so far goes with it, and what was written for it is marked.
     fn lend_asset(&mut self) {
         let Self { def, inheritance, .. } = self;
         let (import, humanoid) = (std::mem::take(&mut def.import), std::mem::take(&mut def.humanoid));
+        def.meshes.clear();
         let from_files = def.clips.iter_mut().filter(|clip| clip.file.is_some()).map(|clip| &mut clip.import);
         for own in from_files.chain(def.clip_sets.iter_mut().map(|set| &mut set.import)) {
             own.get_or_insert_with(|| import.clone());

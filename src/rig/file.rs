@@ -59,10 +59,10 @@ impl Rig {
         if super::baked::is_baked(&bytes) || has_extension("throng") {
             Self::from_baked(&bytes).map_err(|error| error.in_file(path))
         } else if has_extension("ron") || has_extension("json") {
-            build(&Document::new(path, &bytes))
+            build(&Document::new(path, &bytes), None)
         } else {
             drop(bytes);
-            clip_picker(Asset::load(path)?).map_err(|error| error.in_file(path))
+            Self::from_asset(Asset::load(path)?).map_err(|error| error.in_file(path))
         }
     }
 
@@ -71,12 +71,32 @@ impl Rig {
     /// # Errors
     /// As [`Rig::load`].
     pub fn from_text(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
-        build(&Document::new(&folder.as_ref().join("<text>"), text.as_bytes()))
+        build(&document_of(text, folder.as_ref()), None)
+    }
+
+    /// [`Rig::from_text`] on an asset that is already loaded, or was made in code. It stands for the text's `asset`.
+    ///
+    /// # Errors
+    /// As [`Rig::load`].
+    pub fn from_text_on(text: &str, folder: impl AsRef<Path>, asset: &Asset) -> Result<Self> {
+        build(&document_of(text, folder.as_ref()), Some(asset))
+    }
+
+    /// The rig that [`Rig::load`] makes of an asset's file: all its clips, and the int parameter `clip`.
+    ///
+    /// # Errors
+    /// As [`RigDef::build_on`].
+    pub fn from_asset(asset: Asset) -> Result<Self> {
+        clip_picker(asset)
     }
 }
 
-fn build(document: &Document) -> Result<Rig> {
-    compile(&document.rig_def()?, None, Some(document)).map_err(|error| document.claim(error))
+fn document_of(text: &str, folder: &Path) -> Document {
+    Document::new(&folder.join("<text>"), text.as_bytes())
+}
+
+fn build(document: &Document, asset: Option<&Asset>) -> Result<Rig> {
+    compile(&document.rig_def()?, asset, Some(document)).map_err(|error| document.claim(error))
 }
 
 /// Compiles a definition with the files that it extends: on `asset`, or else on its own. `document` is its own text.

@@ -4,6 +4,8 @@ mod assemble;
 mod assets;
 #[cfg(feature = "baked")]
 mod baked;
+#[cfg(feature = "baked")]
+mod baked_meshes;
 mod bounds;
 mod clip_files;
 mod clip_list;
@@ -20,6 +22,8 @@ mod joint_names;
 mod locate;
 #[cfg(feature = "rig-file")]
 mod marker_file;
+mod measures;
+pub(crate) mod mesh_rules;
 mod modifier_axes;
 mod modifier_joints;
 mod offers;
@@ -30,22 +34,25 @@ mod reflections;
 #[cfg(feature = "rig-file")]
 mod short_forms;
 mod sockets;
+mod sole;
 mod travel;
 
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(feature = "baked")]
+pub use baked_meshes::BakedMeshes;
 #[cfg(feature = "rig-file")]
 pub use marker_file::MarkerFile;
 
-use crate::asset::{Asset, Curve, Mesh, Skeleton, Skin};
+use crate::asset::{Asset, Curve, Image, Mesh, Skeleton, Skin};
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::names;
 use crate::base::tag::Tag;
 use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
-use crate::graph::schema::Schema;
+use crate::graph::schema::{Field, Schema};
 use crate::graph::{EdgeInfo, Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
 use crate::humanoid::Humanoid;
 use crate::humanoid::tree::Tree;
@@ -53,6 +60,8 @@ use crate::pose::{Format, PoseBuffer, PoseTables, SkinPlace};
 use crate::recipe::Wire;
 use crate::simd::with_standard_floats;
 use inheritance::Inheritance;
+use measures::Measures;
+use mesh_rules::ShownBy;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
 #[derive(Clone)]
@@ -64,8 +73,11 @@ pub(crate) struct Parts {
     pub skeleton: Skeleton,
     pub skins: Vec<Skin>,
     pub meshes: Vec<Mesh>,
-    /// For [`Rig::bounds`].
-    pub boxes: Vec<(usize, [glam::Vec3A; 2])>,
+    /// By mesh: who shows it, and the curve of each of its morph targets.
+    pub shown_by: Vec<ShownBy>,
+    pub morph_curves: Vec<Vec<usize>>,
+    pub images: Vec<Image>,
+    pub measures: Measures,
     pub curves: Vec<Curve>,
     /// By [`ClipId`].
     pub clips: Vec<ClipInfo>,
@@ -81,6 +93,27 @@ pub(crate) struct Parts {
     /// The path to the field that each is about.
     #[cfg_attr(not(feature = "rig-file"), expect(dead_code, reason = "only a file has lines"))]
     pub warning_places: Vec<String>,
+}
+
+impl Parts {
+    pub fn check_mesh(&self, mesh: usize) -> Result<()> {
+        let count = self.meshes.len();
+        ensure!(mesh < count, Invalid, "there is no mesh {mesh}; the rig has {count}");
+        Ok(())
+    }
+
+    /// Whether a character shows a mesh, given a way to read its parameters.
+    pub fn shows_mesh(&self, mesh: usize, read: impl Fn(Field) -> u32) -> bool {
+        match &self.shown_by[mesh] {
+            ShownBy::Choosers { rule, values } => values.contains(&read(self.graph.mesh_choices[rule])),
+            shown_by => *shown_by == ShownBy::Everyone,
+        }
+    }
+
+    #[cfg(feature = "export")]
+    pub fn shows_mesh_by_default(&self, mesh: usize) -> bool {
+        self.shows_mesh(mesh, |field| self.schema.defaults[field.column] >> field.shift & field.mask)
+    }
 }
 
 impl RigDef {
@@ -159,9 +192,21 @@ impl Rig {
         &self.0.def
     }
 
-    /// The geometry, for a renderer.
+    /// The geometry, for a renderer: the asset's meshes, less those that the definition
+    /// [hides](crate::def::MeshRule). [`Crowd::shows_mesh`](crate::Crowd::shows_mesh) says which each character has.
     pub fn meshes(&self) -> &[Mesh] {
         &self.0.meshes
+    }
+
+    /// For each morph target of a mesh, the index among [`Rig::curves`] of the one that weighs it. It is empty if there
+    /// is no such mesh.
+    pub fn morph_curves(&self, mesh: usize) -> &[usize] {
+        self.0.morph_curves.get(mesh).map_or(&[], Vec::as_slice)
+    }
+
+    /// The images of the meshes' textures, still encoded.
+    pub fn images(&self) -> &[Image] {
+        &self.0.images
     }
 
     /// The curves, in the order of output.

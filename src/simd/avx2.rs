@@ -160,6 +160,11 @@ impl Mask<Self> for Avx2 {
 
 impl Eight for Avx2 {
     #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        avx2!([Self(_mm256_unpacklo_ps(self.0, other.0)), Self(_mm256_unpackhi_ps(self.0, other.0))])
+    }
+
+    #[inline(always)]
     fn unpack(from: &Pairs) -> [Self; 2] {
         let words: __m256i = bytemuck::cast(*from);
         avx2!([Self(_mm256_cvtepi32_ps(words)), Self(_mm256_cvtepi32_ps(_mm256_slli_epi32::<16>(words)))])

@@ -119,6 +119,9 @@ pub(crate) trait Eight: Lanes {
     /// Each whole word, and its low half moved to the top, as floats.
     fn unpack(from: &Pairs) -> [Self; 2];
 
+    /// Pairs each of its lanes with the other's: lanes 0, 1, 4 and 5 in the first result, and the rest in the second.
+    fn interleave(self, other: Self) -> [Self; 2];
+
     #[inline(always)]
     fn load(from: &F32x8) -> Self {
         bytemuck::cast(*from)

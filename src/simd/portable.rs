@@ -96,6 +96,12 @@ impl Mask<Self> for f32x8 {
 
 impl Eight for f32x8 {
     #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        let [a, b, c, d]: [f32x4; 4] = bytemuck::cast([self, other]);
+        bytemuck::cast([a.interleave_low(c), b.interleave_low(d), a.interleave_high(c), b.interleave_high(d)])
+    }
+
+    #[inline(always)]
     fn unpack(from: &Pairs) -> [Self; 2] {
         let words = i32x8::from_array(from.0);
         [words.round_float(), (words << 16_i32).round_float()]

@@ -40,9 +40,9 @@ fn damaged_baked_rig_is_an_error_or_a_rig_that_runs() {
     asset.clips = vec![ramp("x", 1.0), turned("y", glam::Quat::from_rotation_x(1.0))];
     let bytes = RigDef::new().build_on(&asset).unwrap().to_baked();
     assert_refused(
-        Rig::from_baked(&[b"THRONGR\x02", &bytes[8..]].concat()),
+        Rig::from_baked(&[b"THRONGR\x03", &bytes[8..]].concat()),
         ErrorKind::Unsupported,
-        &["version 2"],
+        &["version 3"],
     );
     for round in 0..3_000 {
         let mut damaged = bytes.clone();

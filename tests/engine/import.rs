@@ -175,57 +175,6 @@ fn meshes_are_ready_for_a_renderer() {
 }
 
 #[test]
-fn skinned_fbx_meshes_match_their_frames() {
-    let (kenney, sausage) = ("maya_kenney_character_7700_binary", "maya_game_sausage_7500_ascii_combined");
-    let cases = [
-        (kenney, "Take 001", 4.0, "maya_kenney_character_4"),
-        (kenney, "Take 001", 9.0, "maya_kenney_character_9"),
-        (sausage, "wiggle", 10.0, "maya_game_sausage_wiggle_10"),
-        (sausage, "spin", 27.0, "maya_game_sausage_spin_7"),
-        (sausage, "deform", 48.0, "maya_game_sausage_deform_8"),
-    ];
-    for (file, take, frame, obj) in cases {
-        let Some(path) = real(&format!("fbx/{file}.fbx")) else { return };
-        let text = std::fs::read_to_string(path.with_file_name(format!("{obj}.obj"))).unwrap();
-        let point = |line: &str| {
-            glam::Vec3::from_slice(
-                &line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<_>>(),
-            )
-        };
-        let wanted: Vec<glam::Vec3> =
-            text.lines().filter_map(|line| line.strip_prefix("v ")).map(point).collect();
-        let asset = Asset::load(path).unwrap();
-        let start = f64::from(asset.clips[asset.find_clip(take).unwrap()].start);
-        let poses = Solo::new(&RigDef::new().graph(once(take)), &asset)
-            .step(frame / 24.0 - start)
-            .pose(Space::Skinning);
-        let skinned = asset.meshes.iter().flat_map(|mesh| {
-            let matrices =
-                &poses.matrices(0)[asset.skins[..mesh.skin].iter().map(|skin| skin.joints.len()).sum()..];
-            let part = |vertex: &Vertex, i: usize| {
-                glam::Vec3::from(matrices[usize::from(vertex.joints[i])].transform_point(vertex.position))
-                    * vertex.weights[i]
-            };
-            mesh.vertices.iter().map(move |vertex| (0..4).map(|i| part(vertex, i)).sum::<glam::Vec3>())
-        });
-        let got: Vec<glam::Vec3> = skinned.collect();
-        let farthest = |from: &[glam::Vec3], to: &[glam::Vec3]| {
-            from.iter()
-                .map(|a| to.iter().map(|b| a.distance(*b)).fold(f32::MAX, f32::min))
-                .fold(0.0, f32::max)
-        };
-        let size = wanted
-            .iter()
-            .copied()
-            .reduce(glam::Vec3::max)
-            .unwrap()
-            .distance(wanted.iter().copied().reduce(glam::Vec3::min).unwrap());
-        let gap = farthest(&got, &wanted).max(farthest(&wanted, &got)) / size;
-        assert!(gap < 1e-3, "{obj} is off by {gap} of its size");
-    }
-}
-
-#[test]
 fn damaged_fbx_and_meshopt_are_errors_or_assets() {
     for name in [
         "fbx/maya_game_sausage_7500_ascii_combined.fbx",

@@ -111,6 +111,28 @@ fn parameter_packet_decodes() {
     assert_near(&parameters(&mut crowd), "parameters", 0.0);
 }
 
+/// An arm whose elbow turns by a quarter while its sleeve swells.
+#[test]
+fn baked_rig_keeps_its_surfaces_or_what_was_measured_on_them() {
+    let [whole, bare] = ["arm", "arm-without-meshes"]
+        .map(|name| Rig::load(path(&format!("../version-2/{name}.throng"))).unwrap());
+    let (mut crowd, mut poses) = (Crowd::new(&whole), whole.pose_buffer(Space::Skinning, 1).unwrap());
+    let (one, mut vertices) = (crowd.spawn().unwrap(), [SkinnedVertex::default(); 3]);
+    crowd.set_by_key(one, "bare", 1).and(crowd.update(1.0, &mut poses)).unwrap();
+    Skinner::new(&whole).skin(0, &poses, poses.all_curves(), &mut vertices).unwrap();
+    assert!(glam::Vec3::from(vertices[2].position).distance(glam::vec3(-1.0, 1.0, 0.25)) < NEAR);
+    let Mesh { uvs, colors, texture, alpha, .. } = &whole.meshes()[0];
+    assert_eq!(
+        (uvs[1], colors[2], *texture, *alpha),
+        ([1.0, 0.0], [1.0, 0.5, 0.25, 1.0], Some(Texture::new(0)), Alpha::Cutout(0.5))
+    );
+    assert!(whole.images()[0].bytes().ends_with(&[0, 0, 255]) && !crowd.shows_mesh(one, 0).unwrap());
+    assert!(
+        bare.meshes().is_empty()
+            && bare.bounds(poses.matrices(0)).unwrap() == whole.bounds(poses.matrices(0)).unwrap()
+    );
+}
+
 #[test]
 #[ignore = "it writes this build's formats, to be kept when one has a new version"]
 fn write_files() {

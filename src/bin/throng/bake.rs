@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use throng::BakedMeshes;
 use throng::def::RigDef;
 
 use crate::input::Input;
@@ -17,6 +18,12 @@ pub struct Arguments {
     /// The file to write; by default FILE with the extension .throng.
     #[arg(long, short)]
     output: Option<PathBuf>,
+    /// Leave the images out, for an engine that loads its own.
+    #[arg(long)]
+    no_images: bool,
+    /// Leave the meshes and their images out, as for a server.
+    #[arg(long)]
+    no_meshes: bool,
     /// Print one JSON object.
     #[arg(long)]
     json: bool,
@@ -28,9 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .output
         .clone()
         .unwrap_or_else(|| source.map_or("mannequin".into(), PathBuf::clone).with_extension("throng"));
-    let is_source = source.is_some_and(|source| {
-        source.canonicalize().is_ok_and(|source| path.canonicalize().is_ok_and(|path| path == source))
-    });
+    let is_source = arguments.input.is_at(&path);
     // Through a link, it is the file at the far end that could be lost.
     let real = path.canonicalize().unwrap_or_else(|_| path.clone());
     let extension =
@@ -43,7 +48,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
     output::check_writable(&path)?;
     let rig = arguments.input.rig(|_| Ok(RigDef::new()))?;
-    let baked = rig.to_baked();
+    let baked = rig.to_baked_with(match arguments {
+        Arguments { no_meshes: true, .. } => BakedMeshes::None,
+        Arguments { no_images: true, .. } => BakedMeshes::WithoutImages,
+        _ => BakedMeshes::WithImages,
+    });
     output::write_file(&path, |file| Ok(file.write_all(&baked)?))?;
     let bytes = baked.len();
     if arguments.json {

@@ -19,7 +19,7 @@ pub struct Input {
     /// An asset's up axis, which is turned to +Y.
     #[arg(long, value_enum, ignore_case = true, help_heading = "Import")]
     up: Option<Axis>,
-    /// Let a glTF buffer's path leave the asset's folder.
+    /// Let the path of a buffer or an image leave the asset's folder.
     #[arg(long, help_heading = "Import")]
     allow_outside_folder: bool,
 }
@@ -79,6 +79,11 @@ impl Input {
     /// Puts the file's name in front of an error that lacks it.
     pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
         anyhow!("{}: {error:#}", self.name().display())
+    }
+
+    /// Whether writing to a path would replace it.
+    pub fn is_at(&self, path: &Path) -> bool {
+        self.file.as_ref().is_some_and(|file| output::is_same_file(file, path))
     }
 
     pub fn name(&self) -> &Path {

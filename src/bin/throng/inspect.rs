@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use throng::def::{ParameterDef, ParameterType, RigDef};
-use throng::{ClipInfo, EdgeInfo, Humanoid, NodeInfo, Rig};
+use throng::{ClipInfo, EdgeInfo, Humanoid, Mesh, NodeInfo, Rig};
 
 use crate::input::{Input, Loaded};
 use crate::output::{self, number, numbers, table};
@@ -69,6 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .map(|curve| vec![curve.name.clone(), format!("default {}", curve.default)])
             .collect(),
     );
+    section("meshes", rig.meshes().iter().map(|mesh| mesh_row(&rig, mesh)).collect());
     section("masks", rig.masks().map(|(_, name)| vec![name.to_owned()]).collect());
     section("parameters", rig.parameters().map(|parameter| parameter_row(&rig, parameter)).collect());
     let node_row = |(_, node): (_, &NodeInfo)| {
@@ -142,6 +143,15 @@ pub fn clip_rows(rig: &Rig) -> Vec<Vec<String>> {
         ]
     };
     rig.clips().enumerate().map(row).collect()
+}
+
+fn mesh_row(rig: &Rig, mesh: &Mesh) -> Vec<String> {
+    let image = mesh.texture.map(|texture| &rig.images()[texture.image]);
+    let image =
+        image.map(|image| format!("image {:?} of {} by {}", image.name(), image.size()[0], image.size()[1]));
+    let morphs = (!mesh.morphs.is_empty()).then(|| format!("{} morph targets", mesh.morphs.len()));
+    let notes: Vec<String> = [image, morphs].into_iter().flatten().collect();
+    vec![mesh.name.clone(), format!("{:6} triangles", mesh.triangles.len()), notes.join(", ")]
 }
 
 fn joint_rows(rig: &Rig) -> Vec<Vec<String>> {
@@ -280,7 +290,23 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         .map(|joint| json!({"name": joint.name, "parent": joint.parent, "node": joint.node}));
     let meshes = rig.meshes().iter().map(|mesh| {
         let (vertices, triangles) = (mesh.vertices.len(), mesh.triangles.len());
-        json!({"name": mesh.name, "skin": mesh.skin, "vertices": vertices, "triangles": triangles, "base_color": numbers(&mesh.base_color)})
+        let (image, morphs): (_, Value) = (
+            mesh.texture.map(|texture| texture.image),
+            mesh.morphs.iter().map(|morph| &*morph.curve).collect(),
+        );
+        json!({
+            "name": mesh.name,
+            "skin": mesh.skin,
+            "vertices": vertices,
+            "triangles": triangles,
+            "base_color": numbers(&mesh.base_color),
+            "image": image,
+            "morphs": morphs,
+        })
+    });
+    let images = rig.images().iter().map(|image| {
+        let (name, bytes) = (image.name(), image.bytes().len());
+        json!({"name": name, "media_type": image.media_type(), "size": image.size(), "bytes": bytes})
     });
     let parameters = rig.parameters().map(|ParameterDef { key, value, smoothing, buffer, random, .. }| {
         json!({"key": key, "type": value.to_string(), "default": default(*value), "smoothing": smoothing, "buffer": buffer, "random": random, "used_by": users(rig, key)})
@@ -296,6 +322,7 @@ fn as_json(rig: &Rig, has_graph: bool) -> Value {
         "joints": joints.collect::<Value>(),
         "skins": rig.skins().iter().map(|skin| json!({"joints": skin.joints, "for_props": skin.is_for_props})).collect::<Value>(),
         "meshes": meshes.collect::<Value>(),
+        "images": images.collect::<Value>(),
         "humanoid": humanoid_json(rig),
         "clips": clips_json(rig),
         "clip_bytes": rig.clips().map(|(_, clip)| clip.bytes()).sum::<usize>(),

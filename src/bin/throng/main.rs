@@ -3,6 +3,7 @@
 mod bake;
 mod bench;
 mod demo;
+mod export;
 mod input;
 mod inspect;
 mod output;
@@ -12,6 +13,8 @@ mod pose;
 mod render;
 mod run;
 mod script;
+mod show;
+mod stage;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -36,8 +39,10 @@ enum Command {
     Pose(pose::Arguments),
     /// Step a crowd from a script, and print its weights, time, events and recipes.
     Run(run::Arguments),
-    /// Draw a crowd's skeletons to a PNG or a GIF, with no GPU. A humanoid with no clips gets the built-in ones.
+    /// Draw a crowd to a PNG or a GIF, with no GPU. A humanoid with no clips gets the built-in ones.
     Render(render::Arguments),
+    /// Write an animated crowd as a glTF file, for Blender, three.js or any engine.
+    Export(export::Arguments),
     /// Compile a rig or an asset into one file that loads at once.
     Bake(bake::Arguments),
     /// Time a workload.
@@ -65,6 +70,7 @@ fn main() -> ExitCode {
         Some(Command::Pose(arguments)) => pose::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::Bake(arguments)) => bake::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
     };

@@ -27,9 +27,21 @@ pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }
 
-/// Unlike `eprintln!`, it does not panic when standard error is full or closed. There is no one left to tell.
 pub fn complain(kind: &str, text: &str) {
-    _ = writeln!(std::io::stderr().lock(), "{kind}: {}", printable(text));
+    tell(&format!("{kind}: {text}"));
+}
+
+/// Unlike `eprintln!`, it does not panic when standard error is full or closed. There is no one left to tell.
+pub fn tell(text: &str) {
+    _ = writeln!(std::io::stderr().lock(), "{}", printable(text));
+}
+
+pub fn size(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 pub fn warn(warnings: &[String]) {

@@ -1,4 +1,4 @@
-//! Timed parameter writes, for `run` and `render`.
+//! Timed parameter writes, for `run`, `render` and `export`.
 
 use std::path::PathBuf;
 

@@ -30,7 +30,7 @@ use crate::base::error::{At, Result, ensure};
 use crate::base::ids::ClipId;
 use crate::base::limits;
 use crate::base::warning::Warning;
-use crate::def::{self, Node, ParameterType, RigDef, Value};
+use crate::def::{self, MeshRule, Node, ParameterType, RigDef, Value};
 
 pub(crate) fn compile(
     def: &RigDef,
@@ -58,6 +58,7 @@ pub(crate) fn compile(
     }
     compiler.clip_states()?;
     compiler.modifier_feeds(&def.modifiers)?;
+    mesh_choices(&def.meshes, &mut compiler)?;
     compiler.warn_of_slips(def);
 
     let Compiler { mut graph, schema, drafts, nests, .. } = compiler;
@@ -86,6 +87,21 @@ fn scale(value: &Value, compiler: &mut Compiler) -> Result<Input> {
             Ok(Input::Constant(number as f32))
         }
     }
+}
+
+fn mesh_choices(rules: &[MeshRule], compiler: &mut Compiler) -> Result<()> {
+    for (index, rule) in rules.iter().enumerate() {
+        let MeshRule::Choice { parameter: key, options } = rule else { continue };
+        compiler.place = format!("meshes[{index}].parameter");
+        let is_bool = compiler.schema.has(key, ParameterType::Bool(false));
+        let most = if is_bool { 2 } else { usize::MAX };
+        let (fits, place) = ((1..=most).contains(&options.len()), format!("meshes[{index}].options"));
+        ensure!(fits, Invalid, at place, "a choice needs an option, and a bool picks between two");
+        let wanted = if is_bool { ParameterType::Bool(false) } else { ParameterType::Int(0) };
+        let field = compiler.parameter(key, wanted, None).at(&compiler.place)?;
+        compiler.graph.mesh_choices.insert(index, field);
+    }
+    Ok(())
 }
 
 /// Finds the states whose time another node of a sync group can decide.

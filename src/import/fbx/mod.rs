@@ -1,13 +1,21 @@
 //! FBX, binary and ASCII, through `ufbx`. Units and axes stay the file's own.
 
+mod material;
 mod mesh;
+mod morph;
 mod take;
+
+use std::path::Path;
 
 use crate::asset::{Asset, Joint, Skeleton};
 use crate::base::error::{Error, Result, error};
 use crate::base::exact::narrow;
 use crate::base::limits;
 use crate::base::transform::Transform;
+use crate::def::import::ImportOptions;
+use crate::import::images::Images;
+use crate::import::paths::Folder;
+use material::Materials;
 
 /// Compressed arrays outgrow their file, but not by this much.
 const MEMORY_A_BYTE: usize = 256;
@@ -27,14 +35,14 @@ fn refusal(cause: &ufbx::Error) -> Error {
     }
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Asset> {
+pub(super) fn parse(bytes: &[u8], path: Option<&Path>, import: &ImportOptions) -> Result<Asset> {
     let memory_limit = bytes.len().saturating_mul(MEMORY_A_BYTE).saturating_add(FREE_MEMORY);
     let memory = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
     let options = ufbx::LoadOpts {
         temp_allocator: memory(),
         result_allocator: memory(),
         file_format: ufbx::FileFormat::Fbx,
-        ignore_embedded: true,
+        ignore_embedded: import.is_for_clips,
         node_depth_limit: limits::JOINTS as u32,
         inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
         ..Default::default()
@@ -42,11 +50,12 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Asset> {
     let scene = ufbx::load_memory(bytes, options).map_err(|cause| refusal(&cause))?;
     let (joints, skeleton) = skeleton(&scene)?;
     let mut asset = Asset::new(skeleton);
+    let channels = morph::channels(&scene, &mut asset);
 
     let mut budget = bytes.len().saturating_mul(KEYS_A_BYTE).saturating_add(FREE_KEYS).min(MOST_KEYS);
     for take in &scene.anim_stacks {
         let name = &*take.element.name;
-        let (clip, warnings) = take::read(take, &scene, &joints, &mut budget)
+        let (clip, warnings) = take::read(take, &scene, (&joints, &channels), &mut budget)
             .map_err(|error| error.about(format_args!("take {name:?}")))?;
         asset.warnings.extend(warnings.iter().map(|warning| format!("take {name:?}: {warning}")));
         asset.clips.push(clip);
@@ -56,7 +65,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Asset> {
             .warnings
             .push(format!("its {count} constraints are not played; bake them into keys when exporting"));
     }
-    mesh::read_all(&scene, &joints, &mut asset)?;
+    let mut materials = Materials { images: Images::new(import), folder: Folder::of(path, import), path };
+    mesh::read_all(&scene, (&joints, &channels), &mut materials, &mut asset)?;
     Ok(asset)
 }
 

@@ -6,14 +6,15 @@ use std::collections::HashMap;
 use glam::{DQuat, DVec3};
 use ufbx::{AnimCurve, ExtrapolationMode};
 
-use crate::asset::RawClip;
+use super::morph::Channel;
 use crate::asset::resample::resample;
+use crate::asset::{RawClip, Target, Track};
 use crate::base::error::{Result, ensure};
 use crate::base::exact::Exact;
 use crate::base::limits;
 
-/// The properties that bear on a transform: a node's, and then a layer's.
-const PROPERTIES: [&str; 11] = [
+/// The properties that bear on a pose: a node's, a blend shape's, and a layer's.
+const PROPERTIES: [&str; 12] = [
     "Lcl Translation",
     "Lcl Rotation",
     "Lcl Scaling",
@@ -24,6 +25,7 @@ const PROPERTIES: [&str; 11] = [
     "RotationOrder",
     "ScalingOffset",
     "ScalingPivot",
+    "DeformPercent",
     "Weight",
 ];
 /// An error above this, in a quaternion's components or as a share of a translation or scale, gets a warning.
@@ -32,11 +34,12 @@ const NOTICEABLE: f64 = 2e-4;
 /// The curves of each element that a take animates, by its id.
 type Curves<'a> = HashMap<u32, Vec<&'a AnimCurve>>;
 
-/// The clip runs over the take's range; if that is empty or past the limit, over its keys. Keys outside the range are kept.
+/// The clip runs over the take's range; if that is empty or past the limit, over its keys. Keys outside the
+/// range are kept.
 pub(super) fn read(
     take: &ufbx::AnimStack,
     scene: &ufbx::Scene,
-    joints: &[Option<usize>],
+    (joints, channels): (&[Option<usize>], &[Channel]),
     budget: &mut usize,
 ) -> Result<(RawClip, Vec<String>)> {
     let curves = curves_of(take);
@@ -70,6 +73,25 @@ pub(super) fn read(
             ));
         }
         tracks.extend(resampled.tracks);
+    }
+    for Channel { source, curve, .. } in channels {
+        let Some(own) = curves.get(&source.element.element_id) else { continue };
+        // The weight rides in a translation's x. With 1 in y, its error counts against a whole shape.
+        let evaluate = |time| Exact {
+            translation: DVec3::new(source.evaluate_blend_weight(&take.anim, time), 1.0, 0.0),
+            ..Exact::IDENTITY
+        };
+        let [carrier, ..] = corners(own.iter().chain(&weights).copied(), [start, end], kept, *budget)
+            .and_then(|corners| resample(0, evaluate, &corners, start, budget))
+            .map_err(|error| error.about(format_args!("blend shape {curve:?}")))?
+            .tracks;
+        let values: Vec<f32> = carrier.values().iter().step_by(3).copied().collect();
+        tracks.push(Track::new(
+            Target::Curve(curve.clone()),
+            carrier.interpolation(),
+            carrier.times(),
+            values,
+        )?);
     }
     let mut clip = RawClip::new(&*take.element.name, tracks).starting_at(start);
     clip.length = (end - start) as f32;

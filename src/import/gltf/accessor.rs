@@ -67,14 +67,23 @@ struct Elements {
 
 pub(super) struct Reader<'a> {
     document: &'a Document,
-    buffers: Buffers<'a>,
+    pub buffers: Buffers<'a>,
     file_bytes: usize,
     decoded: usize,
+    decoded_apart: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(document: &'a Document, buffers: Buffers<'a>, file_bytes: usize) -> Self {
-        Self { document, buffers, file_bytes, decoded: 0 }
+        Self { document, buffers, file_bytes, decoded: 0, decoded_apart: 0 }
+    }
+
+    /// Reads on a second budget, so that what is only for looks cannot crowd out geometry.
+    pub fn on_own_budget<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(&mut self.decoded, &mut self.decoded_apart);
+        let result = read(self);
+        std::mem::swap(&mut self.decoded, &mut self.decoded_apart);
+        result
     }
 
     /// The numbers of an accessor whose elements have one of `widths`.

@@ -14,10 +14,10 @@ use crate::base::limits;
 pub(super) fn read_all(
     document: &Document,
     nodes: &Nodes,
+    curves: &[Vec<Curve>],
     reader: &mut Reader,
     asset: &mut Asset,
 ) -> Result<()> {
-    let curves = morph_curves(document)?;
     for (index, animation) in document.animations.iter().enumerate() {
         let name = animation.name.clone().unwrap_or_default();
         let about =
@@ -42,7 +42,7 @@ pub(super) fn read_all(
         for (number, (channel, times)) in animation.channels.iter().zip(&all_times).enumerate() {
             let times: Arc<[f32]> = times.iter().map(|time| time - start).collect();
             let before = tracks.len();
-            for targets in targets(channel, document, nodes, &curves) {
+            for targets in targets(channel, document, nodes, curves) {
                 let sampler = &animation.samplers[channel.sampler];
                 tracks
                     .extend(read_tracks(sampler, &times, targets, reader).at(place(number)).map_err(about)?);
@@ -68,12 +68,11 @@ pub(super) fn read_all(
         }
         asset.clips.push(clip);
     }
-    asset.curves = curves.into_iter().flatten().collect();
     Ok(())
 }
 
 /// For each node, a curve for each morph target of its mesh.
-fn morph_curves(document: &Document) -> Result<Vec<Vec<Curve>>> {
+pub(super) fn morph_curves(document: &Document) -> Result<Vec<Vec<Curve>>> {
     let mut taken = HashSet::new();
     let mut all = Vec::new();
     for (index, node) in document.nodes.iter().enumerate() {

@@ -1,7 +1,6 @@
 //! Finds the bytes of buffers and their views, each only when something needs it.
 
 use std::borrow::Cow;
-use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -10,7 +9,7 @@ use super::document::{Compressed, Document};
 use super::{MOST_PADDING, item};
 use crate::base::error::{Result, ensure, error};
 use crate::base::files;
-use crate::def::import::ImportOptions;
+use crate::import::paths::Folder;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -20,8 +19,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 pub(super) struct Buffers<'a> {
     document: &'a Document,
     blob: Option<&'a [u8]>,
-    path: Option<&'a Path>,
-    options: &'a ImportOptions,
+    folder: Folder<'a>,
     loaded: Vec<Option<Cow<'a, [u8]>>>,
     #[cfg(feature = "meshopt")]
     decompressed: std::collections::HashMap<usize, Vec<u8>>,
@@ -32,17 +30,11 @@ pub(super) struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(
-        document: &'a Document,
-        blob: Option<&'a [u8]>,
-        path: Option<&'a Path>,
-        options: &'a ImportOptions,
-    ) -> Self {
+    pub fn new(document: &'a Document, blob: Option<&'a [u8]>, folder: Folder<'a>) -> Self {
         Self {
             document,
             blob,
-            path,
-            options,
+            folder,
             loaded: vec![None; document.buffers.len()],
             outside_bytes: 0,
             #[cfg(feature = "meshopt")]
@@ -111,13 +103,9 @@ impl<'a> Buffers<'a> {
         let bytes: Cow<[u8]> = match (buffer.uri.as_deref(), self.blob) {
             (None, Some(blob)) if index == 0 => blob.into(),
             (None, _) => return Err(error!(Invalid, "it has no uri, and is not the binary chunk of a GLB")),
-            (Some(uri), _) if uri.starts_with("data:") => {
-                let (kind, data) = uri.split_once(',').unwrap_or_default();
-                ensure!(kind.ends_with(";base64"), Invalid, "its data uri is not base64");
-                BASE64.decode(data).map_err(|cause| error!(Invalid, "its base64 is damaged: {cause}"))?.into()
-            }
+            (Some(uri), _) if uri.starts_with("data:") => self.fetch(uri)?.into(),
             (Some(uri), _) => {
-                let bytes = files::read(&self.resolve(uri)?).map_err(crate::base::error::Error::quoted)?;
+                let bytes = self.fetch(uri)?;
                 self.outside_bytes += bytes.len();
                 let (read, most) = (self.outside_bytes as u64, crate::base::limits::FILE_BYTES);
                 ensure!(read <= most, Limit, "the buffers have {read} bytes; the limit is {most}");
@@ -129,36 +117,16 @@ impl<'a> Buffers<'a> {
         Ok(bytes)
     }
 
-    fn resolve(&self, uri: &str) -> Result<PathBuf> {
-        let Some(asset) = self.path else {
-            return Err(error!(Unsupported, "{uri:?} is another file, which an asset in memory cannot name"));
-        };
-        let folder = asset.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let written = uri.replace('\\', "/");
-        let decoded: Vec<u8> = percent_encoding::percent_decode_str(&written).collect();
-        let decoded = files::text(&decoded).replace('\\', "/");
-        let is_remote = decoded.contains("://") || decoded.starts_with("//");
-        ensure!(!is_remote, Unsupported, "{uri:?} is not a local path, and nothing is fetched");
+    /// The bytes of a data uri, or of a file.
+    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
+        if uri.starts_with("data:") {
+            let (kind, data) = uri.split_once(',').unwrap_or_default();
+            ensure!(kind.ends_with(";base64"), Invalid, "its data uri is not base64");
+            return BASE64.decode(data).map_err(|cause| error!(Invalid, "its base64 is damaged: {cause}"));
+        }
+        let decoded: Vec<u8> = percent_encoding::percent_decode_str(uri).collect();
         // Some exporters write a `%` in a name as it is.
-        let name =
-            if folder.join(&decoded).exists() || !folder.join(&written).exists() { decoded } else { written };
-        let path = folder.join(&name);
-        let leaves = match (path.canonicalize(), folder.canonicalize()) {
-            (Ok(real), Ok(home)) => !real.starts_with(home),
-            _ => !is_plain(Path::new(&name)),
-        };
-        let hint =
-            "move it beside the asset, or allow that with `allow_outside_folder` (--allow-outside-folder)";
-        ensure!(
-            !leaves || self.options.allow_outside_folder,
-            Invalid,
-            "{uri:?} is outside the asset's folder; {hint}"
-        );
-        Ok(path)
+        let path = self.folder.find(&files::text(&decoded), &[uri])?;
+        files::read(&path).map_err(crate::base::error::Error::quoted)
     }
-}
-
-/// Whether a path only goes down from where it starts.
-fn is_plain(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }

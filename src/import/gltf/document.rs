@@ -27,7 +27,14 @@ pub(super) struct Document {
     #[serde(default)]
     pub meshes: Vec<Mesh>,
     #[serde(default)]
-    pub materials: Vec<Material>,
+    pub materials: Vec<Value>,
+    /// These three are lists. They are left as they come, as no fault in them refuses a file.
+    #[serde(default)]
+    pub textures: Value,
+    #[serde(default)]
+    pub images: Value,
+    #[serde(default)]
+    pub samplers: Value,
     #[serde(default)]
     pub accessors: Vec<Accessor>,
     #[serde(default)]
@@ -177,21 +184,9 @@ pub(super) struct Primitive {
     pub material: Option<usize>,
     pub mode: Option<u32>,
     #[serde(default)]
-    pub targets: Vec<serde::de::IgnoredAny>,
+    pub targets: Vec<Value>,
     #[serde(default)]
     pub extensions: Value,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Material {
-    pub pbr_metallic_roughness: Option<Pbr>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Pbr {
-    pub base_color_factor: Option<[f32; 4]>,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,6 @@ use super::item;
 
 use crate::asset::{Mesh, Vertex};
 use crate::base::error::{At, Result, ensure, error};
-use crate::import::meshes::set_influences;
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -35,11 +34,8 @@ pub(super) fn read(
     let count = positions.len() / 3;
     reader.spend(count * size_of::<Vertex>() / 4)?;
     let vertices = positions.as_chunks().0.iter().map(|&position| Vertex { position, ..Vertex::default() });
-    let material =
-        primitive.material.map(|index| item(&document.materials, index, "material")).transpose()?;
-    let color = material.and_then(|material| material.pbr_metallic_roughness.as_ref()?.base_color_factor);
-    let mut mesh =
-        Mesh { base_color: color.unwrap_or([1.0; 4]), vertices: vertices.collect(), ..Mesh::default() };
+    primitive.material.map(|index| item(&document.materials, index, "material")).transpose()?;
+    let mut mesh = Mesh { vertices: vertices.collect(), ..Mesh::default() };
 
     let indices = match primitive.indices {
         Some(accessor) => reader.integers(accessor, 1).at("indices")?,
@@ -106,12 +102,12 @@ fn read_influences(
             );
             influences.extend(is_known.then_some((joint as u16, weight)));
         }
-        set_influences(vertex, &mut influences);
+        vertex.set_influences(&mut influences);
     }
     Ok(())
 }
 
-fn one_each<T>(numbers: Vec<T>, width: usize, vertices: usize) -> Result<Vec<T>> {
+pub(super) fn one_each<T>(numbers: Vec<T>, width: usize, vertices: usize) -> Result<Vec<T>> {
     ensure!(
         numbers.len() == width * vertices,
         Invalid,

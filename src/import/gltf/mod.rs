@@ -9,6 +9,7 @@ mod mesh;
 mod meshopt;
 mod nodes;
 mod scene;
+mod surface;
 mod vrm;
 
 use std::path::Path;
@@ -18,9 +19,12 @@ use crate::base::error::{At, Result, ensure, error};
 use crate::base::transform::Matrix;
 use crate::base::{files, limits};
 use crate::def::import::ImportOptions;
+use crate::import::images::Images;
+use crate::import::paths::Folder;
 use accessor::Reader;
 use document::Document;
 use nodes::Nodes;
+use surface::Surfaces;
 
 /// Chunks and buffers are padded to four bytes.
 const MOST_PADDING: usize = 3;
@@ -28,8 +32,11 @@ const MOST_PADDING: usize = 3;
 pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
     let document = Document::parse(&files::text(json))?;
-    let mut reader =
-        Reader::new(&document, buffers::Buffers::new(&document, blob, path, options), bytes.len());
+    let mut reader = Reader::new(
+        &document,
+        buffers::Buffers::new(&document, blob, Folder::of(path, options)),
+        bytes.len(),
+    );
     let (nodes, skeleton) = Nodes::new(&document, options.keeps_still_nodes)?;
     let mut asset = Asset::new(skeleton);
     let parts = vrm::parts(&document).into_iter();
@@ -45,8 +52,11 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
         asset.skins.push(read_skin(skin, &nodes, &mut reader).at(format_args!("skins[{index}]"))?);
     }
     asset.check_skins()?;
-    animation::read_all(&document, &nodes, &mut reader, &mut asset)?;
-    scene::read_meshes(&document, &nodes, &mut reader, &mut asset)?;
+    let curves = &animation::morph_curves(&document)?;
+    asset.curves = curves.concat();
+    animation::read_all(&document, &nodes, curves, &mut reader, &mut asset)?;
+    let mut surfaces = Surfaces { document: &document, images: Images::new(options), curves };
+    scene::read_meshes(&mut surfaces, &nodes, &mut reader, &mut asset)?;
     Ok(asset)
 }
 

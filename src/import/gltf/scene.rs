@@ -5,8 +5,9 @@ use glam::DAffine3;
 use super::accessor::Reader;
 use super::document::{Document, Instancing};
 use super::nodes::Nodes;
+use super::surface::Surfaces;
 use super::{item, mesh};
-use crate::asset::{Asset, Joint, Mesh, Skeleton, Vertex};
+use crate::asset::{Asset, Joint, Mesh, MorphOffset, Skeleton, Vertex};
 use crate::base::error::{At, ErrorKind, Result, ensure};
 use crate::base::exact::Exact;
 use crate::base::transform::Transform;
@@ -16,11 +17,12 @@ use crate::import::meshes::{attach_props, face_outwards, transform};
 type Props = Vec<(Option<usize>, Mesh)>;
 
 pub(super) fn read_meshes(
-    document: &Document,
+    surfaces: &mut Surfaces,
     nodes: &Nodes,
     reader: &mut Reader,
     asset: &mut Asset,
 ) -> Result<()> {
+    let document = surfaces.document;
     let is_shown = in_default_scene(document);
     let (mut shown, hidden): (Vec<usize>, Vec<usize>) = (0..document.nodes.len())
         .filter(|&node| document.nodes[node].mesh.is_some())
@@ -37,7 +39,7 @@ pub(super) fn read_meshes(
     let mut props = Props::new();
     for node in shown {
         let name = name_of(document, node);
-        match read_node(document, node, nodes, reader, asset, &mut props) {
+        match read_node(surfaces, node, nodes, reader, asset, &mut props) {
             Err(error) if error.kind() == ErrorKind::Limit => {
                 asset.warnings.push(format!("mesh {name:?} and those after it were left out: {error}"));
                 break;
@@ -89,13 +91,14 @@ fn in_default_scene(document: &Document) -> Vec<bool> {
 }
 
 fn read_node(
-    document: &Document,
+    surfaces: &mut Surfaces,
     index: usize,
     nodes: &Nodes,
     reader: &mut Reader,
     asset: &mut Asset,
     props: &mut Props,
 ) -> Result<()> {
+    let document = surfaces.document;
     let (node, name) = (&document.nodes[index], name_of(document, index));
     let Some(mesh_index) = node.mesh else { return Ok(()) };
     let skin = node.skin.map(|skin| item(&asset.skins, skin, "skin").map(|skin| skin.joints.len()));
@@ -105,7 +108,7 @@ fn read_node(
         instances.transpose().at(format_args!("nodes[{index}].extensions.EXT_mesh_gpu_instancing"))?;
     for (place, primitive) in document.meshes[mesh_index].primitives.iter().enumerate() {
         let skin_joints = skin_joints.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
-        let mesh = match mesh::read(document, primitive, skin_joints, reader) {
+        let mut mesh = match mesh::read(document, primitive, skin_joints, reader) {
             Ok(mesh) => Mesh { name: name.clone(), ..mesh },
             Err(error) if error.kind() == ErrorKind::Unsupported => {
                 asset.warnings.push(format!("mesh {name:?} was left out: {error}"));
@@ -113,6 +116,7 @@ fn read_node(
             }
             Err(error) => return Err(error.at(format_args!("meshes[{mesh_index}].primitives[{place}]"))),
         };
+        surfaces.add(&mut mesh, (index, primitive), reader, asset);
         if let Some(skin) = node.skin.filter(|_| skin_joints.is_some()) {
             let warning =
                 format!("mesh {name:?} has a skin, so it is shown once and not for each of its instances");
@@ -121,9 +125,7 @@ fn read_node(
             continue;
         }
         let (joint, on_joint) = nodes.carrier(index);
-        let numbers =
-            (size_of::<Vertex>() * mesh.vertices.len()) / 4 + 3 * mesh.triangles.len() + mesh::PRIMITIVE_COST;
-        reader.spend(numbers.saturating_mul(instances.as_ref().map_or(0, Vec::len)))?;
+        reader.spend(numbers_in(&mesh).saturating_mul(instances.as_ref().map_or(0, Vec::len)))?;
         for instance in instances.as_deref().unwrap_or(&[DAffine3::IDENTITY]) {
             let mut mesh = mesh.clone();
             transform(&mut mesh, &(on_joint * *instance));
@@ -133,6 +135,13 @@ fn read_node(
         }
     }
     Ok(())
+}
+
+/// What a copy of a mesh costs of the decoding budget.
+fn numbers_in(mesh: &Mesh) -> usize {
+    let offsets: usize = mesh.morphs.iter().map(|morph| 1 + morph.offsets.len()).sum();
+    let bytes = size_of::<Vertex>() * mesh.vertices.len() + size_of::<MorphOffset>() * offsets;
+    bytes / 4 + 3 * mesh.triangles.len() + 2 * mesh.uvs.len() + 4 * mesh.colors.len() + mesh::PRIMITIVE_COST
 }
 
 /// Each instance's place within its node.

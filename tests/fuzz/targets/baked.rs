@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use throng::{Crowd, Rig, Space};
+use throng::{Crowd, Rig, Skinner, Space};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(rig) = Rig::from_baked(bytes) {
@@ -10,6 +10,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         crowd.spawn().unwrap();
         for space in [Space::Local, Space::Skinning] {
             crowd.update(0.7, &mut rig.pose_buffer(space, 1).unwrap()).unwrap();
+        }
+        let (mut skinner, pose) = (Skinner::new(&rig), rig.pose_buffer(Space::Skinning, 1).unwrap());
+        for (index, mesh) in rig.meshes().iter().enumerate() {
+            skinner.skin(index, &pose, &[], &mut vec![Default::default(); mesh.vertices.len()]).unwrap();
         }
     }
 });

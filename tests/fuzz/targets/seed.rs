@@ -27,6 +27,7 @@ fn keep(target: &str, name: u32, bytes: &[u8]) {
 
 fn main() -> throng::Result<()> {
     keep("baked", 0, &RIG.to_baked());
+    keep("baked", 1, include_bytes!("../../frozen/version-2/arm.throng"));
     keep("asset", 0, include_bytes!("../../frozen/figure.gltf"));
     keep("asset", 1, BVH.as_bytes());
     let fbx = fbx_text::sample();

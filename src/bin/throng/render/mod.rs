@@ -1,36 +1,34 @@
 //! `throng render`.
 
+mod canvas;
+mod colour;
+mod daylight;
+pub mod lens;
+mod meshes;
+mod mipmap;
 pub mod picture;
+mod sticks;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::Vec3;
-use throng::def::{FadeCurve, ParameterType};
-use throng::{Asset, Character, Crowd, LayerId, Matrix, NodeId, PoseBuffer, RawClip, Rig, Space, mannequin};
 use tiny_skia::Pixmap;
 
-use crate::input::{self, Input};
 use crate::output;
-use crate::script::{self, Script};
-use picture::{Camera, Stage, pose_in_world};
+use crate::show::{self, Show};
+use lens::Camera;
+use picture::{Painter, Style};
 
 const MOST_PIXELS: u32 = 8_192;
-/// The `speed` at which the built-in graph walks.
-const WALKING_SPEED: f32 = 1.4;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
+    show: show::Arguments,
     /// A .png or .gif file.
     #[arg(long, short, default_value = "crowd.png")]
     output: PathBuf,
-    /// Play this clip, in place of the rig's graph or an asset's first clip.
-    #[arg(long)]
-    clip: Option<String>,
-    #[command(flatten)]
-    script: script::Arguments,
     /// How many characters, in rows. By default 25; or 1 with a script or several frames in a PNG.
     #[arg(long)]
     characters: Option<usize>,
@@ -40,62 +38,36 @@ pub struct Arguments {
     /// Frames a second.
     #[arg(long, default_value_t = 25.0)]
     fps: f64,
-    /// Seconds to play before the first frame.
-    #[arg(long, default_value_t = 0.0)]
-    time: f64,
     /// The size in pixels.
     #[arg(long, value_name = "WxH", default_value = "960x540")]
     size: String,
     /// Degrees round from the front.
     #[arg(long, default_value_t = 30.0, allow_hyphen_values = true)]
     angle: f32,
-    /// Chooses each character's phase; the first starts at 0.
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
+    /// How many times nearer the camera comes, from 0.1 to 10.
+    #[arg(long, default_value_t = 1.0)]
+    zoom: f32,
+    /// From 0 to 1: how much each character's own colour tints its greys and whites. By default, only the built-in
+    /// shirt is tinted.
+    #[arg(long, conflicts_with = "skeleton")]
+    tint: Option<f32>,
+    /// Draw the bones, and not the meshes.
+    #[arg(long)]
+    skeleton: bool,
 }
 
-struct Show {
-    crowd: Crowd,
-    characters: Vec<Character>,
-    script: Script,
-    poses: PoseBuffer,
-    worlds: Vec<Matrix>,
-    time: f64,
-}
-
-impl Show {
-    /// Plays on to a time, in steps no longer than a game's.
-    fn play_to(&mut self, end: f64) -> Result<()> {
-        loop {
-            self.script.apply(self.time, &mut self.crowd, &self.characters)?;
-            let dt = (end - self.time).min(if self.script.is_empty() && end - self.time > 60.0 {
-                end - self.time - 10.0
-            } else {
-                1.0 / 60.0
-            });
-            self.crowd.step(dt)?;
-            self.time += dt;
-            if self.time >= end - 1e-9 {
-                self.worlds = pose_in_world(&mut self.crowd, &mut self.poses)?;
-                return Ok(());
-            }
+impl Arguments {
+    fn style(&self) -> Style {
+        match self.tint {
+            _ if self.skeleton => Style::Skeleton,
+            None if self.show.input.file.is_none() => Style::Shirts,
+            tint => Style::Meshes(tint.unwrap_or(0.0)),
         }
-    }
-
-    /// With the camera following the first character.
-    fn draw(&self, stage: &Stage, angle: f32, pixels: [u32; 2]) -> Result<Pixmap> {
-        let worlds = &self.worlds;
-        let shift = Vec3::from(worlds[0].translation()).with_y(0.0);
-        stage.draw(
-            &Camera { angles: [angle, if worlds.len() > 1 { 20.0 } else { 10.0 }], pixels, shift },
-            &self.poses,
-            worlds,
-        )
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { fps, time, angle, ref output, .. } = *arguments;
+    let Arguments { fps, angle, zoom, ref output, .. } = *arguments;
     let is_gif =
         match output.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("gif") => true,
@@ -113,23 +85,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "--frames must be from 1 to 144, or to 10,000 for a GIF"
     );
     ensure!((0.1..=100.0).contains(&fps), "--fps must be from 0.1 to 100");
-    ensure!(
-        (0.0..=throng::limits::SECONDS).contains(&time),
-        "--time must be from 0 to {}",
-        throng::limits::SECONDS
-    );
+    ensure!((0.1..=10.0).contains(&zoom), "--zoom must be from 0.1 to 10");
+    ensure!(arguments.tint.is_none_or(|tint| (0.0..=1.0).contains(&tint)), "--tint must be from 0 to 1");
     ensure!(angle.is_finite(), "--angle must be finite");
 
     output::check_writable(output)?;
-    let mut show = prepare(arguments, !is_gif && frames > 1)?;
-    show.play_to(time)?;
-    let count = show.characters.len();
-    let stage = Stage::new(show.crowd.rig(), &show.poses, count, (count as f64).sqrt().ceil() as usize);
+    let is_alone = (!is_gif && frames > 1) || arguments.show.script.is_given();
+    let count = arguments.characters.unwrap_or(if is_alone { 1 } else { 25 });
+    let rig = arguments.show.rig()?;
+    // Too many are refused before any is spawned.
+    rig.pose_buffer(throng::Space::Model, count)?;
+    let mut show = Show::new(&arguments.show, &rig, count)?;
+    let mut painter = Painter::new(&show.crowd, &arguments.style(), arguments.show.scatter)?;
     let progress = output::progress("drawing", frames);
     let mut draw = |frame: usize, pixels: [u32; 2]| {
         progress.inc(1);
-        show.play_to(time + frame as f64 / fps)?;
-        show.draw(&stage, angle, pixels)
+        show.play_to(arguments.show.time + frame as f64 / fps)?;
+        // The camera follows the first character.
+        let shift = Vec3::from(show.crowd.world(show.characters[0])?.translation).with_y(0.0);
+        let angles = [angle, if count > 1 { 20.0 } else { 10.0 }];
+        painter.draw(&mut show.crowd, &Camera { angles, zoom, pixels, shift })
     };
     output::write_file(output, |file| {
         if !is_gif {
@@ -147,51 +122,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     })?;
     drop(progress);
     output::print([format!("saved {}", output.display())])
-}
-
-/// One that loops a clip. A humanoid with none that moves walks by the built-in character's graph.
-fn rig_of_asset(input: &Input, asset: &Asset, clip: Option<&str>) -> Result<Rig> {
-    let has_own =
-        asset.clips.iter().any(RawClip::moves) || clip.is_some_and(|name| asset.find_clip(name).is_ok());
-    if has_own || asset.find_humanoid().is_err() {
-        return input.build(&input::lone_clip(asset, clip).map_err(|error| input.blame(error))?, asset);
-    }
-    let mut def = mannequin::varied_def();
-    for speed in def.parameters.iter_mut().filter(|parameter| parameter.key == "speed") {
-        speed.value = ParameterType::Float(WALKING_SPEED);
-    }
-    input.compile(|| mannequin::build_on(&def, asset))
-}
-
-fn prepare(arguments: &Arguments, is_sheet: bool) -> Result<Show> {
-    let clip = arguments.clip.as_deref();
-    let rig = arguments.input.rig_by(|asset| rig_of_asset(&arguments.input, asset, clip))?;
-    let count = arguments.characters.unwrap_or(if is_sheet || arguments.script.is_given() { 1 } else { 25 });
-    ensure!(count > 0, "--characters must be at least 1");
-    let poses = rig.pose_buffer(Space::Model, count)?;
-    let mut crowd = Crowd::new(&rig);
-    crowd.keep_world_transforms();
-    let characters = crowd.spawn_many(count)?;
-    if let Some(name) = clip.filter(|_| rig.nodes().len() > 2 || rig.clips().len() > 1) {
-        let clip = rig.find_clip(name)?;
-        characters.iter().try_for_each(|&character| {
-            crowd.play_clip(character, LayerId::BASE, clip, 0.0, FadeCurve::Linear)
-        })?;
-        crowd.step(0.0)?;
-    }
-    let mut random = fastrand::Rng::with_seed(arguments.seed);
-    for &character in &characters[1..] {
-        let length = crowd.time_info(character, NodeId::BASE)?.map_or(0.0, |time| time.length);
-        crowd.seek(character, NodeId::BASE, random.f64() * length)?;
-    }
-    Ok(Show {
-        script: Script::new(&arguments.script, &mut crowd)?,
-        crowd,
-        characters,
-        poses,
-        worlds: Vec::new(),
-        time: 0.0,
-    })
 }
 
 /// The frames in rows, from the top left.
