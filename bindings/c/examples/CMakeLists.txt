@@ -18,11 +18,14 @@ target_link_libraries(replicate throng::static)
 add_executable(api ../tests/api.c)
 target_link_libraries(api throng::static)
 
+add_executable(meshes ../tests/meshes.c)
+target_link_libraries(meshes throng::static)
+
 add_executable(blend2 ../../benches/blend2.c)
 target_link_libraries(blend2 throng::shared)
 
 enable_testing()
-foreach(program hello replicate api)
+foreach(program hello replicate api meshes)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
 

@@ -195,8 +195,41 @@
 // The inputs of its modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
 #define THRONG_LIST_MODIFIER_INPUTS 11
 
+// The images of its meshes' textures.
+#define THRONG_LIST_IMAGES 12
+
+// A baked rig carries its meshes and their images.
+#define THRONG_BAKE_WITH_IMAGES 0
+
+// It carries the meshes, with no textures.
+#define THRONG_BAKE_WITHOUT_IMAGES 1
+
+// It carries neither, as for a server. Its poses and bounds are the same.
+#define THRONG_BAKE_WITHOUT_MESHES 2
+
 // As a pose index: the row is vacant, or its character is unseen.
 #define THRONG_NO_POSE 4294967295
+
+// As a surface's image: it has no texture.
+#define THRONG_NO_IMAGE 4294967295
+
+// Outside 0 to 1, a texture starts again.
+#define THRONG_WRAP_REPEAT 0
+
+// Its edge goes on.
+#define THRONG_WRAP_CLAMP 1
+
+// It goes back and forth.
+#define THRONG_WRAP_MIRROR 2
+
+// A surface's alpha does nothing.
+#define THRONG_ALPHA_OPAQUE 0
+
+// Where it is below `cutoff`, the surface is not there.
+#define THRONG_ALPHA_CUTOUT 1
+
+// It is the share of the surface over what lies behind.
+#define THRONG_ALPHA_BLEND 2
 
 // What a call returns. Later releases may add failures.
 typedef enum {
@@ -224,6 +257,9 @@ typedef enum {
   THRONG_STATUS_PANIC,
 } ThrongStatus;
 
+// A skeleton, clips and meshes that are being put together from arrays.
+typedef struct ThrongAsset ThrongAsset;
+
 // Characters that share a rig, each with its own parameters, states and clocks.
 typedef struct ThrongCrowd ThrongCrowd;
 
@@ -248,11 +284,17 @@ typedef struct ThrongReceiver ThrongReceiver;
 // A list of valid recipes for one rig.
 typedef struct ThrongRecipes ThrongRecipes;
 
+// Keeps what a crowd did, to be written as a file.
+typedef struct ThrongRecorder ThrongRecorder;
+
 // A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
 typedef struct ThrongRig ThrongRig;
 
 // Writes a crowd's poses into packets.
 typedef struct ThrongSender ThrongSender;
+
+// Morphs and skins a rig's meshes on the CPU.
+typedef struct ThrongSkinner ThrongSkinner;
 
 // A copy of a crowd's state in memory.
 typedef struct ThrongSnapshot ThrongSnapshot;
@@ -278,7 +320,8 @@ typedef struct {
   float weights[4];
 } ThrongVertex;
 
-// Skinned triangles of one colour. The arrays last as long as the rig's handle.
+// Skinned triangles of one material, of which `throng_rig_surface` has the rest. The arrays last as long as the rig's
+// handle.
 typedef struct {
   // Ready to upload.
   const ThrongVertex *vertices;
@@ -499,6 +542,159 @@ typedef struct {
   uint16_t has_mask;
 } ThrongTask;
 
+// How a mesh looks: its base colour, times `colors`, times its image. The arrays last as long as the rig's handle.
+typedef struct {
+  // Set it to `sizeof(ThrongSurface)` before the call.
+  size_t size;
+  // Two floats for each vertex, from the image's top left; or null.
+  const float *uvs;
+  // Linear red, green, blue and alpha for each vertex; or null.
+  const float *colors;
+  // How many morph targets it has.
+  uint32_t morph_count;
+  // A number in `THRONG_LIST_IMAGES`, or `THRONG_NO_IMAGE`.
+  uint32_t image;
+  // One of the `WRAP_` numbers along u, and one along v.
+  uint8_t wrap[2];
+  // With 1, enlarged pixels stay square.
+  uint8_t is_nearest;
+  // With 1, the backs of triangles show too.
+  uint8_t is_double_sided;
+  // One of the `ALPHA_` numbers.
+  uint8_t alpha;
+  // For `THRONG_ALPHA_CUTOUT`.
+  float cutoff;
+} ThrongSurface;
+
+// What a morph target adds to one vertex, at a weight of 1.
+typedef struct {
+  // Among the mesh's.
+  uint32_t vertex;
+  // Added to its position.
+  float position[3];
+  // Added to its normal.
+  float normal[3];
+} ThrongMorphOffset;
+
+// A morph target. Its array lasts as long as the rig's handle.
+typedef struct {
+  // Set it to `sizeof(ThrongMorph)` before the call.
+  size_t size;
+  // Only the vertices that it moves, in rising order.
+  const ThrongMorphOffset *offsets;
+  // How many.
+  size_t offset_count;
+  // The curve that weighs it.
+  uint32_t curve;
+} ThrongMorph;
+
+// An image file, still encoded. Its bytes and text last as long as the rig's handle.
+typedef struct {
+  // Set it to `sizeof(ThrongImage)` before the call.
+  size_t size;
+  // The whole file.
+  const uint8_t *bytes;
+  // How many.
+  size_t len;
+  // Such as "image/png".
+  const char *media_type;
+  // In pixels.
+  uint32_t width;
+  // In pixels.
+  uint32_t height;
+} ThrongImage;
+
+// Is told how many of a file's bytes are written. If it returns other than 0, the file is not written.
+typedef int32_t (*ThrongProgress)(void *context, uint64_t done, uint64_t total);
+
+// A skeleton in its rest pose. Each array is by joint.
+typedef struct {
+  // `sizeof(ThrongSkeletonArrays)`.
+  size_t size;
+  // How many joints there are.
+  size_t joint_count;
+  // Their names.
+  const char *const *names;
+  // A root's is -1, and any other comes before its children.
+  const int32_t *parents;
+  // Three floats each, against the parent; or null, for none.
+  const float *translations;
+  // Four floats each: x, y, z and w; or null.
+  const float *rotations;
+  // Three floats each; or null.
+  const float *scales;
+} ThrongSkeletonArrays;
+
+// A clip with a key for every joint at each time, between which it is linear. What is null holds the rest pose.
+typedef struct {
+  // `sizeof(ThrongClipArrays)`.
+  size_t size;
+  // Unique among the asset's clips.
+  const char *name;
+  // How many times there are.
+  size_t key_count;
+  // In seconds from 0, and never falling.
+  const float *times;
+  // Three floats each, by key and then by joint; or null.
+  const float *translations;
+  // Four floats each, likewise; or null.
+  const float *rotations;
+  // Three floats each, likewise; or null.
+  const float *scales;
+  // In place of `translations`, three floats a key for the first joint alone; or null.
+  const float *root_translations;
+  // How many curves it animates.
+  size_t curve_count;
+  // Their names.
+  const char *const *curve_names;
+  // By curve and then by key.
+  const float *curve_values;
+} ThrongClipArrays;
+
+// A mesh. Its arrays are by vertex, unless they say otherwise.
+typedef struct {
+  // `sizeof(ThrongMeshArrays)`.
+  size_t size;
+  // What a rig's `meshes` calls it.
+  const char *name;
+  // How many vertices there are.
+  size_t vertex_count;
+  // Three floats each, in the bind pose.
+  const float *positions;
+  // How many triangles there are.
+  size_t triangle_count;
+  // Three vertices for each triangle, counter-clockwise.
+  const uint32_t *indices;
+  // How many weights each vertex has. The four heaviest are kept.
+  size_t weight_count;
+  // `weight_count` each.
+  const float *weights;
+  // The skeleton's joint for each weight; or null, if a vertex has a weight for each joint in turn.
+  const int32_t *joints;
+  // Three floats each; or null, to work them out from the triangles.
+  const float *normals;
+  // Two floats each, from the image's top left; or null.
+  const float *uvs;
+  // Linear red, green, blue and alpha for each; or null.
+  const float *colors;
+  // Three rows of four for each joint; or null, for a mesh that was modelled round the rest pose.
+  const float *inverse_binds;
+  // Linear red, green, blue and alpha for the whole mesh; or null, for white.
+  const float *base_color;
+  // The length of `image`, or 0.
+  size_t image_len;
+  // The bytes of an image file.
+  const uint8_t *image;
+  // The alpha below which the surface is cut out; with 0 it is opaque.
+  float cutoff;
+  // How many morph targets there are.
+  size_t morph_count;
+  // The names of the curves that weigh them.
+  const char *const *morph_names;
+  // Three floats each, by morph target and then by vertex.
+  const float *morph_offsets;
+} ThrongMeshArrays;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -537,6 +733,13 @@ void throng_rig_free(ThrongRig *rig);
 
 // The rig as the bytes of a baked file.
 ThrongStatus throng_rig_to_baked(const ThrongRig *rig, uint8_t *out, size_t capacity, size_t *count);
+
+// The same, with as much of its meshes as one of the `BAKE_` numbers says.
+ThrongStatus throng_rig_to_baked_with(const ThrongRig *rig,
+                                      uint32_t meshes,
+                                      uint8_t *out,
+                                      size_t capacity,
+                                      size_t *count);
 
 // The length of one of the `LIST_`s. Each thing goes by its position in its list.
 ThrongStatus throng_rig_count(const ThrongRig *rig, uint32_t list, uint32_t *out);
@@ -1124,6 +1327,97 @@ ThrongStatus throng_parameter_receiver_receive(ThrongParameterReceiver *receiver
                                                const uint64_t *local,
                                                size_t rows,
                                                int64_t *out);
+
+// The surface of one mesh.
+ThrongStatus throng_rig_surface(const ThrongRig *rig, uint32_t mesh, ThrongSurface *out);
+
+// One morph target of one mesh.
+ThrongStatus throng_rig_morph(const ThrongRig *rig, uint32_t mesh, uint32_t morph, ThrongMorph *out);
+
+// One image.
+ThrongStatus throng_rig_image(const ThrongRig *rig, uint32_t image, ThrongImage *out);
+
+// For each row, 1 if its character shows a mesh by the rig's choices, and otherwise 0.
+ThrongStatus throng_crowd_rows_showing_mesh(const ThrongCrowd *crowd, uint32_t mesh, uint8_t *out, size_t rows);
+
+// It morphs and skins a rig's meshes on the CPU. `threads` is as for a crowd.
+ThrongStatus throng_skinner_new(const ThrongRig *rig, size_t threads, ThrongSkinner **out);
+
+// Null does nothing.
+void throng_skinner_free(ThrongSkinner *skinner);
+
+// With 0, normals are left at whatever length they come to, which is faster. At first they are of unit length.
+ThrongStatus throng_skinner_set_unit_normals(ThrongSkinner *skinner, uint8_t has_unit_normals);
+
+// Writes a mesh's vertices for each pose in turn, as six floats each: a position and a normal. `poses` are 3x4
+// skinning matrices, and `curves` their curves; with none of those, morph targets have their defaults. Each `len`
+// counts floats.
+ThrongStatus throng_skinner_skin(ThrongSkinner *skinner,
+                                 uint32_t mesh,
+                                 const float *poses,
+                                 size_t poses_len,
+                                 const float *curves,
+                                 size_t curves_len,
+                                 float *out,
+                                 size_t out_len);
+
+// An empty recording, whose frames are played at that rate. `threads` is as for a crowd.
+ThrongStatus throng_recorder_new(const ThrongRig *rig,
+                                 double frames_a_second,
+                                 size_t threads,
+                                 ThrongRecorder **out);
+
+// Null does nothing.
+void throng_recorder_free(ThrongRecorder *recorder);
+
+// A line for each broken image, which will be left out. The text ends in a zero, which `count` includes.
+ThrongStatus throng_recorder_warnings(const ThrongRecorder *recorder, char *out, size_t capacity, size_t *count);
+
+// Adds a frame of some characters, as they stand. They may come and go from frame to frame.
+ThrongStatus throng_recorder_record(ThrongRecorder *recorder,
+                                    ThrongCrowd *crowd,
+                                    const uint64_t *characters,
+                                    size_t count);
+
+// Adds a frame from a recipe for each character, as from a receiver. Any numbers that tell them apart do as handles.
+ThrongStatus throng_recorder_record_recipes(ThrongRecorder *recorder,
+                                            const ThrongRecipes *recipes,
+                                            const uint64_t *characters,
+                                            size_t count);
+
+// Keeps only that many frames, as after a rollback.
+ThrongStatus throng_recorder_truncate(ThrongRecorder *recorder, size_t frames);
+
+// About how many bytes the GLB file of that many characters and frames would have. It fails if none could hold them.
+ThrongStatus throng_recorder_estimate_glb(const ThrongRecorder *recorder,
+                                          size_t characters,
+                                          size_t frames,
+                                          uint64_t *out);
+
+// Writes a binary glTF file, whole or not at all. `progress` may be null, and `context` is only passed to it.
+ThrongStatus throng_recorder_save_glb(const ThrongRecorder *recorder,
+                                      const char *path,
+                                      ThrongProgress progress,
+                                      void *context);
+
+// An asset of a skeleton, to which clips and meshes can be added. It copies what it is given.
+ThrongStatus throng_asset_new(const ThrongSkeletonArrays *skeleton, ThrongAsset **out);
+
+// Null does nothing.
+void throng_asset_free(ThrongAsset *asset);
+
+// Adds a clip.
+ThrongStatus throng_asset_add_clip(ThrongAsset *asset, const ThrongClipArrays *clip);
+
+// Adds a mesh.
+ThrongStatus throng_asset_add_mesh(ThrongAsset *asset, const ThrongMeshArrays *mesh);
+
+// Compiles the text of a rig file on an asset, with any paths relative to `folder`. If `text` is null, `folder` is
+// not read, and the rig is as `throng_rig_load` makes of an asset's file.
+ThrongStatus throng_rig_from_asset(const ThrongAsset *asset,
+                                   const char *text,
+                                   const char *folder,
+                                   ThrongRig **out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,11 +2,14 @@
 
 #![allow(unsafe_code, reason = "this is the C boundary")]
 
+mod asset;
 mod control;
 mod crowd;
 mod detail;
 mod execution;
+mod export;
 mod ground;
+mod meshes;
 mod output;
 mod parameters;
 mod pointers;

@@ -29,6 +29,14 @@ fn check<T>(pointer: *const T, len: usize, what: &str) -> Result<()> {
     Err(error!(Invalid, "`{what}` is {fault}"))
 }
 
+fn check_size<T: StartsWithSize>(pointer: *const T, what: &str) -> Result<()> {
+    let (has, needs) = (*In(pointer.cast::<usize>()).get(what)?, size_of::<T>());
+    if has != needs {
+        return Err(error!(Invalid, "the `size` of `{what}` is {has}, and must be its sizeof, {needs}"));
+    }
+    Ok(())
+}
+
 impl<T> In<T> {
     pub fn get(&self, what: &str) -> Result<&T> {
         Ok(&self.array(1, what)?[0])
@@ -44,12 +52,14 @@ impl<T> In<T> {
     where
         T: StartsWithSize,
     {
-        let (has, needs) = (*In(self.0.cast::<usize>()).get(what)?, size_of::<T>());
-        if has != needs {
-            return Err(error!(Invalid, "the `size` of `{what}` is {has}, and must be its sizeof, {needs}"));
-        }
+        check_size(self.0, what)?;
         // SAFETY: it is a valid reference, and these structs are numbers and pointers that own nothing.
         Ok(unsafe { std::ptr::read(self.get(what)?) })
+    }
+
+    /// [`In::array`], or no items if it is null.
+    pub fn array_or_empty(&self, len: usize, what: &str) -> Result<&[T]> {
+        self.array(if self.0.is_null() { 0 } else { len }, what)
     }
 
     pub fn array(&self, len: usize, what: &str) -> Result<&[T]> {
@@ -95,6 +105,15 @@ impl<T> Out<T> {
     /// Room for one result. The caller need not have initialised it.
     pub fn place(&mut self, what: &str) -> Result<&mut MaybeUninit<T>> {
         Ok(&mut self.places(1, what)?[0])
+    }
+
+    /// [`Out::place`] for a struct in which the caller has set only its size.
+    pub fn sized_place(&mut self, what: &str) -> Result<&mut MaybeUninit<T>>
+    where
+        T: StartsWithSize,
+    {
+        check_size(self.0, what)?;
+        self.place(what)
     }
 
     fn places(&mut self, len: usize, what: &str) -> Result<&mut [MaybeUninit<T>]> {

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char};
 
+use throng::BakedMeshes;
 use throng_flat::formats::format;
 use throng_flat::{Result, error, numbered};
 
@@ -32,12 +33,23 @@ pub const LIST_WARNINGS: u32 = 9;
 pub const LIST_EDGES: u32 = 10;
 /// The inputs of its modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
 pub const LIST_MODIFIER_INPUTS: u32 = 11;
+/// The images of its meshes' textures.
+pub const LIST_IMAGES: u32 = 12;
+
+/// A baked rig carries its meshes and their images.
+pub const BAKE_WITH_IMAGES: u32 = 0;
+/// It carries the meshes, with no textures.
+pub const BAKE_WITHOUT_IMAGES: u32 = 1;
+/// It carries neither, as for a server. Its poses and bounds are the same.
+pub const BAKE_WITHOUT_MESHES: u32 = 2;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
 pub struct Rig {
     pub(crate) flat: throng_flat::Rig,
     /// By `LIST_` number.
-    names: [Vec<CString>; 12],
+    names: [Vec<CString>; 13],
+    /// By image.
+    pub(crate) media_types: Vec<CString>,
 }
 
 fn names(each: impl Iterator<Item = impl AsRef<str>>) -> Vec<CString> {
@@ -45,8 +57,9 @@ fn names(each: impl Iterator<Item = impl AsRef<str>>) -> Vec<CString> {
 }
 
 impl Rig {
-    fn new(rig: throng::Rig) -> Self {
+    pub(crate) fn new(rig: throng::Rig) -> Self {
         let layers: Vec<&str> = rig.layers().map(|(_, name)| name).collect();
+        let media_types = names(rig.images().iter().map(throng::Image::media_type));
         let names = [
             names(rig.skeleton().joints().iter().map(|joint| &joint.name)),
             names(rig.clips().map(|(_, clip)| clip.name())),
@@ -60,8 +73,9 @@ impl Rig {
             names(rig.warnings().iter()),
             names(rig.edges().map(|edge| format!("{}: {}", edge.name(), edge.terms().join(", ")))),
             names(rig.modifier_inputs().iter()),
+            names(rig.images().iter().map(throng::Image::name)),
         ];
-        Self { flat: rig.into(), names }
+        Self { flat: rig.into(), names, media_types }
     }
 
     fn find(&self, list: u32, name: &str) -> Result<u32> {
@@ -125,11 +139,27 @@ pub extern "C" fn throng_rig_free(rig: Out<Rig>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_to_baked(
     rig: In<Rig>,
+    out: Out<u8>,
+    capacity: usize,
+    count: Out<usize>,
+) -> Status {
+    throng_rig_to_baked_with(rig, BAKE_WITH_IMAGES, out, capacity, count)
+}
+
+/// The same, with as much of its meshes as one of the `BAKE_` numbers says.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_to_baked_with(
+    rig: In<Rig>,
+    meshes: u32,
     mut out: Out<u8>,
     capacity: usize,
     count: Out<usize>,
 ) -> Status {
-    guard(|| out.fill(capacity, count, rig.get("rig")?.flat.to_baked().into_iter()))
+    guard(|| {
+        let kinds = [BakedMeshes::WithImages, BakedMeshes::WithoutImages, BakedMeshes::None];
+        let baked = rig.get("rig")?.flat.to_baked_with(*numbered(&kinds, meshes, "way to bake")?);
+        out.fill(capacity, count, baked.into_iter())
+    })
 }
 
 /// The length of one of the `LIST_`s. Each thing goes by its position in its list.
@@ -334,7 +364,8 @@ pub struct Vertex {
     pub weights: [f32; 4],
 }
 
-/// Skinned triangles of one colour. The arrays last as long as the rig's handle.
+/// Skinned triangles of one material, of which `throng_rig_surface` has the rest. The arrays last as long as the rig's
+/// handle.
 #[repr(C)]
 pub struct Mesh {
     /// Ready to upload.

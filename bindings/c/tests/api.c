@@ -1,14 +1,5 @@
-// Every call of the C API, on the built-in character.
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <throng.h>
-
-#define ASSERT(truth) \
-    if (!(truth)) fprintf(stderr, "line %d: %s\nlast error: %s\n", __LINE__, #truth, throng_error()), exit(1)
-#define OK(call) ASSERT(throng_##call == THRONG_STATUS_OK)
-#define FAILS(status, words, call) ASSERT(throng_##call == THRONG_STATUS_##status && strstr(throng_error(), words))
+// The C API's rigs, crowds and replication, on the built-in character.
+#include "check.h"
 
 enum { COUNT = 9, JOINTS = 53, POSE = 12 * JOINTS, FLOATS = COUNT * POSE };
 

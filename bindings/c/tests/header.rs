@@ -23,6 +23,12 @@ const HANDLES: &str = "
     pub struct ParameterSender;
     /// Writes the parameters that packets bring into a crowd.
     pub struct ParameterReceiver;
+    /// Morphs and skins a rig's meshes on the CPU.
+    pub struct Skinner;
+    /// Keeps what a crowd did, to be written as a file.
+    pub struct Recorder;
+    /// A skeleton, clips and meshes that are being put together from arrays.
+    pub struct Asset;
 ";
 
 /// cbindgen would give each `In<T>` and `Out<T>` a typedef of its own, so it is shown the pointers that they are.
@@ -55,6 +61,9 @@ fn header_is_current() {
         "sockets",
         "rollback",
         "replication",
+        "meshes",
+        "export",
+        "asset",
     ];
     assert_eq!(fs::read_dir(folder.join("src")).unwrap().count(), files.len() + 1, "list the new file here");
     let paths = ["formats", "records"]

@@ -1,6 +1,7 @@
 //! throng with numbers for ids, plain records for enums, and bulk calls that fail whole or not at all: what the
 //! C and Python bindings share.
 
+mod asset;
 mod crowd;
 pub mod formats;
 mod levels;
@@ -11,6 +12,7 @@ mod replication;
 mod rig;
 pub mod simd;
 
+pub use asset::{Asset, ClipArrays, Locals, MeshArrays};
 pub use crowd::{Crowd, Who};
 pub use levels::Levels;
 pub use parameters::{Values, ValuesMut};
@@ -26,6 +28,13 @@ pub struct Error {
     pub kind: ErrorKind,
     /// The file, the place and the cause.
     pub message: String,
+}
+
+impl Error {
+    /// Puts what it is about in front of its message.
+    fn about(self, what: impl std::fmt::Display) -> Self {
+        Self { message: format!("{what}: {}", self.message), ..self }
+    }
 }
 
 /// The result of any fallible call.

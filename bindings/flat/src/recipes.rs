@@ -16,7 +16,7 @@ pub struct Recipes {
 }
 
 fn at(place: &str, index: usize) -> impl Fn(Error) -> Error {
-    move |error| Error { message: format!("{place}[{index}]: {}", error.message), ..error }
+    move |error| error.about(format_args!("{place}[{index}]"))
 }
 
 impl Recipes {

@@ -1,10 +1,13 @@
 //! The native half of the `throng` Python package. `python/throng/_throng.pyi` has its types.
 
 mod arrays;
+mod asset;
 mod crowd;
 mod detail;
 mod errors;
+mod export;
 mod ground;
+mod meshes;
 mod output;
 mod posing;
 mod recipes;
@@ -17,7 +20,13 @@ mod threads;
 #[pyo3::pymodule]
 mod _throng {
     #[pymodule_export]
+    use super::asset::Asset;
+    #[pymodule_export]
     use super::crowd::{Crowd, Snapshot};
+    #[pymodule_export]
+    use super::export::Recorder;
+    #[pymodule_export]
+    use super::meshes::Skinner;
     #[pymodule_export]
     use super::recipes::Recipes;
     #[pymodule_export]

@@ -6,12 +6,13 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use throng::Space;
 use throng::def::ParameterDef;
+use throng::{BakedMeshes, Space};
 use throng_flat::Evaluator;
 use throng_flat::records::parameter_type;
 
 use crate::arrays::{Any, In, Out, filled, structured};
+use crate::asset::Asset;
 use crate::errors::Result;
 use crate::output::{Format, Poses, SocketsOut};
 use crate::records::{self, PARAMETER_TYPES, record};
@@ -63,13 +64,27 @@ impl Rig {
         built(py, || body.as_deref().map_or_else(throng::mannequin::rig, throng_flat::mannequin_on))
     }
 
-    /// The rig as the bytes of a baked file.
-    fn to_baked(&self, py: Python) -> Vec<u8> {
-        py.detach(|| self.0.to_baked())
+    /// Compiles an asset that was made of arrays, by the text of a rig file whose paths are relative to `folder`. With
+    /// no text, it is the rig that `load` makes of an asset's file.
+    #[staticmethod]
+    #[pyo3(signature = (asset, text = None, folder = None))]
+    fn from_asset(py: Python, asset: &Asset, text: Option<&str>, folder: Option<PathBuf>) -> Result<Self> {
+        built(py, || asset.0.rig(text, &folder.unwrap_or_default()))
+    }
+
+    /// The rig as the bytes of a baked file. Without its images or its meshes, it has the same poses and bounds.
+    #[pyo3(signature = (*, meshes = true, images = true))]
+    fn to_baked(&self, py: Python, meshes: bool, images: bool) -> Vec<u8> {
+        let carried = match (meshes, images) {
+            (false, _) => BakedMeshes::None,
+            (true, false) => BakedMeshes::WithoutImages,
+            (true, true) => BakedMeshes::WithImages,
+        };
+        py.detach(|| self.0.to_baked_with(carried))
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> Result<(Any<'py>, (Vec<u8>,))> {
-        Ok((this.get_type().getattr("from_baked")?, (this.get().to_baked(this.py()),)))
+        Ok((this.get_type().getattr("from_baked")?, (this.get().to_baked(this.py(), true, true),)))
     }
 
     fn __repr__(&self) -> String {
@@ -200,7 +215,7 @@ impl Rig {
         record(clip.py(), "Clip", (info.name(), info.length(), info.is_additive(), markers, regions))
     }
 
-    /// Copies of the meshes.
+    /// Copies of the meshes. `surfaces` has their textures and morph targets.
     fn meshes<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
         let each = self.0.meshes().iter().map(|mesh| {
             let vertices = structured(py, &mesh.vertices, "VERTEX")?;

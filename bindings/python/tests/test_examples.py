@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -33,8 +34,20 @@ def test_shards_equal_one_process_and_resume(rig, tmp_path):
     assert "another job" in run("shard.py", *options, "--seed", 2).stderr
 
 
-def test_manuals_example_runs():
-    manual = (EXAMPLES / "../../../docs/embedding.md").read_text()
-    names = {}
+def run_manual(page):
+    manual, names = (EXAMPLES / f"../../../docs/{page}.md").read_text(), {}
     exec(manual.split("```python\n")[1].split("```")[0], names)
+    return names
+
+
+def test_manuals_example_runs():
+    names = run_manual("embedding")
     assert names["heads"].shape == (10_000, 3) and (names["heads"][:, 1] > 1.3).all()
+
+
+def test_manuals_arrays_and_export_run(tmp_path, monkeypatch):
+    pytest.importorskip("pxr", reason="install the `usd` extra to test it")
+    monkeypatch.chdir(tmp_path)
+    assert run_manual("meshes")["vertices"][-1, 2, 0, 0] == pytest.approx(-np.sin(2), abs=2e-3)
+    run_manual("export")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["crowd.glb", "crowd.usdz"]

@@ -1,11 +1,16 @@
 """Plain values that go in and come out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Final, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from ._throng import Recipes
+
+_Wrap = Literal["repeat", "clamp", "mirror"]
 
 REST: Final = 2**32 - 1
 """As a clip: the rest pose."""
@@ -36,6 +41,10 @@ INSTANCE: Final[np.dtype[np.void]] = np.dtype(
 VERTEX: Final[np.dtype[np.void]] = np.dtype(
     [("position", "f4", 3), ("normal", "f4", 3), ("joints", "u2", 4), ("weights", "f4", 4)]
 )
+MORPH_OFFSET: Final[np.dtype[np.void]] = np.dtype(
+    [("vertex", "u4"), ("position", "f4", 3), ("normal", "f4", 3)]
+)
+"""What a morph target adds to one vertex, at a weight of 1."""
 
 
 def row(characters: ArrayLike) -> NDArray[np.intp]:
@@ -185,13 +194,72 @@ class Clip(NamedTuple):
 
 
 class Mesh(NamedTuple):
-    """Skinned triangles of one colour. A vertex's `joints` count from `first_matrix` of a skinning pose."""
+    """Skinned triangles of one material. A vertex's `joints` count from `first_matrix` of a skinning pose."""
 
     name: str
     vertices: NDArray[Any]
     triangles: NDArray[np.uint32]
     first_matrix: int
     base_color: list[float]
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image file, still encoded. Its name is the asset's own text, and may not be safe as a file's."""
+
+    name: str
+    media_type: str
+    width: int
+    height: int
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Texture:
+    """One of `Rig.images`, how it wraps along u and v, and whether enlarged pixels stay square."""
+
+    image: int
+    wrap: tuple[_Wrap, _Wrap]
+    is_nearest: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Morph:
+    """A morph target: the index of its curve, and a `MORPH_OFFSET` for each vertex that it moves."""
+
+    curve: int
+    offsets: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """How a mesh looks: its base colour, times `colors`, times its texture.
+
+    `uvs` count from the image's top left, and `colors` are linear RGBA. A cutout is not there where its alpha
+    is below `cutoff`.
+    """
+
+    uvs: NDArray[np.float32] | None
+    colors: NDArray[np.float32] | None
+    texture: Texture | None
+    alpha: Literal["opaque", "cutout", "blend"]
+    cutoff: float
+    is_double_sided: bool
+    morphs: list[Morph]
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """One character with one set of meshes, over the frames in which it was recorded so.
+
+    For each of those it has a recipe, and a place in the world as 10 floats: translation, rotation, scale.
+    """
+
+    character: int
+    meshes: list[int]
+    frames: NDArray[np.uint32]
+    places: NDArray[np.float32]
+    recipes: "Recipes"
 
 
 class Stats(NamedTuple):

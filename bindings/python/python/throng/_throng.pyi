@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias, final
 
@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._records import (
+    Appearance,
     Apply,
     Begin,
     Clip,
     Detail,
     Format,
     HeightGrid,
+    Image,
     Input,
     Merge,
     Mesh,
@@ -20,17 +22,21 @@ from ._records import (
     Slot,
     Socket,
     Stats,
+    Surface,
     TimeInfo,
 )
 
 __all__ = [
+    "Asset",
     "Crowd",
     "ParameterReceiver",
     "ParameterSender",
     "Receiver",
     "Recipes",
+    "Recorder",
     "Rig",
     "Sender",
+    "Skinner",
     "Snapshot",
     "Sockets",
     "__version__",
@@ -63,7 +69,11 @@ class Rig:
     def from_baked(data: _Bytes) -> Rig: ...
     @staticmethod
     def mannequin(body: str | PathLike[str] | None = None) -> Rig: ...
-    def to_baked(self) -> bytes: ...
+    @staticmethod
+    def from_asset(
+        asset: Asset, text: str | None = None, folder: str | PathLike[str] | None = None
+    ) -> Rig: ...
+    def to_baked(self, *, meshes: bool = True, images: bool = True) -> bytes: ...
     @property
     def joints(self) -> list[str]: ...
     @property
@@ -97,7 +107,11 @@ class Rig:
     def skin_places(self, space: _Space = ...) -> list[SkinPlace]: ...
     @property
     def mesh_skins(self) -> list[int]: ...
+    @property
+    def inverse_binds(self) -> _Floats: ...
     def meshes(self) -> list[Mesh]: ...
+    def surfaces(self) -> list[Surface]: ...
+    def images(self) -> list[Image]: ...
     def pose_buffer(self, count: int, space: _Space = ...) -> _Floats: ...
     def bounds(self, poses: ArrayLike) -> _Floats: ...
     def evaluate(
@@ -112,6 +126,72 @@ class Rig:
         sockets: _SocketsOut = None,
         threads: int | None = None,
     ) -> _Floats: ...
+
+@final
+class Asset:
+    def __new__(
+        cls,
+        joints: Sequence[str],
+        parents: Iterable[int | np.integer[Any] | None],
+        *,
+        translations: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+    ) -> Asset: ...
+    def add_clip(
+        self,
+        name: str,
+        times: ArrayLike,
+        *,
+        translations: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        root_translations: ArrayLike | None = None,
+        curves: Mapping[str, ArrayLike] | None = None,
+    ) -> None: ...
+    def add_mesh(
+        self,
+        name: str,
+        positions: ArrayLike,
+        triangles: ArrayLike,
+        weights: ArrayLike,
+        joints: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        base_color: ArrayLike | None = None,
+        image: _Bytes | None = None,
+        cutoff: float = 0.0,
+        inverse_binds: ArrayLike | None = None,
+        morphs: Mapping[str, ArrayLike] | None = None,
+    ) -> None: ...
+
+@final
+class Skinner:
+    def __new__(cls, rig: Rig, *, threads: int | None = None, unit_normals: bool = True) -> Skinner: ...
+    def skin(
+        self, mesh: int, poses: ArrayLike, curves: ArrayLike | None = None, *, out: _Floats | None = None
+    ) -> _Floats: ...
+
+@final
+class Recorder:
+    def __new__(cls, rig: Rig, fps: float = 30.0, *, threads: int | None = None) -> Recorder: ...
+    @property
+    def rig(self) -> Rig: ...
+    @property
+    def fps(self) -> float: ...
+    @property
+    def frames(self) -> int: ...
+    def record(self, crowd: Crowd, characters: _Who = None) -> None: ...
+    def record_recipes(self, recipes: Recipes, characters: _Who = None) -> None: ...
+    def truncate(self, frames: int) -> None: ...
+    def appearances(self) -> list[Appearance]: ...
+    def images(self) -> list[Image | None]: ...
+    def estimate_glb(self, characters: int, frames: int) -> int: ...
+    def save_glb(
+        self, path: str | PathLike[str], *, progress: Callable[[int, int], object] | None = None
+    ) -> None: ...
 
 @final
 class Snapshot: ...
@@ -169,6 +249,7 @@ class Crowd:
         instances: NDArray[np.void] | None = None,
     ) -> _Floats: ...
     def sockets(self, sockets: Sockets, *, space: _Space = ..., out: _Floats | None = None) -> _Floats: ...
+    def shown_meshes(self) -> NDArray[np.bool_]: ...
     def stats(self) -> Stats: ...
     def events(self) -> NDArray[np.void]: ...
     def event_key(self, name: str) -> int: ...
