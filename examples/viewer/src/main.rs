@@ -1,6 +1,9 @@
 //! A viewer for throng's crowds, and an example of drawing them.
 
 mod camera;
+#[cfg(test)]
+#[path = "../../../tests/common/flag.rs"]
+mod flag;
 mod gpu;
 mod offscreen;
 #[path = "../../../src/base/output_file.rs"]

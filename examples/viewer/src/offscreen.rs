@@ -97,6 +97,7 @@ pub fn record(show: &mut Show, arguments: &Arguments, path: &Path) -> Result<()>
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::flag;
     use crate::scenes::{self, Kind};
 
     /// Two frames a fifth of a second apart, and then the same view with no one in it.
@@ -127,6 +128,39 @@ mod tests {
             let [first, second, empty] = pictures(kind, usize::MAX);
             assert!(differing(&first, &empty) > 1_000 && differing(&first, &second) > 20);
         }
+    }
+
+    /// How many pixels are red, green and magenta, in a picture of one flag after a time.
+    fn patches(rules: &str, seconds: f32) -> [usize; 3] {
+        let (folder, (device, queue)) = (tempfile::tempdir().unwrap(), device().unwrap());
+        std::fs::write(folder.path().join("flag.gltf"), flag::gltf().to_string()).unwrap();
+        let rig = folder.path().join("flag.ron");
+        std::fs::write(&rig, format!(r#"(version: 1, asset: "flag.gltf", meshes: [{rules}])"#)).unwrap();
+        let mut show = Show::new(scenes::open(Kind::Gallery, Some(&rig), Some(1)).unwrap()).unwrap();
+        let (mut renderer, target) =
+            (Renderer::new(&device, &queue, &show, usize::MAX), Target::new(&device, [240, 160]));
+        show.stage.crowd.seek_phases(throng::NodeId::BASE, &[0.0]).unwrap();
+        for _ in 0..4 {
+            show.frame(seconds / 4.0, 1.5).unwrap();
+            renderer.upload(&show);
+        }
+        renderer.draw(&show, &target);
+        let pixels = read(&device, &queue, &target).unwrap();
+        [flag::RED, flag::GREEN, flag::CLEAR].map(|colour| {
+            let is_like =
+                |pixel: &&[u8]| (0..3).all(|i| if colour[i] > 0 { pixel[i] > 90 } else { pixel[i] < 60 });
+            pixels.chunks(4).filter(is_like).count()
+        })
+    }
+
+    #[test]
+    fn textures_cut_outs_morphs_and_choices_are_drawn() {
+        let ([red, green, cut_out], [_, blown, _]) = (patches("", 0.0), patches("", 0.9));
+        assert!(
+            red > 200 && green > 200 && cut_out == 0 && blown > green * 4 / 3,
+            "{red} {green} {cut_out} {blown}"
+        );
+        assert_eq!(patches(r#"Choice(parameter: "raised", options: [[], "flag"])"#, 0.0), [0; 3]);
     }
 
     #[test]

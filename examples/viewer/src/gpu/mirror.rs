@@ -17,6 +17,7 @@ pub struct Paging {
 
 pub struct Mirror {
     pub pages: Vec<wgpu::Buffer>,
+    pub curves: wgpu::Buffer,
     pub instances: wgpu::Buffer,
     /// The lengths of what it is a copy of.
     lengths: [usize; 2],
@@ -31,6 +32,7 @@ impl Mirror {
             pages: pages
                 .map(|page| filled(device, page, BufferUsages::STORAGE | BufferUsages::COPY_DST))
                 .collect(),
+            curves: filled(device, poses.all_curves(), BufferUsages::STORAGE | BufferUsages::COPY_DST),
             instances: filled(device, instances, BufferUsages::VERTEX | BufferUsages::COPY_DST),
             lengths: [poses.len(), instances.len()],
         }
@@ -44,6 +46,13 @@ impl Mirror {
         let (bytes, Paging { pose_bytes, poses_a_page }) =
             (bytemuck::cast_slice::<_, u8>(&buffers.poses), paging);
         for &Range { mut start, end } in crowd.written_poses() {
+            let each = crowd.rig().curves().len();
+            let curves = &buffers.poses.all_curves()[start * each..end * each];
+            queue.write_buffer(
+                &self.curves,
+                (start * each * size_of::<f32>()) as u64,
+                bytemuck::cast_slice(curves),
+            );
             while start < end {
                 let (page, within) = (start / poses_a_page, start % poses_a_page);
                 let count = (end - start).min(poses_a_page - within);

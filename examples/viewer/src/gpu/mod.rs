@@ -3,24 +3,32 @@
 mod mirror;
 mod pipelines;
 mod shape;
+mod textures;
 
 use std::ops::Range;
 
 use eframe::wgpu::{self, BufferUsages};
-use throng::{Crowd, Space};
+use throng::{Crowd, Rig, Space};
 
-use crate::scenes::PAVING;
+use crate::scenes::{PAVING, Stage};
 use crate::show::{OUTPUTS, Show};
 use mirror::{Mirror, Paging};
 pub use pipelines::Target;
 use pipelines::{Pipelines, filled};
 use shape::Shape;
+use textures::Textures;
 
 /// So many records in a row have one level of detail.
 const RECORDS_A_BATCH: usize = 64;
 
 struct Geometry {
     vertices: wgpu::Buffer,
+    parts: Vec<Part>,
+}
+
+/// Triangles of one texture.
+struct Part {
+    texture: wgpu::BindGroup,
     indices: wgpu::Buffer,
     corners: u32,
 }
@@ -32,6 +40,27 @@ struct Run {
     records: Range<u32>,
 }
 
+fn words_a_look(rig: &Rig) -> usize {
+    1 + rig.meshes().len().div_ceil(32)
+}
+
+/// By row: its own colour, and then a bit for each mesh that it hides.
+fn looks(stage: &Stage) -> Vec<u32> {
+    let (crowd, words) = (&stage.crowd, words_a_look(stage.crowd.rig()));
+    let (mut looks, mut shown) = (vec![0; crowd.rows() * words], vec![true; crowd.rows()]);
+    looks
+        .chunks_mut(words)
+        .zip(&stage.colours)
+        .for_each(|(look, &colour)| look[0] = u32::from_le_bytes(colour));
+    for mesh in 0..crowd.rig().meshes().len() {
+        crowd.rows_showing_mesh(mesh, &mut shown).expect("the mesh and the rows are the crowd's");
+        for (look, &is_shown) in looks.chunks_mut(words).zip(&shown) {
+            look[1 + mesh / 32] |= u32::from(!is_shown) << (mesh % 32);
+        }
+    }
+    looks
+}
+
 /// For one [`Show`].
 pub struct Renderer {
     device: wgpu::Device,
@@ -40,6 +69,8 @@ pub struct Renderer {
     view: wgpu::Buffer,
     /// Near, and far.
     shapes: [Geometry; 2],
+    /// Those of the near shape's morph targets.
+    offsets: wgpu::Buffer,
     scenery: (wgpu::Buffer, u32),
     paging: Paging,
     mirrors: [Option<Mirror>; OUTPUTS],
@@ -49,11 +80,17 @@ impl Renderer {
     /// A page has at most `page_bytes`, or what the device can bind.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, show: &Show, page_bytes: usize) -> Self {
         let (stage, limits) = (&show.stage, device.limits());
-        let near = Shape::of(stage.crowd.rig(), stage.size);
-        let shapes = [&near, &near.cheaper()].map(|shape| Geometry {
+        let (rig, pipelines) = (stage.crowd.rig(), Pipelines::new(device));
+        let (near, images) = (Shape::of(rig, stage.size), textures::decode(rig));
+        let textures = Textures::new(device, queue, &images);
+        let part = |(texture, triangles): &(_, Vec<[u32; 3]>)| Part {
+            texture: textures.bind(device, &pipelines.texture_bindings, *texture),
+            indices: filled(device, triangles, BufferUsages::INDEX),
+            corners: 3 * triangles.len() as u32,
+        };
+        let shapes = [&near, &near.cheaper(rig, &images)].map(|shape| Geometry {
             vertices: filled(device, &shape.vertices, BufferUsages::VERTEX),
-            indices: filled(device, &shape.triangles, BufferUsages::INDEX),
-            corners: 3 * shape.triangles.len() as u32,
+            parts: shape.parts.iter().map(part).collect(),
         });
         // In tiles, as depth is too coarse across one huge triangle for a shadow to lie just above it.
         let tiles = (-20..20).flat_map(|x| {
@@ -69,9 +106,10 @@ impl Renderer {
         let most =
             (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize).min(page_bytes);
         Self {
-            view: filled(device, &[0.0_f32; 24], BufferUsages::UNIFORM | BufferUsages::COPY_DST),
+            view: filled(device, &[0.0_f32; 28], BufferUsages::UNIFORM | BufferUsages::COPY_DST),
             scenery: (filled(device, &scenery, BufferUsages::VERTEX), scenery.len() as u32),
-            pipelines: Pipelines::new(device),
+            offsets: filled(device, &near.offsets, BufferUsages::STORAGE),
+            pipelines,
             device: device.clone(),
             queue: queue.clone(),
             shapes,
@@ -91,8 +129,8 @@ impl Renderer {
         }
     }
 
-    fn bind(&self, page: &wgpu::Buffer, colours: &wgpu::Buffer) -> wgpu::BindGroup {
-        let entries = [(0, &self.view), (1, page), (2, colours)]
+    fn bind(&self, page: &wgpu::Buffer, curves: &wgpu::Buffer, looks: &wgpu::Buffer) -> wgpu::BindGroup {
+        let entries = [(0, &self.view), (1, page), (2, curves), (3, looks), (4, &self.offsets)]
             .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
@@ -120,36 +158,42 @@ impl Renderer {
     }
 
     fn draw_characters(&self, show: &Show, mirror: &Mirror, pass: &mut wgpu::RenderPass) {
-        let colours = filled(&self.device, &show.stage.colours, BufferUsages::STORAGE);
-        let bindings: Vec<_> = mirror.pages.iter().map(|page| self.bind(page, &colours)).collect();
-        // The scenery needs a binding even if no one is in view.
+        let looks = filled(&self.device, &looks(&show.stage), BufferUsages::STORAGE);
+        let bindings: Vec<_> =
+            mirror.pages.iter().map(|page| self.bind(page, &mirror.curves, &looks)).collect();
+        // The scenery needs bindings even if no one is in view.
         pass.set_bind_group(0, &bindings[0], &[]);
+        pass.set_bind_group(1, &self.shapes[1].parts[0].texture, &[]);
         pass.set_vertex_buffer(1, mirror.instances.slice(..));
         for Run { page, is_far, records } in self.runs(show) {
             let shape = &self.shapes[usize::from(is_far)];
             pass.set_bind_group(0, &bindings[page], &[]);
             pass.set_vertex_buffer(0, shape.vertices.slice(..));
-            pass.set_index_buffer(shape.indices.slice(..), wgpu::IndexFormat::Uint32);
             // Shadows lie on the ground, which scenery would hide.
             let casts = !is_far && show.stage.scenery.is_empty();
             for pipeline in
                 [&self.pipelines.character].into_iter().chain(casts.then_some(&self.pipelines.shadow))
             {
                 pass.set_pipeline(pipeline);
-                pass.draw_indexed(0..shape.corners, 0, records.clone());
+                for part in &shape.parts {
+                    pass.set_bind_group(1, &part.texture, &[]);
+                    pass.set_index_buffer(part.indices.slice(..), wgpu::IndexFormat::Uint32);
+                    pass.draw_indexed(0..part.corners, 0, records.clone());
+                }
             }
         }
     }
 
     pub fn draw(&self, show: &Show, target: &Target) {
         let Some(mirror) = &self.mirrors[show.turn] else { return };
-        let paging = [self.paging.poses_a_page, self.paging.pose_bytes / size_of::<throng::Matrix>()];
+        let (rig, matrices) = (show.stage.crowd.rig(), self.paging.pose_bytes / size_of::<throng::Matrix>());
+        let counts = [self.paging.poses_a_page, matrices, rig.curves().len(), words_a_look(rig)];
         let (stage, aspect) = (&show.stage, target.size[0] as f32 / target.size[1] as f32);
         let view = [
             &stage.camera.matrix(aspect).to_cols_array()[..],
             &stage.camera.eye().to_array(),
             &[stage.size, stage.floor],
-            &paging.map(|count| f32::from_bits(count as u32)),
+            &counts.map(|count| f32::from_bits(count as u32)),
         ]
         .concat();
         self.queue.write_buffer(&self.view, 0, bytemuck::cast_slice(&view));

@@ -11,6 +11,7 @@ const SAMPLES: u32 = 4;
 
 pub struct Pipelines {
     pub bindings: wgpu::BindGroupLayout,
+    pub texture_bindings: wgpu::BindGroupLayout,
     pub character: wgpu::RenderPipeline,
     pub shadow: wgpu::RenderPipeline,
     pub scenery: wgpu::RenderPipeline,
@@ -27,15 +28,29 @@ impl Pipelines {
                 count: None,
             }
         };
-        let entries = &[
-            entry(0, wgpu::BufferBindingType::Uniform),
-            entry(1, wgpu::BufferBindingType::Storage { read_only: true }),
-            entry(2, wgpu::BufferBindingType::Storage { read_only: true }),
-        ];
+        // The view; and poses, their curves, the characters' looks and the morph targets' offsets.
+        let storage =
+            (1..=4).map(|binding| entry(binding, wgpu::BufferBindingType::Storage { read_only: true }));
+        let entries: &Vec<_> =
+            &[entry(0, wgpu::BufferBindingType::Uniform)].into_iter().chain(storage).collect();
         let bindings =
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let image = wgpu::BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable: true },
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let entries = &[(0, image), (1, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering))]
+            .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::FRAGMENT,
+                ty,
+                count: None,
+            });
+        let texture_bindings =
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(&bindings)],
+            bind_group_layouts: &[Some(&bindings), Some(&texture_bindings)],
             ..Default::default()
         });
         let module = &device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
@@ -73,7 +88,9 @@ impl Pipelines {
         let buffer = |stride: usize, step_mode, attributes| {
             Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
         };
-        let vertex = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4];
+        let vertex = wgpu::vertex_attr_array![
+            0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4, 9 => Float32x4, 10 => Uint32x3
+        ];
         let (instance, corner) = (
             wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x2, 7 => Uint32, 8 => Uint32],
             wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
@@ -88,10 +105,11 @@ impl Pipelines {
             &[buffer(size_of::<[f32; 6]>(), wgpu::VertexStepMode::Vertex, &corner)],
         );
         Self {
-            character: pipeline("character", "plain", &skinned),
-            shadow: pipeline("shadow", "plain", &skinned),
+            character: pipeline("character", "surface", &skinned),
+            shadow: pipeline("shadow", "shade", &skinned),
             scenery,
             bindings,
+            texture_bindings,
         }
     }
 }
