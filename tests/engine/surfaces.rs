@@ -211,6 +211,19 @@ fn fbx_gives_whole_meshes() {
 }
 
 #[test]
+fn fbx_goes_by_way_of_a_shape_in_between() {
+    let half_way = "Geometry: 13, \"Geometry::half\", \"Shape\" {\nIndexes: *1 {\na: 2\n}\nVertices: *3 {\na: 0,0,1\n}\n}";
+    let text = flag::fbx("RelativeFilename: \"\"")
+        .replace("FullWeights: *1 {\na: 100", "FullWeights: *2 {\na: 25,100")
+        .replace("Objects: {", &format!("Objects: {{\n{half_way}"))
+        .replace("Connections: {", "Connections: {\nC: \"OO\",13,7");
+    let asset = Asset::from_bytes(text.as_bytes(), &ImportOptions::default()).unwrap();
+    assert_eq!(asset.curves[1].name, "flag.billow.25");
+    let [x, _, z] = billowed(&asset).position;
+    assert!((x - 4.0 / 3.0).abs() < 1e-3 && (z - 2.0 / 3.0).abs() < 1e-3, "{x} {z}");
+}
+
+#[test]
 fn fbx_finds_an_image_that_came_along_from_the_artists_machine() {
     let text = flag::fbx(r#"RelativeFilename: "..\..\Users\art\cloth.tga""#);
     for place in ["cloth.tga", "flag.fbm/cloth.tga", "textures/cloth.tga"] {

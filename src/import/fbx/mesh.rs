@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 
 use super::material::{Materials, base_texture};
-use super::morph::Channel;
+use super::morph::BlendShape;
 use super::vector;
 use crate::asset::{Asset, Mesh, Skin, Vertex};
 use crate::base::error::{Result, ensure, error};
@@ -20,7 +20,7 @@ fn affine(m: &ufbx::Matrix) -> DAffine3 {
 
 pub(super) fn read_all(
     scene: &ufbx::Scene,
-    (joints, channels): (&[Option<usize>], &[Channel]),
+    (joints, shapes): (&[Option<usize>], &[BlendShape]),
     materials: &mut Materials,
     asset: &mut Asset,
 ) -> Result<()> {
@@ -44,10 +44,9 @@ pub(super) fn read_all(
                 read_part(source, part, deformer, base_texture(material)).map_err(about)?;
             mesh.name = node.element.name.to_string();
             materials.apply(material, &mut mesh, asset);
-            for channel in channels.iter().filter(|channel| std::ptr::eq(channel.node, node)) {
-                let morph = channel.morph(&copies);
-                offsets += morph.offsets.len()
-                    + channel.source.target_shape.as_ref().map_or(0, |shape| shape.num_offsets);
+            for shape in shapes.iter().filter(|shape| std::ptr::eq(shape.node, node)) {
+                let morph = shape.morph(&copies);
+                offsets += morph.offsets.len() + shape.key.shape.num_offsets;
                 ensure!(
                     offsets <= limits::DECODED_NUMBERS / 4,
                     Limit,

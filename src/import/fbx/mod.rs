@@ -50,12 +50,12 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, import: &ImportOptions) -
     let scene = ufbx::load_memory(bytes, options).map_err(|cause| refusal(&cause))?;
     let (joints, skeleton) = skeleton(&scene)?;
     let mut asset = Asset::new(skeleton);
-    let channels = morph::channels(&scene, &mut asset);
+    let shapes = morph::blend_shapes(&scene, &mut asset);
 
     let mut budget = bytes.len().saturating_mul(KEYS_A_BYTE).saturating_add(FREE_KEYS).min(MOST_KEYS);
     for take in &scene.anim_stacks {
         let name = &*take.element.name;
-        let (clip, warnings) = take::read(take, &scene, (&joints, &channels), &mut budget)
+        let (clip, warnings) = take::read(take, &scene, (&joints, &shapes), &mut budget)
             .map_err(|error| error.about(format_args!("take {name:?}")))?;
         asset.warnings.extend(warnings.iter().map(|warning| format!("take {name:?}: {warning}")));
         asset.clips.push(clip);
@@ -66,7 +66,7 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, import: &ImportOptions) -
             .push(format!("its {count} constraints are not played; bake them into keys when exporting"));
     }
     let mut materials = Materials { images: Images::new(import), folder: Folder::of(path, import), path };
-    mesh::read_all(&scene, (&joints, &channels), &mut materials, &mut asset)?;
+    mesh::read_all(&scene, (&joints, &shapes), &mut materials, &mut asset)?;
     Ok(asset)
 }
 

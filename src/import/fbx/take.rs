@@ -6,15 +6,15 @@ use std::collections::HashMap;
 use glam::{DQuat, DVec3};
 use ufbx::{AnimCurve, ExtrapolationMode};
 
-use super::morph::Channel;
+use super::morph::BlendShape;
 use crate::asset::resample::resample;
 use crate::asset::{RawClip, Target, Track};
 use crate::base::error::{Result, ensure};
 use crate::base::exact::Exact;
 use crate::base::limits;
 
-/// The properties that bear on a pose: a node's, a blend shape's, and a layer's.
-const PROPERTIES: [&str; 12] = [
+/// The properties that bear on a transform: a node's, and then a layer's.
+const PROPERTIES: [&str; 11] = [
     "Lcl Translation",
     "Lcl Rotation",
     "Lcl Scaling",
@@ -25,7 +25,6 @@ const PROPERTIES: [&str; 12] = [
     "RotationOrder",
     "ScalingOffset",
     "ScalingPivot",
-    "DeformPercent",
     "Weight",
 ];
 /// An error above this, in a quaternion's components or as a share of a translation or scale, gets a warning.
@@ -39,7 +38,7 @@ type Curves<'a> = HashMap<u32, Vec<&'a AnimCurve>>;
 pub(super) fn read(
     take: &ufbx::AnimStack,
     scene: &ufbx::Scene,
-    (joints, channels): (&[Option<usize>], &[Channel]),
+    (joints, shapes): (&[Option<usize>], &[BlendShape]),
     budget: &mut usize,
 ) -> Result<(RawClip, Vec<String>)> {
     let curves = curves_of(take);
@@ -74,37 +73,46 @@ pub(super) fn read(
         }
         tracks.extend(resampled.tracks);
     }
-    for Channel { source, curve, .. } in channels {
-        let Some(own) = curves.get(&source.element.element_id) else { continue };
-        // The weight rides in a translation's x. With 1 in y, its error counts against a whole shape.
-        let evaluate = |time| Exact {
-            translation: DVec3::new(source.evaluate_blend_weight(&take.anim, time), 1.0, 0.0),
-            ..Exact::IDENTITY
-        };
-        let [carrier, ..] = corners(own.iter().chain(&weights).copied(), [start, end], kept, *budget)
-            .and_then(|corners| resample(0, evaluate, &corners, start, budget))
-            .map_err(|error| error.about(format_args!("blend shape {curve:?}")))?
-            .tracks;
-        let values: Vec<f32> = carrier.values().iter().step_by(3).copied().collect();
-        tracks.push(Track::new(
-            Target::Curve(curve.clone()),
-            carrier.interpolation(),
-            carrier.times(),
-            values,
-        )?);
+    for shape in shapes {
+        let driving = take.layers.iter().flat_map(|layer| shape.drivers(layer.as_ref()));
+        let mut driving = driving.flat_map(curves_in).peekable();
+        if driving.peek().is_some() {
+            let track = corners(driving.chain(weights.iter().copied()), [start, end], kept, *budget)
+                .and_then(|corners| weight_track(shape, take, &corners, start, budget));
+            tracks.push(track.map_err(|error| error.about(format_args!("blend shape {:?}", shape.curve)))?);
+        }
     }
     let mut clip = RawClip::new(&*take.element.name, tracks).starting_at(start);
     clip.length = (end - start) as f32;
     Ok((clip, warnings))
 }
 
+fn weight_track(
+    shape: &BlendShape,
+    take: &ufbx::AnimStack,
+    corners: &[f64],
+    start: f64,
+    budget: &mut usize,
+) -> Result<Track> {
+    // The weight rides in a translation's x. With 1 in y, its error counts against a whole shape.
+    let evaluate = |time| {
+        let weight = shape.weight(shape.channel.evaluate_blend_weight(&take.anim, time));
+        Exact { translation: DVec3::new(weight, 1.0, 0.0), ..Exact::IDENTITY }
+    };
+    let [carrier, ..] = resample(0, evaluate, corners, start, budget)?.tracks;
+    let values: Vec<f32> = carrier.values().iter().step_by(3).copied().collect();
+    Track::new(Target::Curve(shape.curve.clone()), carrier.interpolation(), carrier.times(), values)
+}
+
+fn curves_in(property: &ufbx::AnimProp) -> impl Iterator<Item = &AnimCurve> {
+    property.anim_value.curves.iter().flatten().map(AsRef::as_ref)
+}
+
 fn curves_of(take: &ufbx::AnimStack) -> Curves<'_> {
     let mut curves = Curves::new();
-    for property in take.layers.iter().flat_map(|layer| &layer.as_ref().anim_props) {
-        if PROPERTIES.contains(&&*property.prop_name) {
-            let own = property.anim_value.curves.iter().flatten().map(AsRef::as_ref);
-            curves.entry(property.element.element_id).or_default().extend(own);
-        }
+    let properties = take.layers.iter().flat_map(|layer| &layer.as_ref().anim_props);
+    for property in properties.filter(|property| PROPERTIES.contains(&&*property.prop_name)) {
+        curves.entry(property.element.element_id).or_default().extend(curves_in(property));
     }
     curves
 }
