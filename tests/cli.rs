@@ -245,7 +245,7 @@ fn export_writes_a_crowd_that_stands_apart_and_moves() {
 
     let before = std::fs::read(folder.path().join("crowd.glb")).unwrap();
     for (file, arguments, cause) in
-        [(Some("crowd.glb"), "", "is the input"), (None, "--characters 100000", "GB that a GLB holds")]
+        [(Some("crowd.glb"), "", "is an input"), (None, "--characters 100000", "GB that a GLB holds")]
     {
         let output = throng(folder.path(), "export", file, arguments);
         assert!(
@@ -254,6 +254,31 @@ fn export_writes_a_crowd_that_stands_apart_and_moves() {
         );
     }
     assert!(std::fs::read(folder.path().join("crowd.glb")).unwrap() == before);
+}
+
+#[test]
+fn output_never_takes_the_place_of_what_a_rig_is_made_of() {
+    let (folder, mut document) = (tempfile::tempdir().unwrap(), flag::gltf());
+    document["images"][0]["uri"] = "flag.png".into();
+    let rig = r#"(version: 1, asset: "flag.gltf", clip_sets: [(file: "clips.glb")])"#;
+    let text = document.to_string();
+    let files = [
+        ("flag.gltf", text.as_bytes()),
+        ("clips.glb", text.as_bytes()),
+        ("flag.png", &flag::png()),
+        ("flag.ron", rig.as_bytes()),
+    ];
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let cases = [
+        ("export", "-o clips.glb", "is an input"),
+        ("render", "-o flag.png", "is an input"),
+        ("export", "--clip Gsut", "did you mean"),
+    ];
+    for (command, arguments, cause) in cases {
+        let output = throng(folder.path(), command, Some("flag.ron"), arguments);
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
+    assert!(files.iter().all(|(name, bytes)| std::fs::read(folder.path().join(name)).unwrap() == *bytes));
 }
 
 #[test]

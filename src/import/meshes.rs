@@ -1,6 +1,6 @@
 //! Makes imported geometry uniform: a skin for everything, and one winding.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use crate::asset::{Asset, Mesh, Skin};
 use crate::base::exact::{self, Exact, narrow};
@@ -58,8 +58,14 @@ pub(super) fn face_outwards(asset: &mut Asset) {
     let mirrors: Vec<Vec<bool>> = asset.skins.iter().map(mirrors).collect();
     for Mesh { skin, vertices, triangles, .. } in &mut asset.meshes {
         for triangle in triangles {
-            let heaviest = usize::from(vertices[triangle[0] as usize].joints[0]);
-            if mirrors[*skin].get(heaviest) == Some(&true) {
+            let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
+            let [first, second] =
+                [b, c].map(|other| exact::vector(other.position) - exact::vector(a.position));
+            // An exporter that has seen to it already leaves a triangle wound against its normals.
+            let normal: DVec3 = [a, b, c].iter().map(|vertex| exact::vector(vertex.normal)).sum();
+            if mirrors[*skin].get(usize::from(a.joints[0])) == Some(&true)
+                && first.cross(second).dot(normal) >= 0.0
+            {
                 triangle.swap(1, 2);
             }
         }
@@ -78,7 +84,7 @@ pub(super) fn transform(mesh: &mut Mesh, by: &DAffine3) {
     for vertex in &mut mesh.vertices {
         vertex.position = narrow(by.transform_point3(exact::vector(vertex.position)).to_array());
         vertex.normal =
-            narrow((for_normals * exact::vector(vertex.normal)).normalize_or(glam::DVec3::Y).to_array());
+            narrow((for_normals * exact::vector(vertex.normal)).normalize_or(DVec3::Y).to_array());
     }
     if by.matrix3.determinant() < 0.0 {
         mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));

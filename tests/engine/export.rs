@@ -181,6 +181,17 @@ fn surfaces_and_names_come_back_as_they_were() {
 }
 
 #[test]
+fn mirrored_mesh_still_faces_outwards_when_it_is_read_again() {
+    let mut document = flag::gltf();
+    document["nodes"][0]["scale"] = json!([-1, 1, 1]);
+    let solo = Solo::new(&RigDef::new(), &surfaces::load(&document));
+    let mut recorder = Recorder::new(&solo.rig, RATE).unwrap();
+    recorder.record(&solo.crowd, &[solo.one]).unwrap();
+    assert_eq!(solo.rig.meshes()[0].triangles[0], [0, 2, 1]);
+    assert_eq!(read_back(&recorder).meshes[0].triangles, solo.rig.meshes()[0].triangles);
+}
+
+#[test]
 fn image_that_is_cut_short_is_left_out_with_a_warning() {
     let mut document = flag::gltf();
     document["images"][0]["uri"] = flag::uri(&flag::png()[..45]);

@@ -179,7 +179,13 @@ impl Asset {
     }
 
     fn mesh(&self, arrays: &MeshArrays) -> Result<(Mesh, Skin, Option<Image>)> {
-        check_finite("base_color", &arrays.base_color)?;
+        for (what, colors) in
+            [("base_color", &arrays.base_color[..]), ("colors", arrays.colors.as_flattened())]
+        {
+            if let Some(channel) = colors.iter().find(|channel| !(0.0..=1.0).contains(*channel)) {
+                return Err(error!(Invalid, "`{what}` has {channel}, but a colour is from 0 to 1"));
+            }
+        }
         let image = (!arrays.image.is_empty()).then(|| Image::new(arrays.name, arrays.image)).transpose();
         let (image, skin) = (image.map_err(|error| Error::from(error).about("`image`"))?, self.skin(arrays)?);
         let mut mesh = Mesh::default();
@@ -227,10 +233,10 @@ impl Asset {
             for (slot, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
                 let joint = arrays.joints.get(index * each + slot).copied().unwrap_or(slot as i32);
                 if weight < 0.0 || !(0..joints as i32).contains(&joint) {
+                    let rule = format!("a weight is not negative, and there are {joints} joints");
                     return Err(error!(
                         Invalid,
-                    let rule = format!("a weight is not negative, and there are {joints} joints");
-                    return Err(error!(Invalid, "vertex {index} has a weight of {weight} for joint {joint}; {rule}"));
+                        "vertex {index} has a weight of {weight} for joint {joint}; {rule}"
                     ));
                 }
                 influences.push((joint as u16, weight));

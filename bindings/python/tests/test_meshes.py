@@ -50,6 +50,7 @@ def test_root_alone_can_travel(arm):
         ({"weights": [[1, -1]] * 3}, "vertex 0 has a weight of -1"),
         ({"weights": np.ones((3, 4))}, "weights must be float32 of shape (3, 2)"),
         ({"joints": [[0, 2]] * 3}, "for joint 2"),
+        ({"colors": [255, 128, 0, 255]}, "a colour is from 0 to 1"),
         ({"image": b"<html>"}, "`image`: it is not a PNG"),
         ({"morphs": {"smile": np.ones((2, 3))}}, "smile must be float32 of shape (3, 3)"),
         ({"inverse_binds": np.ones((2, 4, 4))}, "(2, 3, 4)"),

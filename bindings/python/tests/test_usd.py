@@ -92,6 +92,8 @@ def test_character_is_seen_only_while_it_is_recorded(crowd, tmp_path):
     stage = Usd.Stage.Open(str(tmp_path / "crowd.usda"))
     visitor = UsdGeom.Imageable(stage.GetPrimAtPath("/Crowd/character_1/Skeleton"))
     assert [visitor.ComputeVisibility(frame) != "invisible" for frame in range(5)] == [0, 1, 1, 0, 1]
+    sizes = [visitor.ComputeLocalToWorldTransform(time)[1][1] for time in (0, 0.9, 1, 2.9, 3, 4)]
+    assert sizes == [0, 0, 1, 1, 0, 1]
 
 
 def test_failure_leaves_the_old_file_and_nothing_else(arm, tmp_path):

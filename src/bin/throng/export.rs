@@ -34,23 +34,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { characters, frames, fps, ref output, .. } = *arguments;
-    let is_glb = output.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("glb"));
+    // A pipe or a device has no extension.
+    let is_glb =
+        output.extension().map_or(output.exists(), |extension| extension.eq_ignore_ascii_case("glb"));
     ensure!(is_glb, "{}: the output must end in .glb; the Python package writes USD", output.display());
     ensure!(frames > 0, "--frames must be at least 1");
-    ensure!(
-        !arguments.show.input.is_at(output),
-        "{} is the input; choose another --output",
-        output.display()
-    );
-    output::check_writable(output)?;
-    let rig = arguments.show.rig()?;
-    if let Some(asset) = &rig.definition().asset {
-        ensure!(
-            !output::is_same_file(asset, output),
-            "{} is the rig's asset; choose another --output",
-            output.display()
-        );
-    }
+    let rig = arguments.show.rig(output)?;
     let mut recorder = Recorder::new(&rig, fps).map_err(|error| anyhow!("--fps: {error}"))?;
     output::warn(recorder.warnings());
     let estimate = recorder

@@ -1,10 +1,13 @@
 //! A crowd that plays from the command line's arguments, for `render` and `export`.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use throng::def::{FadeCurve, ParameterType};
-use throng::{Asset, Character, Crowd, LayerId, Motion, NodeId, RawClip, Rig, mannequin};
+use throng::{Asset, Character, Crowd, Image, LayerId, Motion, NodeId, RawClip, Rig, mannequin};
 
 use crate::input::{self, Input};
+use crate::output;
 use crate::script::{self, Script};
 
 /// The `speed` at which the built-in graph walks.
@@ -34,12 +37,26 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn rig(&self) -> Result<Rig> {
+    /// It refuses an output that cannot be written, or that the rig is made of.
+    pub fn rig(&self, output: &Path) -> Result<Rig> {
         let most = throng::limits::SECONDS;
         ensure!((0.0..=most).contains(&self.time), "--time must be from 0 to {most}");
         ensure!((0.0..=1.0).contains(&self.scatter), "--scatter must be from 0 to 1");
-        self.input.rig_by(|asset| rig_of_asset(&self.input, asset, self.clip.as_deref()))
+        output::check_writable(output)?;
+        let rig = self.input.rig_by(|asset| rig_of_asset(&self.input, asset, self.clip.as_deref()))?;
+        let is_input = self.input.is_at(output) || is_source(&rig, output);
+        ensure!(!is_input, "{} is an input; choose another --output", output.display());
+        Ok(rig)
     }
+}
+
+/// Whether a file is a rig's asset, holds one of its clips, or is one of its images.
+fn is_source(rig: &Rig, path: &Path) -> bool {
+    let (def, len) = (rig.definition(), path.metadata().map_or(0, |about| about.len()));
+    let mut files = def.asset.iter().chain(def.clips.iter().flat_map(|clip| &clip.file));
+    let mut images = rig.images().iter().map(Image::bytes).filter(|bytes| bytes.len() as u64 == len);
+    files.any(|file| output::is_same_file(file, path))
+        || images.any(|bytes| std::fs::read(path).is_ok_and(|own| own == bytes))
 }
 
 /// One that loops a clip. A humanoid with none that moves walks by the built-in character's graph.
@@ -80,8 +97,10 @@ impl Show {
         let mut crowd = Crowd::new(rig);
         crowd.keep_world_transforms();
         let characters = crowd.spawn_many(count)?;
-        if let Some(name) = arguments.clip.as_ref().filter(|_| rig.nodes().len() > 2 || rig.clips().len() > 1)
-        {
+        // An asset's rig of one clip was made for this one, which it may call by another name.
+        let is_rig_file = arguments.input.file.as_ref().is_some_and(Rig::is_rig_file);
+        let has_choice = is_rig_file || rig.nodes().len() > 2 || rig.clips().len() > 1;
+        if let Some(name) = arguments.clip.as_ref().filter(|_| has_choice) {
             let clip = rig.find_clip(name)?;
             characters.iter().try_for_each(|&character| {
                 crowd.play_clip(character, LayerId::BASE, clip, 0.0, FadeCurve::Linear)

@@ -87,11 +87,15 @@ pub fn bones(rig: &Rig) -> Vec<[usize; 2]> {
         .filter(|skin| !skin.is_for_props)
         .flat_map(|skin| &skin.joints)
         .for_each(|&joint| shown[joint] = true);
+    let mut is_alone: Vec<bool> = joints.iter().map(|joint| joint.parent.is_none()).collect();
+    joints.iter().filter_map(|joint| joint.parent).for_each(|parent| is_alone[parent] = false);
+    // Beside a skeleton, a node that stands alone is a camera, a light or what one is aimed at.
+    let has_skeleton = is_alone.contains(&false);
     let is_helper = |joint: usize| {
         let name = joints[joint].name.to_lowercase();
         name == "root" || name.contains("control") || name.ends_with("ik") || name.contains("ik.")
     };
-    let is_drawn = |joint: usize| shown[joint] && !is_helper(joint);
+    let is_drawn = |joint: usize| shown[joint] && !is_helper(joint) && !(has_skeleton && is_alone[joint]);
     let bone =
         |joint: usize| [joint, joints[joint].parent.filter(|&parent| is_drawn(parent)).unwrap_or(joint)];
     let bones: Vec<[usize; 2]> = (0..joints.len()).filter(|&joint| is_drawn(joint)).map(bone).collect();

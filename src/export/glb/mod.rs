@@ -50,7 +50,15 @@ pub(super) fn estimate(recording: &Recording, characters: usize, frames: usize) 
     let mut document = Document::default();
     let geometry = Geometry::new(recording, &vec![true; rig.meshes.len()], &mut document)?;
     let (name, span) = (format!("character {characters}"), [0, frames.saturating_sub(1) as u32]);
-    let outline = Outline { name, meshes: &meshes, span, frames, place: Transform::IDENTITY, sizes: &[] };
+    let outline = Outline {
+        name,
+        row: characters,
+        meshes: &meshes,
+        span,
+        frames,
+        place: Transform::IDENTITY,
+        sizes: &[],
+    };
     let [one, two] = [(); 2].map(|()| {
         nodes::add(&outline, recording, &geometry, &mut document);
         file_bytes(&document)
@@ -67,10 +75,11 @@ impl<'a> Glb<'a> {
         recording.appearances.iter().flat_map(Appearance::meshes).for_each(|&mesh| is_shown[mesh] = true);
         let mut document = Document::default();
         let geometry = Geometry::new(recording, &is_shown, &mut document)?;
-        for appearance in &recording.appearances {
+        for (number, appearance) in recording.appearances.iter().enumerate() {
             let frames = appearance.frames();
             let outline = Outline {
-                name: format!("character {}", appearance.character().row()),
+                name: format!("character {number}"),
+                row: appearance.character().row(),
                 meshes: appearance.meshes(),
                 span: [frames[0], frames[frames.len() - 1]],
                 frames: frames.len(),

@@ -13,6 +13,7 @@ use crate::export::recording::Recording;
 /// All of an appearance that the document needs.
 pub(super) struct Outline<'a> {
     pub name: String,
+    pub row: usize,
     pub meshes: &'a [usize],
     /// The first and last of its frames, and how many it has.
     pub span: [u32; 2],
@@ -102,9 +103,12 @@ fn add_skeleton(
     let rests = joints.iter().zip(&rig.tables.layout.base).map(|(joint, &rest)| (&*joint.name, rest));
     let stand_ins = std::iter::repeat(("(again)", Transform::IDENTITY));
     let all = [(&*outline.name, outline.place)].into_iter().chain(rests).chain(stand_ins);
-    for ((name, transform), children) in all.zip(children) {
-        document.nodes.push(node(name, transform, children));
+    let mut nodes = all.zip(children).map(|((name, transform), children)| node(name, transform, children));
+    if let Some(mut root) = nodes.next() {
+        root["extras"] = json!({"row": outline.row});
+        document.nodes.push(root);
     }
+    nodes.for_each(|node| _ = document.nodes.push(node));
     document.roots.push(root.into());
     skins
 }

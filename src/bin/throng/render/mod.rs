@@ -89,10 +89,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(arguments.tint.is_none_or(|tint| (0.0..=1.0).contains(&tint)), "--tint must be from 0 to 1");
     ensure!(angle.is_finite(), "--angle must be finite");
 
-    output::check_writable(output)?;
     let is_alone = (!is_gif && frames > 1) || arguments.show.script.is_given();
     let count = arguments.characters.unwrap_or(if is_alone { 1 } else { 25 });
-    let rig = arguments.show.rig()?;
+    let rig = arguments.show.rig(output)?;
     // Too many are refused before any is spawned.
     rig.pose_buffer(throng::Space::Model, count)?;
     let mut show = Show::new(&arguments.show, &rig, count)?;

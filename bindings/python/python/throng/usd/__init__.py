@@ -6,6 +6,7 @@ Each character is a SkelRoot under `/Crowd`, with an animation of its own. All s
 import hashlib
 import math
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -77,7 +78,7 @@ def save(
             raise IsADirectoryError("it is a folder")
         with tempfile.TemporaryDirectory(prefix=".throng-", dir=target.parent) as work:
             # USD reads brackets, `@` and `%` in a path as syntax of its own.
-            folder = "textures" if suffix == ".usdz" else f"{Tf.MakeValidIdentifier(target.stem)}_textures"
+            folder = "textures" if suffix == ".usdz" else re.sub(r"\W", "_", target.stem) + "_textures"
             images = [
                 _write_image(image, Path(work), folder) if image else None for image in recorder.images()
             ]

@@ -11,6 +11,9 @@ from .._records import Appearance, row
 from .._throng import Rig
 from ._shared import Shared
 
+_INSTANT = 1e-3
+"""In frames."""
+
 
 def _locals_and_curves(rig: Rig, appearance: Appearance) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     curves = np.zeros((len(appearance.frames), len(rig.curves)), np.float32)
@@ -39,10 +42,10 @@ def _animate(
 
 def add_character(shared: Shared, path: str, appearance: Appearance, all_frames: int) -> None:
     root, frames = UsdSkel.Root.Define(shared.stage, path), appearance.frames.tolist()
-    root.GetPrim().SetDisplayName(f"character {row(appearance.character)}")
+    root.GetPrim().SetCustomDataByKey("row", int(row(appearance.character)))
     _add_place(root, frames, appearance.places)
     if len(frames) < all_frames:
-        _add_visibility(root, frames, all_frames)
+        _hide_between(root, frames, appearance.places[:, 7].tolist(), all_frames)
     corners = shared.rig.bounds(appearance.recipes.pose())
     root.CreateExtentAttr(Vt.Vec3fArray.FromNumpy(np.array([corners[:, 0].min(0), corners[:, 1].max(0)])))
 
@@ -69,11 +72,17 @@ def _add_place(root: UsdSkel.Root, frames: list[int], places: NDArray[np.float32
     _animate(root.AddScaleOp().GetAttr(), frames, places[:, 7:], lambda key: Gf.Vec3f(*key.tolist()))
 
 
-def _add_visibility(root: UsdSkel.Root, frames: list[int], all_frames: int) -> None:
-    visibility, is_seen = root.CreateVisibilityAttr(), set(frames)
+def _hide_between(root: UsdSkel.Root, frames: list[int], sizes: list[float], all_frames: int) -> None:
+    """Blender takes no notice of a skeleton's visibility, so it also shrinks to nothing at once."""
+    visibility, scale = root.CreateVisibilityAttr(), root.GetOrderedXformOps()[-1]
+    size_by_frame = dict(zip(frames, sizes, strict=True))
     for frame in {0, *frames, *(frame + 1 for frame in frames)} - {all_frames}:
-        if frame == 0 or (frame in is_seen) != (frame - 1 in is_seen):
-            visibility.Set(UsdGeom.Tokens.inherited if frame in is_seen else UsdGeom.Tokens.invisible, frame)
+        size, before = size_by_frame.get(frame, 0.0), size_by_frame.get(frame - 1, 0.0)
+        scale.Set(Gf.Vec3f(size), frame)
+        if frame == 0 or bool(size) != bool(before):
+            visibility.Set(UsdGeom.Tokens.inherited if size else UsdGeom.Tokens.invisible, frame)
+            if frame > 0:
+                scale.Set(Gf.Vec3f(before), frame - _INSTANT)
 
 
 def _add_animation(shared: Shared, path: str, appearance: Appearance) -> UsdSkel.Animation:
