@@ -97,16 +97,17 @@ impl Vertex {
         }
     }
 
-    /// The joints that have weight, each once and in rising order, with their weights.
-    pub(crate) fn influences(&self) -> Vec<(u16, f32)> {
+    /// The same influences, with each joint once and weights that sum to 1, however it was made.
+    pub(crate) fn tidied(mut self) -> Self {
         let mut influences: Vec<(u16, f32)> = Vec::new();
-        for (&joint, weight) in self.joints.iter().zip(self.weights).filter(|(_, weight)| *weight != 0.0) {
-            match influences.binary_search_by_key(&joint, |known| known.0) {
-                Ok(known) => influences[known].1 += weight,
-                Err(place) => influences.insert(place, (joint, weight)),
+        for (joint, weight) in self.joints.into_iter().zip(self.weights) {
+            match influences.iter_mut().find(|known| known.0 == joint) {
+                Some(known) => known.1 += weight,
+                None => influences.push((joint, weight)),
             }
         }
-        influences
+        self.set_influences(&mut influences);
+        self
     }
 }
 

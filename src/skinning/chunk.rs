@@ -70,22 +70,23 @@ type Group = ([usize; LANES], BTreeMap<u16, F32x8>);
 
 /// Those with the fewest joints come first.
 fn groups(vertices: &[Vertex]) -> Vec<Group> {
-    let influences: Vec<Vec<(u16, f32)>> = vertices.iter().map(Vertex::influences).collect();
+    let influences = vertices.iter().map(|vertex| {
+        let Vertex { joints, weights, .. } = vertex.tidied();
+        joints.into_iter().zip(weights).filter(|(_, weight)| *weight != 0.0).collect()
+    });
+    let influences: Vec<BTreeMap<u16, f32>> = influences.collect();
     let mut order: Vec<usize> = (0..vertices.len()).collect();
     order.sort_by_cached_key(|&vertex| {
-        let joints: Vec<u16> = influences[vertex].iter().map(|&(joint, _)| joint).collect();
+        let joints: Vec<u16> = influences[vertex].keys().copied().collect();
         (joints.len() > 1, joints)
     });
     let group = |eight: &[usize]| {
         let lanes: [usize; LANES] = std::array::from_fn(|lane| eight[lane.min(eight.len() - 1)]);
         let mut weights = BTreeMap::<u16, F32x8>::new();
         for (lane, &vertex) in lanes.iter().enumerate() {
-            for &(joint, weight) in &influences[vertex] {
+            for (&joint, &weight) in &influences[vertex] {
                 weights.entry(joint).or_default().0[lane] = weight;
             }
-        }
-        if weights.is_empty() {
-            weights.insert(0, F32x8::default());
         }
         (lanes, weights)
     };

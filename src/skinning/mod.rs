@@ -64,7 +64,7 @@ impl Skinner {
         self.workers.execution = execution;
     }
 
-    /// Whether normals are made of unit length, as at first. Without that, skinning takes about a quarter less time,
+    /// Whether normals are made of unit length, as at first. Without that, skinning takes about a fifth less time,
     /// and suits a shader that normalises them anyway.
     pub fn set_unit_normals(&mut self, has_unit_normals: bool) {
         self.has_unit_normals = has_unit_normals;

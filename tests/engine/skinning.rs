@@ -193,6 +193,20 @@ fn morphs_have_their_defaults_when_no_curves_are_given() {
 }
 
 #[test]
+fn weights_made_in_code_need_not_sum_to_one() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut asset = random_asset(&mut random, 12);
+    asset.meshes = vec![random_mesh(&mut random, &asset, 50); 2];
+    asset.meshes[1]
+        .vertices
+        .iter_mut()
+        .for_each(|vertex| vertex.weights = vertex.weights.map(|weight| 4.0 * weight));
+    let mut solo = Solo::new(&RigDef::new(), &asset);
+    let poses = solo.pose(Space::Skinning);
+    assert_eq!(skinned(&solo.rig, 1, &poses, &[], pool(1)), skinned(&solo.rig, 0, &poses, &[], pool(1)));
+}
+
+#[test]
 fn wrong_buffers_are_refused_and_left_alone() {
     let rig = RigDef::new().build_on(&crate::surfaces::load(&crate::flag::gltf())).unwrap();
     let (mut skinner, mut out) = (Skinner::new(&rig), [SkinnedVertex::default(); 7]);

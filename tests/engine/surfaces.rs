@@ -142,9 +142,11 @@ fn broken_image_is_a_warning_and_a_plain_colour() {
 fn broken_colours_and_morphs_cost_only_themselves() {
     let mut document = flag::gltf();
     [3, 4].into_iter().for_each(|accessor| document["accessors"][accessor]["count"] = 2.into());
+    document["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 0, 0]);
     let Asset { meshes, warnings, .. } = load(&document);
+    assert!(meshes[0].base_color == [1.0; 4] && warnings[0].contains("not four numbers"), "{warnings:?}");
     assert!(meshes[0].colors.is_empty() && meshes[0].morphs.is_empty() && meshes[0].texture.is_some());
-    assert!(warnings[0].contains("COLOR_0") && warnings[1].contains("targets[0].POSITION"), "{warnings:?}");
+    assert!(warnings[1].contains("COLOR_0") && warnings[2].contains("targets[0].POSITION"), "{warnings:?}");
 }
 
 #[test]
@@ -212,7 +214,8 @@ fn fbx_gives_whole_meshes() {
 
 #[test]
 fn fbx_goes_by_way_of_a_shape_in_between() {
-    let half_way = "Geometry: 13, \"Geometry::half\", \"Shape\" {\nIndexes: *1 {\na: 2\n}\nVertices: *3 {\na: 0,0,1\n}\n}";
+    let half_way = "Geometry: 13, \"Geometry::half\", \"Shape\" {\n\
+        Indexes: *1 {\na: 2\n}\nVertices: *3 {\na: 0,0,1\n}\n}";
     let text = flag::fbx("RelativeFilename: \"\"")
         .replace("FullWeights: *1 {\na: 100", "FullWeights: *2 {\na: 25,100")
         .replace("Objects: {", &format!("Objects: {{\n{half_way}"))

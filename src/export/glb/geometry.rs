@@ -116,10 +116,9 @@ fn unit(color: [f32; 4]) -> [f32; 4] {
 
 fn attributes(mesh: &Mesh, document: &mut Document) -> Map<String, Value> {
     // The format wants each joint once, weights that sum to 1, and normals of unit length.
-    let tidy = |vertex: &Vertex| {
-        let mut tidy = Vertex { normal: Vec3::from(vertex.normal).normalize_or(Vec3::Y).into(), ..*vertex };
-        tidy.set_influences(&mut vertex.influences());
-        tidy
+    let tidy = |vertex: &Vertex| Vertex {
+        normal: Vec3::from(vertex.normal).normalize_or(Vec3::Y).into(),
+        ..vertex.tidied()
     };
     let (vertices, target): (Vec<Vertex>, _) = (mesh.vertices.iter().map(tidy).collect(), Some(ARRAY_BUFFER));
     fn column<T>(vertices: &[Vertex], field: impl Fn(&Vertex) -> T) -> Vec<T> {

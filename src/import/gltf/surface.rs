@@ -28,9 +28,11 @@ impl Surfaces<'_> {
         reader: &mut Reader,
         asset: &mut Asset,
     ) {
+        let material = primitive.material.map_or(&Value::Null, |index| &self.document.materials[index]);
         let results = reader.on_own_budget(|reader| {
             [
-                ("texture was", self.add_material(mesh, primitive, reader, asset)),
+                ("base colour was", add_material(mesh, material)),
+                ("texture was", self.add_texture(mesh, (primitive, material), reader, asset)),
                 ("colours were", add_colors(mesh, primitive, reader)),
                 ("morph targets were", add_morphs(mesh, primitive, &self.curves[node], reader)),
             ]
@@ -40,33 +42,14 @@ impl Surfaces<'_> {
         }
     }
 
-    fn add_material(
+    fn add_texture(
         &mut self,
         mesh: &mut Mesh,
-        primitive: &Primitive,
+        (primitive, material): (&Primitive, &Value),
         reader: &mut Reader,
         asset: &mut Asset,
     ) -> Result<()> {
-        let material = primitive.material.map_or(&Value::Null, |index| &self.document.materials[index]);
-        let (older, newer) = (
-            &material["extensions"]["KHR_materials_pbrSpecularGlossiness"],
-            &material["pbrMetallicRoughness"],
-        );
-        mesh.base_color =
-            numbers(&newer["baseColorFactor"]).or(numbers(&older["diffuseFactor"])).map_or([1.0; 4], narrow);
-        mesh.base_color = mesh.base_color.map(|channel| channel.clamp(f32::MIN, f32::MAX));
-        mesh.is_double_sided = material["doubleSided"] == true;
-        mesh.alpha = match material["alphaMode"].as_str() {
-            Some("MASK") => {
-                Alpha::Cutout(material["alphaCutoff"].as_f64().unwrap_or(0.5).clamp(0.0, 2.0) as f32)
-            }
-            Some("BLEND") => Alpha::Blend,
-            _ => Alpha::Opaque,
-        };
-
-        let usage = Some(&newer["baseColorTexture"])
-            .filter(|usage| usage.is_object())
-            .unwrap_or(&older["diffuseTexture"]);
+        let usage = in_either_model(material, "baseColorTexture", "diffuseTexture");
         let transform = &usage["extensions"]["KHR_texture_transform"];
         let set =
             format!("TEXCOORD_{}", index(&transform["texCoord"]).or(index(&usage["texCoord"])).unwrap_or(0));
@@ -107,6 +90,30 @@ impl Surfaces<'_> {
             is_nearest: sampler["magFilter"] == Texture::GLTF_NEAREST,
         }))
     }
+}
+
+/// A field of a material's metal and roughness, or else of the older specular and gloss.
+fn in_either_model<'a>(material: &'a Value, newer: &str, older: &str) -> &'a Value {
+    match &material["pbrMetallicRoughness"][newer] {
+        Value::Null => &material["extensions"]["KHR_materials_pbrSpecularGlossiness"][older],
+        field => field,
+    }
+}
+
+fn add_material(mesh: &mut Mesh, material: &Value) -> Result<()> {
+    (mesh.base_color, mesh.is_double_sided) = ([1.0; 4], material["doubleSided"] == true);
+    mesh.alpha = match material["alphaMode"].as_str() {
+        Some("MASK") => Alpha::Cutout(material["alphaCutoff"].as_f64().unwrap_or(0.5).clamp(0.0, 2.0) as f32),
+        Some("BLEND") => Alpha::Blend,
+        _ => Alpha::Opaque,
+    };
+    let factor = in_either_model(material, "baseColorFactor", "diffuseFactor");
+    if !factor.is_null() {
+        let color =
+            numbers(factor).map(narrow).filter(|color| color.iter().all(|channel| channel.is_finite()));
+        mesh.base_color = color.ok_or_else(|| error!(Invalid, "its factor is not four numbers"))?;
+    }
+    Ok(())
 }
 
 /// Applies `KHR_texture_transform`, so that no renderer has to.

@@ -89,7 +89,8 @@ impl Pipelines {
             Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
         };
         let vertex = wgpu::vertex_attr_array![
-            0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4, 9 => Float32x4, 10 => Uint32x3
+            0 => Float32x3, 1 => Float32x3, 2 => Uint16x4, 3 => Float32x4, 4 => Float32x4,
+            9 => Float32x4, 10 => Uint32x3
         ];
         let (instance, corner) = (
             wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x2, 7 => Uint32, 8 => Uint32],
