@@ -63,9 +63,14 @@ impl Image {
 }
 
 impl Pixels {
-    /// The next level of a mipmap: half as wide and as high, rounded down, but at least 1.
+    /// The levels of a mipmap, from these pixels down to one.
     #[must_use]
-    pub fn halved(&self) -> Self {
+    pub fn mipmap(self) -> Vec<Self> {
+        std::iter::successors(Some(self), |level| (level.size != [1, 1]).then(|| level.halved())).collect()
+    }
+
+    /// Half as wide and as high, rounded down, but at least 1.
+    fn halved(&self) -> Self {
         let ([width, height], size) = (self.size, self.size.map(|side| (side / 2).max(1)));
         let mean = |x: u32, y: u32| {
             let four = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {

@@ -71,12 +71,8 @@ impl Recorder {
     pub fn record(&mut self, crowd: &Crowd, characters: &[Character]) -> Result<()> {
         let (rig, mut recipes) = (self.rig(), Recipes::new(self.rig()));
         crowd.write_recipes(characters, &mut recipes)?;
-        let names = |rig: &Rig| rig.meshes().iter().map(|mesh| mesh.name.clone()).collect::<Vec<_>>();
-        ensure!(
-            names(rig) == names(crowd.rig()),
-            Mismatch,
-            "the crowd's rig has other meshes than the recorder's"
-        );
+        let [own, given] = [rig, crowd.rig()].map(|rig| rig.meshes().iter().map(|mesh| &mesh.name));
+        ensure!(own.eq(given), Mismatch, "the crowd's rig has other meshes than the recorder's");
         self.add_frame(&recipes, characters, |character, mesh| {
             crowd.shows_mesh(character, mesh).unwrap_or(false)
         })

@@ -23,7 +23,7 @@ mod locate;
 #[cfg(feature = "rig-file")]
 mod marker_file;
 mod measures;
-pub(crate) mod mesh_rules;
+mod mesh_rules;
 mod modifier_axes;
 mod modifier_joints;
 mod offers;

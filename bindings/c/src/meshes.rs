@@ -6,6 +6,7 @@ use throng::{Alpha, Skinner};
 use throng_flat::{Crowd, error, numbered};
 
 use crate::execution::execution;
+use crate::output::overlap;
 use crate::pointers::{In, Out, StartsWithSize};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
@@ -227,7 +228,7 @@ pub extern "C" fn throng_skinner_skin(
             (poses.array(poses_len, "poses")?, curves.array(curves_len, "curves")?, out.span(out_len));
         let overlaps = |floats: &[f32]| {
             let read = floats.as_ptr_range();
-            read.start.addr().max(written.start) < read.end.addr().min(written.end)
+            overlap(&(read.start.addr()..read.end.addr()), &written)
         };
         if overlaps(poses) || overlaps(curves) {
             return Err(error!(Invalid, "`out` overlaps `poses` or `curves`"));

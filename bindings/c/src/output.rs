@@ -95,11 +95,14 @@ impl Outputs {
     }
 }
 
+/// Whether two spans of addresses share a byte.
+pub(crate) fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}
+
 fn check_apart(spans: &[(&str, Range<usize>)]) -> Result<()> {
     for (index, (name, span)) in spans.iter().enumerate() {
-        let overlaps =
-            |other: &&(&str, Range<usize>)| span.start.max(other.1.start) < span.end.min(other.1.end);
-        if let Some((earlier, _)) = spans[..index].iter().find(overlaps) {
+        if let Some((earlier, _)) = spans[..index].iter().find(|(_, other)| overlap(span, other)) {
             return Err(error!(Invalid, "`{earlier}` and `{name}` overlap"));
         }
     }

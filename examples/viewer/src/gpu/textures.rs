@@ -20,10 +20,10 @@ pub struct Textures {
 impl Textures {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, images: &[Option<Pixels>]) -> Self {
         let upload = |image: &Option<Pixels>| {
-            let smaller = |level: &Pixels| (level.size != [1, 1]).then(|| level.halved());
-            let levels: Vec<_> =
-                std::iter::successors(image.clone(), smaller).map(|level| level.rgba).collect();
-            let levels = if levels.is_empty() { vec![vec![[u8::MAX; 4]]] } else { levels };
+            let levels: Vec<_> = match image.clone() {
+                Some(image) => image.mipmap().into_iter().map(|level| level.rgba).collect(),
+                None => vec![vec![[u8::MAX; 4]]],
+            };
             let [width, height] = image.as_ref().map_or([1, 1], |image| image.size);
             let descriptor = wgpu::TextureDescriptor {
                 label: None,

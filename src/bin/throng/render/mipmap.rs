@@ -13,8 +13,7 @@ pub struct Mipmap(Vec<Pixels>);
 
 impl Mipmap {
     pub fn new(image: &Image) -> throng::Result<Self> {
-        let smaller = |level: &Pixels| (level.size != [1, 1]).then(|| level.halved());
-        Ok(Self(std::iter::successors(Some(image.decode(MOST_SIDE)?), smaller).collect()))
+        Ok(Self(image.decode(MOST_SIDE)?.mipmap()))
     }
 
     /// The level that has about one pixel for a sample, where a sample covers that share of the image.
