@@ -97,4 +97,5 @@ pub use state::event::{Event, EventKind, SlotId};
 #[doc = include_str!("../docs/modifiers.md")]
 #[doc = include_str!("../docs/outputs.md")]
 #[doc = include_str!("../docs/parameters.md")]
+#[doc = include_str!("../docs/replication.md")]
 struct Manual;

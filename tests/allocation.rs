@@ -6,7 +6,7 @@ use std::alloc::System;
 use std::sync::Arc;
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
-use throng::replication::{Receiver, Sender};
+use throng::replication::{Capture, ParameterReceiver, ParameterSender, Receiver, Sender};
 use throng::*;
 
 #[global_allocator]
@@ -157,9 +157,52 @@ fn skinned_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
+/// Two clients of one capture and one of parameters, with acknowledgements, reliable events, a budget and a moving sight.
+fn replicated_frames() -> usize {
+    let [(mut crowd, characters), (mut mirror, _)] =
+        [(); 2].map(|()| common::game_crowd(COUNT, common::pool(1)));
+    [&mut crowd, &mut mirror].into_iter().for_each(Crowd::freeze);
+    let (rig, mut capture, speed) =
+        (crowd.rig().clone(), Capture::default(), crowd.parameter("speed").unwrap());
+    let mut clients = [None, Some(2_000)].map(|budget| {
+        let (mut sender, mut receiver) =
+            (Sender::new(&mut crowd), Receiver::new(&rig, rig.pose_hash(), COUNT).unwrap());
+        sender.send_world_transforms(true);
+        sender.send_departures(true);
+        sender.send_reliably("footstep").and(sender.set_budget(budget)).unwrap();
+        receiver.event_key("footstep");
+        (sender, receiver)
+    });
+    let mut parameters = (
+        ParameterSender::new(&crowd).unwrap(),
+        ParameterReceiver::new(&mirror, crowd.schema_hash(), COUNT).unwrap(),
+    );
+    allocations(|tick| {
+        let seen = &characters[tick as usize % 200..][..300];
+        crowd.set_all(speed, &[1.0 + (tick / 20 % 3) as f32; COUNT]).unwrap();
+        let receive = |packet: &[u8]| _ = parameters.1.receive(packet, &mut mirror, Some).unwrap();
+        parameters.0.write(&crowd, tick, seen, receive).unwrap();
+        parameters.0.receive_acknowledgement(parameters.1.acknowledgement()).unwrap();
+        crowd
+            .step(if tick < 9 { 0.5 } else { 1.0 / 60.0 })
+            .and(capture.take(&crowd, tick, &characters))
+            .unwrap();
+        for (sender, receiver) in &mut clients {
+            sender.queue_events(crowd.events());
+            let lossy = |packet: &[u8]| assert!(tick % 7 == 0 || receiver.receive(packet).is_ok());
+            sender
+                .write_captured(&capture, seen, lossy)
+                .and(sender.receive_acknowledgement(receiver.acknowledgement()))
+                .unwrap();
+            receiver.drain_due_events(f64::from(tick) - 2.0).for_each(drop);
+        }
+    })
+}
+
 #[test]
 fn steady_frame_allocates_nothing() {
     assert_eq!(allocations(|_| drop(std::hint::black_box(Box::new(1)))), 200);
+    assert_eq!(replicated_frames(), 0, "replicated");
     for threads in [1, 2] {
         let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
         // Entering a pool from outside is the one thing that may allocate, so the test starts inside.

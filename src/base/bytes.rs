@@ -5,6 +5,7 @@ use crate::base::error::{Error, Result, ensure, error};
 const CHECKSUM_BYTES: usize = 4;
 
 /// The start of a file or packet: a tag, and one byte of version.
+#[derive(Debug)]
 pub(crate) struct Format {
     pub name: &'static str,
     pub tag: &'static [u8],
@@ -27,6 +28,12 @@ impl Format {
 
     pub fn seal(out: &mut Vec<u8>) {
         out.extend_from_slice(&checksum(out));
+    }
+
+    /// [`Format::seal`], for bytes that end with room for it.
+    pub fn seal_in_place(bytes: &mut [u8]) {
+        let (body, sum) = bytes.split_at_mut(bytes.len() - CHECKSUM_BYTES);
+        sum.copy_from_slice(&checksum(body));
     }
 
     /// Checks the tag, the version and the checksum, and returns what lies between.
@@ -131,6 +138,11 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// One for bytes that have no header of their own.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0, version: 0 }
+    }
+
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         &self.bytes[self.position..]

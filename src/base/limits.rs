@@ -78,6 +78,9 @@ pub const CHARACTERS: usize = 1 << 26;
 pub const THREADS: usize = 1_024;
 /// The [outputs](crate::Crowd::name_output) that a crowd can write in turn.
 pub const OUTPUTS: usize = 8;
+/// [Reliable events](crate::replication::Sender::send_reliably) from the oldest that a client has not acknowledged to
+/// the newest.
+pub const RELIABLE_EVENTS: usize = 65_536;
 /// The magnitude of one step or seek, in seconds: over 100 days.
 pub const STEP_SECONDS: f64 = 1e7;
 /// Laps of a loop that one step plays singly. The rest raise each event once, with a count.

@@ -1,5 +1,6 @@
 //! What every other module builds on: errors, ids, time, transforms, limits and bytes.
 
+pub(crate) mod bits;
 pub(crate) mod bytes;
 pub(crate) mod chance;
 pub(crate) mod divisible;
@@ -15,6 +16,7 @@ pub(crate) mod operation;
 #[cfg(all(feature = "baked", not(target_os = "unknown")))]
 pub(crate) mod output_file;
 pub(crate) mod profile;
+pub(crate) mod rounding;
 pub(crate) mod tag;
 pub(crate) mod time;
 pub(crate) mod transform;

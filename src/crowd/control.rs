@@ -153,14 +153,16 @@ impl Crowd {
         Ok(())
     }
 
+    pub(crate) fn keeps_worlds(&self) -> bool {
+        !self.template.worlds.is_empty()
+    }
+
     pub(super) fn check_worlds(&self) -> Result<()> {
-        ensure!(
-            !self.template.worlds.is_empty(),
-            Invalid,
-            "the crowd keeps no world transforms; call `keep_world_transforms`, or in Python give `world_transforms=True`"
-        );
+        ensure!(self.keeps_worlds(), Invalid, "{}", Self::NO_WORLDS);
         Ok(())
     }
+
+    pub(crate) const NO_WORLDS: &str = "the crowd keeps no world transforms; call `keep_world_transforms`, or in Python give `world_transforms=True`";
 }
 
 /// The timers by which the host can move a node; `None` if they are those of whichever state it is in.

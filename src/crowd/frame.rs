@@ -138,6 +138,7 @@ impl Crowd {
                 simd,
                 walks_all,
                 quantises: self.quantises,
+                rounding: self.rounding,
                 step,
                 unposed,
             },
@@ -176,6 +177,7 @@ impl Crowd {
             self.events.gather(&self.state.pending, batches, execution);
             self.swap_logs();
             self.state.pending.clear();
+            self.fire_waiting_triggers();
             plot!("characters", self.len());
             plot!("events", self.events().len());
             profile::mark_frame();

@@ -15,6 +15,7 @@ mod query;
 mod save;
 mod snapshot;
 mod sockets;
+mod waiting_triggers;
 mod wire;
 
 use std::fmt;
@@ -25,10 +26,12 @@ pub use command::{Command, CommandSender};
 pub use jobs::{Job, Jobs};
 pub use query::SlotInfo;
 pub use snapshot::Snapshot;
+pub(crate) use wire::Description;
 
 use crate::base::chance::default_seed;
 use crate::base::error::{Result, ensure};
 use crate::base::names;
+use crate::base::rounding::Rounding;
 use crate::base::time::Ticks;
 use crate::evaluator::Evaluator;
 use crate::graph::schema::Schema;
@@ -76,6 +79,7 @@ pub struct Crowd {
     output: OutputSchedule,
     stats: FrameStats,
     quantises: bool,
+    rounding: Rounding,
 }
 
 /// All that a rollback must put back.
@@ -89,20 +93,31 @@ struct State {
     steps: u64,
     /// Raised by the host since the last step.
     pending: Vec<Event>,
+    /// By row, as far as the last that has had one: how many teleports, so that a receiver can tell of a new one.
+    teleports: Vec<u8>,
+    waiting_triggers: Vec<waiting_triggers::WaitingTrigger>,
 }
 
 impl Clone for State {
     fn clone(&self) -> Self {
-        Self { storage: self.storage.clone(), pending: self.pending.clone(), ..*self }
+        Self {
+            storage: self.storage.clone(),
+            pending: self.pending.clone(),
+            teleports: self.teleports.clone(),
+            waiting_triggers: self.waiting_triggers.clone(),
+            ..*self
+        }
     }
 
     /// Keeps its memory, so that a snapshot taken again allocates nothing.
     fn clone_from(&mut self, from: &Self) {
-        let Self { storage, now, carry, steps, pending } = from;
+        let Self { storage, now, carry, steps, pending, teleports, waiting_triggers } = from;
         (self.now, self.carry, self.steps) = (*now, *carry, *steps);
         self.storage.clone_from(storage);
         self.pending.reserve(pending.capacity().saturating_sub(self.pending.len()));
         self.pending.clone_from(pending);
+        self.teleports.clone_from(teleports);
+        self.waiting_triggers.clone_from(waiting_triggers);
     }
 }
 
@@ -133,6 +148,7 @@ impl Crowd {
             output: OutputSchedule::default(),
             stats: FrameStats::default(),
             quantises: false,
+            rounding: Rounding::default(),
         }
     }
 
@@ -292,7 +308,7 @@ impl Crowd {
 
     /// The bytes held for characters: their columns, their rows, and their batches' pools.
     pub fn state_bytes(&self) -> usize {
-        self.state.storage.bytes()
+        self.state.storage.bytes() + self.state.teleports.capacity()
     }
 
     fn check_rows(&self, len: usize) -> Result<()> {

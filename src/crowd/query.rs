@@ -112,7 +112,7 @@ impl Crowd {
         for &character in characters {
             let (batch, lane) = self.find(character)?;
             with_standard_floats(|| recipe::write(&self.rig.0, batch, lane, self.quantises, &mut out.list));
-            out.list.placements.push(batch.placement(&self.rig.0.graph, lane));
+            out.list.placements.push(batch.placement(&self.rig.0.graph, lane, self.rounding));
         }
         out.most_poses = out.most_poses.max(self.rig.0.graph.cost.poses);
         Ok(())
@@ -139,7 +139,7 @@ impl Crowd {
     /// If the crowd does not [keep them](Crowd::keep_world_transforms).
     pub fn world(&self, character: Character) -> Result<Motion> {
         self.check_worlds()?;
-        self.find(character).map(|(batch, lane)| batch.worlds[lane].into())
+        self.find(character).map(|(batch, lane)| self.rounding.round(batch.worlds[lane].into()))
     }
 
     /// [`Crowd::world`] for every row.
@@ -148,7 +148,7 @@ impl Crowd {
     /// As [`Crowd::world`], and if the slice's length is not [`Crowd::rows`].
     pub fn worlds(&self, out: &mut [Motion]) -> Result<()> {
         self.check_worlds()?;
-        self.gather(out, Motion::NONE, |batch, place| batch.worlds[place.lane()].into())
+        self.gather(out, Motion::NONE, |batch, place| self.rounding.round(batch.worlds[place.lane()].into()))
     }
 
     /// Its level of detail.

@@ -24,7 +24,8 @@ impl Crowd {
         if is_in_world {
             self.check_worlds()?;
         }
-        let (rig, storage, quantises) = (&self.rig.0, &self.state.storage, self.quantises);
+        let (rig, storage) = (&self.rig.0, &self.state.storage);
+        let (quantises, rounding) = (self.quantises, self.rounding);
         let evaluator = self.evaluator.get_or_insert_with(|| Evaluator::new(&self.rig));
         evaluator.set_execution(self.workers.execution.clone());
         evaluator.expected_tasks = rig.graph.cost.tasks;
@@ -37,7 +38,9 @@ impl Crowd {
                 }
                 if is_in_world {
                     list.placements.push(
-                        found.map(|(batch, lane)| batch.placement(&rig.graph, lane)).unwrap_or_default(),
+                        found
+                            .map(|(batch, lane)| batch.placement(&rig.graph, lane, rounding))
+                            .unwrap_or_default(),
                     );
                 }
             }

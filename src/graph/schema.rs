@@ -102,6 +102,10 @@ impl Schema {
         Field { column, shift, mask: u32::MAX >> (u32::BITS - bits) }
     }
 
+    pub fn default_of(&self, field: Field) -> u32 {
+        self.defaults[field.column] >> field.shift & field.mask
+    }
+
     pub fn position(&self, key: &str) -> Option<usize> {
         self.entries.iter().position(|entry| entry.def.key == key)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::bits::{BitReader, BitWriter, FULL_WEIGHT, WEIGHT_BITS};
+use super::numbers::{FULL_WEIGHT, Numbers, RecipeReader, RecipeWriter, WEIGHT_BITS};
 use super::{RecipeList, Task};
 use crate::modifier::{Field, LARGEST_GROUND, Modifiers, Quantity, STEEPEST_SLOPE};
 
@@ -39,14 +39,14 @@ impl Steps {
     }
 
     #[inline(always)]
-    fn put(self, value: f32, out: &mut BitWriter) {
+    fn put(self, value: f32, out: &mut RecipeWriter<impl Numbers>) {
         let zero = (1 << (self.bits - 1)) as f32;
-        out.put(((value / self.step + zero + 0.5) as u32).min((1 << self.bits) - 1), self.bits);
+        out.put_number(((value / self.step + zero + 0.5) as u32).min((1 << self.bits) - 1), self.bits);
     }
 
     #[inline(always)]
-    fn take(self, input: &mut BitReader) -> f32 {
-        (input.take(self.bits) as f32 - (1 << (self.bits - 1)) as f32) * self.step
+    fn take(self, input: &mut RecipeReader<impl Numbers>) -> f32 {
+        (input.take_number(self.bits) as f32 - (1 << (self.bits - 1)) as f32) * self.step
     }
 
     /// Those of each number of a quantity. Only a vector has an exponent.
@@ -107,21 +107,20 @@ impl InputFormat {
         }
     }
 
-    /// Appends whole bytes. The tasks are as [`InputFormat::push_tasks`] leaves them.
-    pub(super) fn encode(&self, mut tasks: &[Task], bytes: &mut Vec<u8>) {
-        let mut out = BitWriter::new(bytes);
+    /// The tasks are as [`InputFormat::push_tasks`] leaves them.
+    pub(super) fn encode(&self, mut tasks: &[Task], out: &mut RecipeWriter<impl Numbers>) {
         for (inputs, fields) in &self.groups {
             let is_there = each_input(tasks).next().is_some_and(|(index, _)| index == inputs.start);
             let own = tasks.split_off(..if is_there { inputs.len() } else { 0 }).unwrap_or_default();
             let mut values = each_input(own).map(|(_, value)| value);
             let weight = (values.next().unwrap_or(0.0) * FULL_WEIGHT as f32 + 0.5) as u32;
-            out.put((weight > 0).into(), 1);
+            out.put_shape((weight > 0).into(), 1);
             if weight == 0 {
                 continue;
             }
-            out.put((weight < FULL_WEIGHT).into(), 1);
+            out.put_shape((weight < FULL_WEIGHT).into(), 1);
             if weight < FULL_WEIGHT {
-                out.put(weight, WEIGHT_BITS);
+                out.put_number(weight, WEIGHT_BITS);
             }
             for field in fields {
                 let mut exponent = 0;
@@ -129,45 +128,42 @@ impl InputFormat {
                     let largest = values.clone().take(3).fold(0.0, |largest, value| value.abs().max(largest));
                     exponent =
                         (libm::frexpf(largest).1 - LEAST_EXPONENT).clamp(0, (1 << EXPONENT_BITS) - 1) as u32;
-                    out.put(exponent, EXPONENT_BITS);
+                    out.put_number(exponent, EXPONENT_BITS);
                 }
                 if let Quantity::Shift { .. } = field.quantity {
                     let is_shifted = values.clone().take(2).any(|value| value != 0.0);
-                    out.put(is_shifted.into(), 1);
+                    out.put_shape(is_shifted.into(), 1);
                     if !is_shifted {
                         values.nth(1);
                         continue;
                     }
                 }
                 let own = values.by_ref().take(field.inputs().len());
-                own.zip(Steps::of(field.quantity, exponent))
-                    .for_each(|(value, steps)| steps.put(value, &mut out));
+                own.zip(Steps::of(field.quantity, exponent)).for_each(|(value, steps)| steps.put(value, out));
             }
         }
-        out.finish();
     }
 
-    /// Appends the tasks at the start of `bytes`, and returns their bytes if they were all there. Any bits are valid.
-    pub(super) fn decode(&self, bytes: &[u8], tasks: &mut Vec<Task>) -> Option<usize> {
-        let mut input = BitReader::new(bytes);
+    /// Appends the tasks that come next. Any bits are valid.
+    pub(super) fn decode(&self, input: &mut RecipeReader<impl Numbers>, tasks: &mut Vec<Task>) {
         for (inputs, fields) in &self.groups {
-            if input.take(1) == 0 {
+            if input.take_shape(1) == 0 {
                 continue;
             }
-            let weight = if input.take(1) == 1 { input.take(WEIGHT_BITS) } else { FULL_WEIGHT };
+            let weight = if input.take_shape(1) == 1 { input.take_number(WEIGHT_BITS) } else { FULL_WEIGHT };
             tasks.push(Task::Input { index: inputs.start as u32, value: weight as f32 / FULL_WEIGHT as f32 });
             for field in fields {
-                let exponent = if field.quantity == Quantity::Vector { input.take(EXPONENT_BITS) } else { 0 };
-                let is_sent = !matches!(field.quantity, Quantity::Shift { .. }) || input.take(1) == 1;
+                let exponent =
+                    if field.quantity == Quantity::Vector { input.take_number(EXPONENT_BITS) } else { 0 };
+                let is_sent = !matches!(field.quantity, Quantity::Shift { .. }) || input.take_shape(1) == 1;
                 for (index, steps) in field.inputs().zip(Steps::of(field.quantity, exponent)) {
                     tasks.push(Task::Input {
                         index: index as u32,
-                        value: if is_sent { steps.take(&mut input) } else { 0.0 },
+                        value: if is_sent { steps.take(input) } else { 0.0 },
                     });
                 }
             }
         }
-        input.finish()
     }
 
     /// Takes the inputs off the end of the list's open recipe, and adds all their values to its `numbers`.

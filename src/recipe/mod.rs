@@ -1,10 +1,11 @@
 //! Recipes: what logic writes and the kernels cook.
 
-mod bits;
 mod inputs;
+mod numbers;
 mod wire;
 
 pub(crate) use inputs::{each_input, split_inputs};
+pub(crate) use numbers::{Number, Numbers};
 pub(crate) use wire::Wire;
 
 use crate::base::BATCH;

@@ -1,8 +1,9 @@
 //! Recipes in a few bytes. `docs/formats.md` gives the grammar.
 
-use super::bits::{BitReader, BitWriter, FULL_WEIGHT, WEIGHT_BITS};
 use super::inputs::{InputFormat, split_inputs};
+use super::numbers::{FULL_WEIGHT, Numbers, RecipeReader, RecipeWriter, WEIGHT_BITS};
 use super::{RecipeList, Task};
+use crate::base::bits::{BitReader, BitWriter, SLACK_BYTES};
 use crate::base::error::{Result, ensure, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::limits;
@@ -23,9 +24,9 @@ const OPERATION_BITS: u32 = 3;
 const OPERATIONS: [Operation; 5] =
     [Operation::Blend, Operation::Add, Operation::Subtract, Operation::Difference, Operation::BlendWithNext];
 
-/// A bound on the size of a recipe of that many tasks.
+/// The room that writing a recipe of that many tasks takes.
 pub(super) fn most_bytes(tasks: usize) -> usize {
-    8 + 7 * tasks
+    8 + 7 * tasks + SLACK_BYTES
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +83,32 @@ fn share_of(task: Task) -> f32 {
     if let Task::Sample { weight, .. } | Task::Merge { weight } = task { weight } else { 0.0 }
 }
 
+/// Rounds a pose's weights as running totals, so that they sum to [`FULL_WEIGHT`] and the last need not be sent.
+#[derive(Clone)]
+struct Shares {
+    scale: f32,
+    sum: f32,
+    sent: u32,
+}
+
+impl Shares {
+    #[inline(always)]
+    fn of(tasks: impl Iterator<Item = Task>) -> Self {
+        Self {
+            scale: FULL_WEIGHT as f32 / tasks.fold(0.0, |sum, task| sum + share_of(task)),
+            sum: 0.0,
+            sent: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, task: Task) -> u32 {
+        self.sum += share_of(task);
+        let total = ((self.sum * self.scale + 0.5) as u32).min(FULL_WEIGHT);
+        total - std::mem::replace(&mut self.sent, total)
+    }
+}
+
 impl Wire {
     /// Takes each clip's length, and whether it is a delta.
     pub fn new(
@@ -114,67 +141,100 @@ impl Wire {
     }
 
     /// Appends a graph's recipe, in whole bytes.
-    #[inline]
-    pub fn encode(&self, recipe: &[Task], bytes: &mut Vec<u8>) {
-        let ((recipe, inputs), mut out) = (split_inputs(recipe), BitWriter::new(bytes));
-        if recipe.iter().all(|task| matches!(task, Task::Sample { .. })) {
-            self.put_steps(recipe.iter().map(|&task| (task, &[][..])), &[], &mut out);
-        } else {
-            self.put_pose(recipe, &mut out);
-        }
-        out.finish();
+    #[inline(always)]
+    pub fn encode(&self, recipe: &[Task], bytes: &mut Vec<u8>, numbers: &mut impl Numbers) {
+        let ((recipe, inputs), start) = (split_inputs(recipe), bytes.len());
+        bytes.resize(start + self.most_bytes(recipe.len()), 0);
+        let mut out = RecipeWriter { bits: BitWriter::at(&mut bytes[start..], 0), numbers };
+        self.put_pose(recipe, &mut out);
         if !self.inputs.is_empty() {
-            self.inputs.encode(inputs, bytes);
+            out.bits.align();
+            self.inputs.encode(inputs, &mut out);
+        }
+        let len = out.bits.position().div_ceil(8);
+        bytes.truncate(start + len);
+    }
+
+    #[inline(always)]
+    fn put_pose(&self, tasks: &[Task], out: &mut RecipeWriter<impl Numbers>) {
+        let (samples, rest) =
+            tasks.split_at(tasks.iter().take_while(|task| matches!(task, Task::Sample { .. })).count());
+        // A pose takes no more terms after an `Apply`.
+        let has_merges = steps(rest).next().is_some_and(|(task, _)| !matches!(task, Task::Apply { .. }));
+        if has_merges || samples.len() >= LONG_COUNT as usize {
+            self.put_terms(tasks, out);
+        } else {
+            self.put_samples(samples, out);
+        }
+        if matches!(rest.last(), Some(Task::Apply { .. })) {
+            self.put_applications(rest, out);
+        }
+        out.put_shape(0, 1);
+    }
+
+    #[inline(never)]
+    fn put_inner_pose(&self, tasks: &[Task], out: &mut RecipeWriter<impl Numbers>) {
+        self.put_pose(tasks, out);
+    }
+
+    /// The quick way of [`Wire::put_terms`], for a few samples alone. Most poses are that.
+    #[inline(always)]
+    fn put_samples(&self, samples: &[Task], out: &mut RecipeWriter<impl Numbers>) {
+        let mut shares = Shares::of(samples.iter().copied());
+        let (mut terms, mut count) = ([(0_u16, 0_u16); LONG_COUNT as usize + 1], 0);
+        for (index, &task) in samples.iter().enumerate() {
+            let weight = shares.next(task);
+            terms[count % terms.len()] = (index as u16, weight as u16);
+            count += usize::from(weight > 0);
+        }
+        out.put_shape(count as u32, COUNT_BITS);
+        out.put_shape(0, 1);
+        let mut left = FULL_WEIGHT;
+        for &(index, weight) in &terms[..count] {
+            left -= u32::from(weight);
+            if left > 0 {
+                out.put_number(weight.into(), WEIGHT_BITS);
+            }
+            self.put_sample(samples[usize::from(index)], out);
         }
     }
 
-    /// Weights are rounded as running totals, so they sum to [`FULL_WEIGHT`] and the last need not be sent.
-    #[inline(always)]
-    fn put_steps<'a>(
-        &self,
-        steps: impl Iterator<Item = (Task, &'a [Task])> + Clone,
-        tasks: &[Task],
-        out: &mut BitWriter,
-    ) {
-        let scale = FULL_WEIGHT as f32 / steps.clone().fold(0.0, |sum, (task, _)| sum + share_of(task));
-        let terms = steps.scan((0.0, 0), move |(sum, sent), (task, inner)| {
-            *sum += share_of(task);
-            let before = std::mem::replace(sent, ((*sum * scale + 0.5) as u32).min(FULL_WEIGHT));
-            Some((task, inner, *sent - before, *sent == FULL_WEIGHT))
-        });
-        let terms = terms.filter(|term| term.2 > 0);
+    #[inline(never)]
+    fn put_terms(&self, tasks: &[Task], out: &mut RecipeWriter<impl Numbers>) {
+        let mut shares = Shares::of(steps(tasks).map(|(task, _)| task));
+        let terms = steps(tasks)
+            .map(move |(task, inner)| (task, inner, shares.next(task), shares.sent == FULL_WEIGHT));
+        let terms = terms.filter(|&(_, _, weight, _)| weight > 0);
         let (count, nests) = terms.clone().fold((0, false), |(count, nests), term| {
             (count + 1, nests || matches!(term.0, Task::Merge { .. }))
         });
-        out.put(count.min(LONG_COUNT), COUNT_BITS);
+        out.put_shape(count.min(LONG_COUNT), COUNT_BITS);
         if count >= LONG_COUNT {
-            out.put(count, LONG_COUNT_BITS);
+            out.put_shape(count, LONG_COUNT_BITS);
         }
-        out.put(nests.into(), 1);
+        out.put_shape(nests.into(), 1);
         for (task, inner, weight, is_last) in terms {
             if !is_last {
-                out.put(weight, WEIGHT_BITS);
+                out.put_number(weight, WEIGHT_BITS);
             }
-            out.put(matches!(task, Task::Merge { .. }).into(), nests.into());
-            if let Task::Sample { clip, time, .. } = task {
-                let grid = self.grids[clip.index()];
-                out.put(clip.index() as _, self.clip_bits);
-                out.put(((time * grid.rate + 0.5) as u32).min((1 << grid.bits) - 1), grid.bits);
-            } else {
-                self.put_pose(inner, out);
+            let is_merge = matches!(task, Task::Merge { .. });
+            if nests {
+                out.put_shape(is_merge.into(), 1);
             }
+            if is_merge { self.put_inner_pose(inner, out) } else { self.put_sample(task, out) }
         }
-        if matches!(tasks.last(), Some(Task::Apply { .. })) {
-            self.put_applications(tasks, out);
-        }
-        out.put(0, 1);
     }
 
-    fn put_pose(&self, tasks: &[Task], out: &mut BitWriter) {
-        self.put_steps(steps(tasks), tasks, out);
+    #[inline(always)]
+    fn put_sample(&self, task: Task, out: &mut RecipeWriter<impl Numbers>) {
+        if let Task::Sample { clip, time, .. } = task {
+            let grid = self.grids[clip.index()];
+            let time = ((time * grid.rate + 0.5) as u32).min((1 << grid.bits) - 1);
+            out.put_sample((clip.index() as u32, self.clip_bits), (time, grid.bits));
+        }
     }
 
-    fn put_applications(&self, tasks: &[Task], out: &mut BitWriter) {
+    fn put_applications(&self, tasks: &[Task], out: &mut RecipeWriter<impl Numbers>) {
         // Without the blend that ends them, blends that are taken together would take in the next layer's.
         let mut is_awaited = false;
         for (task, inner) in steps(tasks) {
@@ -182,11 +242,11 @@ impl Wire {
             let weight = (weight * FULL_WEIGHT as f32 + 0.5) as u32;
             if weight > 0 || operation == Operation::Difference || is_awaited {
                 is_awaited = operation == Operation::BlendWithNext;
-                out.put(1, 1);
-                out.put(operation as u32, OPERATION_BITS);
-                out.put(weight, WEIGHT_BITS);
-                out.put(mask.map_or(0, |mask| mask.index() as u32 + 1), self.mask_bits);
-                self.put_pose(inner, out);
+                out.put_shape(1, 1);
+                out.put_shape(operation as u32, OPERATION_BITS);
+                out.put_number(weight, WEIGHT_BITS);
+                out.put_shape(mask.map_or(0, |mask| mask.index() as u32 + 1), self.mask_bits);
+                self.put_inner_pose(inner, out);
             }
         }
     }
@@ -194,20 +254,26 @@ impl Wire {
     /// Appends the tasks of the recipe at the start of `bytes`, which are then valid. Returns its bytes and
     /// the poses that it begins. After an error, some tasks may have been appended.
     #[inline]
-    pub fn decode(&self, bytes: &[u8], tasks: &mut Vec<Task>) -> Result<(usize, usize)> {
+    pub fn decode(
+        &self,
+        bytes: &[u8],
+        tasks: &mut Vec<Task>,
+        numbers: &mut impl Numbers,
+    ) -> Result<(usize, usize)> {
         let mut decoder = Decoder {
             wire: self,
-            input: BitReader::new(bytes),
+            input: RecipeReader { bits: BitReader::new(bytes), numbers },
             most_tasks: tasks.len() + limits::TASKS,
             tasks,
             poses: 1,
         };
         let is_delta = decoder.pose();
-        let (mut len, poses) = (decoder.input.finish(), decoder.poses);
+        let Decoder { mut input, tasks, poses, .. } = decoder;
         if !self.inputs.is_empty() && is_delta.is_ok() {
-            len = len.and_then(|pose| Some(pose + self.inputs.decode(&bytes[pose..], tasks)?));
+            input.bits.align();
+            self.inputs.decode(&mut input, tasks);
         }
-        let len = len.ok_or_else(|| error!(Invalid, "the recipe is cut short"))?;
+        let len = input.bits.len().ok_or_else(|| error!(Invalid, "the recipe is cut short"))?;
         ensure!(!is_delta?, Invalid, "the recipe gives an additive pose");
         Ok((len, poses))
     }
@@ -216,22 +282,23 @@ impl Wire {
     pub fn quantise_open_recipe(&self, list: &mut RecipeList) {
         let start = list.open_start();
         list.bytes.clear();
-        self.encode(&list.tasks[start..], &mut list.bytes);
+        self.encode(&list.tasks[start..], &mut list.bytes, &mut ());
         list.tasks.truncate(start);
-        let decoded = self.decode(&list.bytes, &mut list.tasks);
+        list.bytes.extend([0; SLACK_BYTES]);
+        let decoded = self.decode(&list.bytes, &mut list.tasks, &mut ());
         debug_assert!(decoded.is_ok(), "a graph's recipe decodes: {decoded:?}");
     }
 }
 
-struct Decoder<'a> {
+struct Decoder<'a, N> {
     wire: &'a Wire,
-    input: BitReader<'a>,
+    input: RecipeReader<'a, N>,
     tasks: &'a mut Vec<Task>,
     most_tasks: usize,
     poses: usize,
 }
 
-impl Decoder<'_> {
+impl<N: Numbers> Decoder<'_, N> {
     #[inline(always)]
     fn push(&mut self, task: Task) -> Result<()> {
         ensure!(self.tasks.len() < self.most_tasks, Limit, "the recipe has over {} tasks", limits::TASKS);
@@ -242,16 +309,16 @@ impl Decoder<'_> {
     /// Returns whether the pose is a delta.
     #[inline(always)]
     fn pose(&mut self) -> Result<bool> {
-        let count = self.input.take(COUNT_BITS);
-        let count = if count == LONG_COUNT { self.input.take(LONG_COUNT_BITS) } else { count };
-        let nests = self.input.take(1);
+        let count = self.input.take_shape(COUNT_BITS);
+        let count = if count == LONG_COUNT { self.input.take_shape(LONG_COUNT_BITS) } else { count };
+        let nests = self.input.take_shape(1);
         let (mut left, mut is_delta) = (FULL_WEIGHT, false);
         for term in 0..count {
-            let weight = if term + 1 < count { self.input.take(WEIGHT_BITS) } else { left };
+            let weight = if term + 1 < count { self.input.take_number(WEIGHT_BITS) } else { left };
             ensure!((1..=left).contains(&weight), Invalid, "the weights of a pose do not sum to 1");
             left -= weight;
             let weight = weight as f32 / FULL_WEIGHT as f32;
-            let (task, own) = if self.input.take(nests) == 0 {
+            let (task, own) = if self.input.take_shape(nests) == 0 {
                 self.sample(weight)?
             } else {
                 (Task::Merge { weight }, self.inner_pose()?)
@@ -259,7 +326,7 @@ impl Decoder<'_> {
             is_delta = if term == 0 { own } else { same_kind(is_delta, own)? };
             self.push(task)?;
         }
-        while self.input.take(1) == 1 {
+        while self.input.take_shape(1) == 1 {
             is_delta = self.application(is_delta)?;
         }
         Ok(is_delta)
@@ -267,7 +334,7 @@ impl Decoder<'_> {
 
     #[inline(always)]
     fn sample(&mut self, weight: f32) -> Result<(Task, bool)> {
-        let clip = self.input.take(self.wire.clip_bits);
+        let clip = self.input.take_shape(self.wire.clip_bits);
         let grid = self
             .wire
             .grids
@@ -276,7 +343,7 @@ impl Decoder<'_> {
         Ok((
             Task::Sample {
                 clip: ClipId::new(clip as usize, self.wire.tag),
-                time: self.input.take(grid.bits) as f32 * grid.step,
+                time: self.input.take_time(grid.bits) as f32 * grid.step,
                 weight,
             },
             grid.is_delta,
@@ -296,12 +363,12 @@ impl Decoder<'_> {
     }
 
     fn application(&mut self, lower_is_delta: bool) -> Result<bool> {
-        let code = self.input.take(OPERATION_BITS);
+        let code = self.input.take_shape(OPERATION_BITS);
         let operation = *OPERATIONS
             .get(code as usize)
             .ok_or_else(|| error!(Unsupported, "operation {code} is unknown"))?;
-        let weight = self.input.take(WEIGHT_BITS) as f32 / FULL_WEIGHT as f32;
-        let mask = self.input.take(self.wire.mask_bits) as usize;
+        let weight = self.input.take_number(WEIGHT_BITS) as f32 / FULL_WEIGHT as f32;
+        let mask = self.input.take_shape(self.wire.mask_bits) as usize;
         ensure!(mask <= self.wire.masks, Invalid, "the rig has no mask {}", mask - 1);
         let upper_is_delta = self.inner_pose()?;
         self.push(Task::Apply {
@@ -310,5 +377,36 @@ impl Decoder<'_> {
             mask: mask.checked_sub(1).map(|index| MaskId::new(index, self.wire.tag)),
         })?;
         operation.gives_delta(lower_is_delta, upper_is_delta)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quick_way_writes_the_bits_of_the_general_one() {
+        let (tag, mut random) = (Tag::of(1), fastrand::Rng::with_seed(1));
+        let lengths = [0.0, 0.001, 0.7, 9_000.0].map(|length| (length, false));
+        let wire = Wire::new(lengths.into_iter(), 0, &Modifiers::default(), tag);
+        for round in 0..3_000 {
+            let sample = |_| Task::Sample {
+                clip: ClipId::new(random.usize(..4), tag),
+                time: random.f32(),
+                weight: random.f32().powi(8),
+            };
+            let samples: Vec<Task> = (0..round % LONG_COUNT).map(sample).collect();
+            let [quick, general] = [true, false].map(|is_quick| {
+                let mut bytes = vec![0; most_bytes(samples.len())];
+                let mut out = RecipeWriter { bits: BitWriter::at(&mut bytes, 0), numbers: &mut () };
+                if is_quick {
+                    wire.put_samples(&samples, &mut out)
+                } else {
+                    wire.put_terms(&samples, &mut out)
+                }
+                (out.bits.position(), bytes)
+            });
+            assert_eq!(quick, general);
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Poses and parameters over a network. The transport is the host's.
 //!
 //! A [`Sender`] writes characters' recipes into packets, a few bytes each. A [`Receiver`] runs no graph, yet
-//! makes the same poses, bit for bit. Each packet decodes alone, so loss, reordering and duplicates do no harm.
+//! makes the same poses, bit for bit. Loss, reordering and duplicates do no harm. With acknowledgements, packets
+//! shrink to differences, and events can be reliable.
 //!
 //! ```
 //! use throng::replication::{Receiver, Sender};
@@ -20,15 +21,13 @@
 //! packets.iter().try_for_each(|packet| receiver.receive(packet))?;
 //! let mut poses = rig.pose_buffer(Space::Skinning, 100)?;
 //! receiver.pose(1.0, &mut poses)?;
+//! sender.receive_acknowledgement(receiver.acknowledgement())?;
 //! # Ok::<(), throng::Error>(())
 //! ```
 
-mod history;
-mod packet;
+mod link;
 mod parameters;
-mod receiver;
-mod sender;
+mod poses;
 
 pub use parameters::{ParameterReceiver, ParameterSender};
-pub use receiver::Receiver;
-pub use sender::{Sender, Sent};
+pub use poses::{Capture, Receiver, Sender, Sent};

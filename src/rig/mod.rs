@@ -112,7 +112,7 @@ impl Parts {
 
     #[cfg(feature = "export")]
     pub fn shows_mesh_by_default(&self, mesh: usize) -> bool {
-        self.shows_mesh(mesh, |field| self.schema.defaults[field.column] >> field.shift & field.mask)
+        self.shows_mesh(mesh, |field| self.schema.default_of(field))
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each batch has 64 records. Batches with no poses of their own come first, as they are the many whose records
 //! seldom change, and a new batch among the others then moves none of them.
 
+use crate::base::rounding::Rounding;
 use crate::base::{BATCH, limits};
 use crate::graph::Graph;
 use crate::pose::Instance;
@@ -48,6 +49,7 @@ impl InstanceSchedule {
     pub fn write(
         &self,
         graph: &Graph,
+        rounding: Rounding,
         batch: &mut Batch,
         position: usize,
         first_pose: Option<usize>,
@@ -62,12 +64,18 @@ impl InstanceSchedule {
             (schedule.was_recorded, schedule.recorded) = (is_due, schedule.recorded | self.output);
         }
         if is_due {
-            write_records(graph, batch, first_pose, out);
+            write_records(graph, rounding, batch, first_pose, out);
         }
     }
 }
 
-fn write_records(graph: &Graph, batch: &Batch, first_pose: Option<usize>, out: &mut Records) {
+fn write_records(
+    graph: &Graph,
+    rounding: Rounding,
+    batch: &Batch,
+    first_pose: Option<usize>,
+    out: &mut Records,
+) {
     let poses: [u32; BATCH] = match first_pose {
         Some(first) => std::array::from_fn(|lane| (first + lane) as u32),
         None => batch.shared.first_chunk().copied().unwrap_or([Instance::NONE.pose; BATCH]),
@@ -79,7 +87,11 @@ fn write_records(graph: &Graph, batch: &Batch, first_pose: Option<usize>, out: &
         let position = world.position.map(|number| number as f32);
         *record = Instance { position, scale: 1.0, sine: world.sine, cosine: world.cosine, pose, row };
     }
-    if graph.scale.is_some() {
+    if !rounding.is_exact() {
+        for (lane, record) in records.iter_mut().enumerate() {
+            *record = Instance::new(batch.placement(graph, lane, rounding), record.pose, record.row);
+        }
+    } else if graph.scale.is_some() {
         (0..).zip(records).for_each(|(lane, record)| record.scale = batch.values(lane).scale(graph));
     }
     spare.fill(Instance::NONE);

@@ -11,6 +11,7 @@ use crate::base::divisible::Divisible;
 use crate::base::ids::MaskId;
 use crate::base::motion::Motion;
 use crate::base::profile::{Phase, Stopwatch, phase, zone};
+use crate::base::rounding::Rounding;
 use crate::base::time::Ticks;
 use crate::graph::schema::Schema;
 use crate::pose::{Cooking, Portion, PoseScratch};
@@ -55,6 +56,7 @@ pub(crate) struct Frame<'a> {
     pub simd: Backend,
     pub walks_all: bool,
     pub quantises: bool,
+    pub rounding: Rounding,
     /// The crowd's time after the step, and the step's number.
     pub step: Option<(Ticks, u64)>,
     /// How many batches have no poses of their own.
@@ -158,7 +160,9 @@ impl Frame<'_> {
     fn write_recipes(&self, batch: &Batch, lanes: Range<usize>, has_worlds: bool, recipes: &mut RecipeList) {
         recipes.clear();
         if has_worlds {
-            recipes.placements.extend(lanes.clone().map(|lane| batch.placement(&self.rig.graph, lane)));
+            recipes
+                .placements
+                .extend(lanes.clone().map(|lane| batch.placement(&self.rig.graph, lane, self.rounding)));
         }
         self.simd.compiled(
             #[inline(always)]
@@ -190,7 +194,14 @@ impl Frame<'_> {
             if let Some(records) = records.next() {
                 let first_pose =
                     position.checked_sub(self.unposed).map(|own| self.outputs.first_own() + own * BATCH);
-                self.outputs.instances.write(&self.rig.graph, batch, position, first_pose, records);
+                self.outputs.instances.write(
+                    &self.rig.graph,
+                    self.rounding,
+                    batch,
+                    position,
+                    first_pose,
+                    records,
+                );
             }
         }
     }

@@ -47,6 +47,7 @@ pub(crate) fn write_lanes(
 }
 
 /// Appends one character's recipe, which is the same at every level of detail.
+#[inline(always)]
 pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, list: &mut RecipeList) {
     write_pose(rig, batch, lane, &mut list.tasks);
     if !rig.tables.modifiers.is_empty() {
@@ -60,6 +61,7 @@ pub(crate) fn write(rig: &Parts, batch: &Batch, lane: usize, quantises: bool, li
 }
 
 /// Appends the tasks of one character's pose, without its modifiers.
+#[inline(always)]
 pub(crate) fn write_pose(rig: &Parts, batch: &Batch, lane: usize, tasks: &mut Vec<Task>) {
     write_layers(rig, batch, lane, lanes::first(rig.graph.layers.len()), tasks);
 }

@@ -9,6 +9,7 @@ use super::parameters::{Parameters, Values};
 use super::world::World;
 use crate::base::BATCH;
 use crate::base::motion::{Motion, Placement};
+use crate::base::rounding::Rounding;
 use crate::base::time::Ticks;
 use crate::graph::Graph;
 use crate::graph::schema::Schema;
@@ -92,8 +93,8 @@ impl Batch {
 
     /// Where a character stands, which is the origin if the crowd keeps no such transforms.
     #[inline(always)]
-    pub fn placement(&self, graph: &Graph, lane: usize) -> Placement {
-        let world = self.worlds.get(lane).map_or(Motion::NONE, |&world| world.into());
+    pub fn placement(&self, graph: &Graph, lane: usize, rounding: Rounding) -> Placement {
+        let world = self.worlds.get(lane).map_or(Motion::NONE, |&world| rounding.round(world.into()));
         Placement { world, scale: self.values(lane).scale(graph) }
     }
 

@@ -5,7 +5,7 @@ use throng::*;
 
 use crate::common::*;
 
-fn packets(sender: &mut Sender, crowd: &Crowd, tick: u32) -> Vec<Vec<u8>> {
+pub fn packets(sender: &mut Sender, crowd: &Crowd, tick: u32) -> Vec<Vec<u8>> {
     let mut packets = Vec::new();
     sender
         .write(crowd, tick, &crowd.characters().collect::<Vec<_>>(), |packet| packets.push(packet.to_vec()))
@@ -13,11 +13,11 @@ fn packets(sender: &mut Sender, crowd: &Crowd, tick: u32) -> Vec<Vec<u8>> {
     packets
 }
 
-fn receiver(rig: &Rig, capacity: usize) -> Receiver {
+pub fn receiver(rig: &Rig, capacity: usize) -> Receiver {
     Receiver::new(rig, rig.pose_hash(), capacity).unwrap()
 }
 
-fn posed(receiver: &mut Receiver, rig: &Rig, tick: f64) -> PoseBuffer {
+pub fn posed(receiver: &mut Receiver, rig: &Rig, tick: f64) -> PoseBuffer {
     let mut poses = rig.pose_buffer(Space::Model, receiver.rows()).unwrap();
     receiver.pose(tick, &mut poses).unwrap();
     poses
@@ -67,6 +67,36 @@ fn receiver_pose_equals_sender_bit_for_bit() {
         }
     }
     assert!(smiled);
+}
+
+#[test]
+fn receiver_takes_any_recipe_of_its_sender() {
+    let (asset, gaits) = (mannequin::asset(), ["walk", "run", "walk_back", "run_left", "walk_right", "idle"]);
+    let mixer = || gaits.iter().fold(Direct::new(), |mixer, &gait| mixer.child(1.0, gait));
+    let blend = |lower: Node| Blend::new(lower, mixer()).weight(0.5).mask("arms").into();
+    // The last has nearly as many poses as a recipe may.
+    for (layers, blends) in [(6, 3), (1, 0), (7, 3)] {
+        let tree = || (0..blends).fold(Node::from(mixer()), |lower, _| blend(lower));
+        let def = (0..layers).fold(mannequin::clips_def().graph(tree()), |def, layer| {
+            def.layer(Layer::new(format!("layer {layer}"), tree()).mask("upper_body").weight(0.7))
+        });
+        let (rig, without_graph) =
+            (def.build_on(&asset).unwrap(), mannequin::clips_def().build_on(&asset).unwrap());
+        let mut crowd = Crowd::new(&rig);
+        crowd.spawn_many(3).unwrap();
+        let (mut sender, mut poses) = (Sender::new(&mut crowd), rig.pose_buffer(Space::Model, 3).unwrap());
+        let [mut client, mut recorder] = [(); 2].map(|()| receiver(&without_graph, 3));
+        sender.set_packet_limit(8_000).unwrap();
+        for tick in 0..8 {
+            crowd.update(0.05, &mut poses).and(recorder.record(&crowd, tick)).unwrap();
+            packets(&mut sender, &crowd, tick).iter().for_each(|packet| client.receive(packet).unwrap());
+            sender.receive_acknowledgement(client.acknowledgement()).unwrap();
+            for receiver in [&mut client, &mut recorder] {
+                assert!(bits(&posed(receiver, &rig, tick.into())) == bits(&poses), "{layers} layers");
+                assert!(posed(receiver, &rig, f64::from(tick) - 0.5).iter().all(|number| number.is_finite()));
+            }
+        }
+    }
 }
 
 #[test]

@@ -21,19 +21,21 @@ fn read(name: &str) -> Vec<u8> {
     std::fs::read(path(name)).unwrap()
 }
 
+/// A list of `poses.json`, or else the file of that name.
 fn expected(name: &str) -> Vec<f32> {
-    serde_json::from_value(
-        serde_json::from_slice::<serde_json::Value>(&read("poses.json")).unwrap()[name].take(),
-    )
-    .unwrap()
+    let mut lists: serde_json::Value = serde_json::from_slice(&read("poses.json")).unwrap();
+    match lists.get_mut(name) {
+        Some(list) => serde_json::from_value(list.take()).unwrap(),
+        None => serde_json::from_slice(&read(&format!("{name}.json"))).unwrap(),
+    }
 }
 
-/// Each row's joints and curves, whatever its level of detail, and its world transform.
 fn state(crowd: &Crowd) -> Vec<f32> {
     let (mut recipes, characters) = (Recipes::new(crowd.rig()), crowd.characters().collect::<Vec<_>>());
     let (mut poses, mut worlds) =
         (crowd.rig().pose_buffer(Space::Model, COUNT).unwrap(), [Motion::NONE; COUNT]);
     crowd.write_recipes(&characters, &mut recipes).unwrap();
+    (characters.len()..COUNT).for_each(|_| recipes.push(&[]).unwrap());
     Evaluator::new(crowd.rig()).evaluate(&recipes, &mut poses).unwrap();
     crowd.worlds(&mut worlds).unwrap();
     numbers(&poses, &worlds)
@@ -91,15 +93,50 @@ fn pose_packet_decodes_on_the_baked_rig() {
     assert!(receiver.drain_events().any(|event| event.key == step));
 }
 
+/// The first packet has whole recipes. The second has differences from those, a despawn and reliable events.
 #[test]
-fn pose_packet_with_scales_decodes() {
+fn pose_packets_with_differences_decode() {
     let rig = Rig::load(path("rig.throng")).unwrap();
-    let (mut receiver, mut records) = (Receiver::new(&rig, POSE_HASH, 1).unwrap(), [Instance::NONE]);
-    receiver.receive(&read("../version-2/poses.packet")).unwrap();
-    receiver
-        .pose(7.0, Output::from(&mut rig.pose_buffer(Space::Model, 1).unwrap()).with_instances(&mut records))
-        .unwrap();
-    assert_eq!((records[0].position, records[0].scale), ([1.0, 2.0, 3.0], 0.75));
+    let (mut receiver, mut records) =
+        (Receiver::new(&rig, POSE_HASH, COUNT).unwrap(), [Instance::NONE; COUNT]);
+    let step = receiver.event_key("step");
+    for name in ["poses", "differences", "differences"] {
+        receiver.receive(&read(&format!("../version-2/{name}.packet"))).unwrap();
+    }
+    let (mut poses, mut worlds) = (rig.pose_buffer(Space::Model, COUNT).unwrap(), [Motion::NONE; COUNT]);
+    receiver.pose(8.0, Output::from(&mut poses).with_instances(&mut records)).unwrap();
+    receiver.worlds(8.0, &mut worlds).unwrap();
+    let steps =
+        receiver.drain_due_events(8.0).filter(|&(tick, event)| (tick, event.key) == (8, step)).count();
+    assert_near(&[numbers(&poses, &worlds), vec![steps as f32]].concat(), "../version-2/differences", 1e-5);
+    assert!(steps > 0 && records[0].scale == 0.75 && records[COUNT - 1] == Instance::NONE);
+}
+
+/// The packet has two firings of one trigger, and the acknowledgement is of that packet.
+#[test]
+fn parameter_packet_with_firings_decodes_and_is_acknowledged() {
+    let (mut server, mut sender, _) = two_firings();
+    let mut crowd = Crowd::new(&rig());
+    let (one, fire) = (crowd.spawn().unwrap(), crowd.parameter::<Trigger>("fire").unwrap());
+    let mut receiver = ParameterReceiver::new(&crowd, crowd.schema_hash(), 1).unwrap();
+    receiver.receive(&read("../version-2/parameters.packet"), &mut crowd, Some).unwrap();
+    let stance = crowd.parameter::<i32>("stance").unwrap();
+    assert!(crowd.get(one, fire).unwrap().0 && crowd.get(one, stance).unwrap() == 2);
+    assert_eq!([(); 2].map(|()| crowd.step(0.1).and(crowd.get(one, fire)).unwrap().0), [true, false]);
+    sender.receive_acknowledgement(&read("../version-2/parameters.acknowledgement")).unwrap();
+    server.step(0.1).and(sender.write(&server, 9, &[one], |_| panic!("it has all"))).unwrap();
+}
+
+fn two_firings() -> (Crowd, ParameterSender, Vec<u8>) {
+    let mut crowd = Crowd::new(&rig());
+    let (one, mut sender, mut last) =
+        (crowd.spawn().unwrap(), ParameterSender::new(&crowd).unwrap(), Vec::new());
+    sender.set_session(1).and(crowd.set_by_key(one, "stance", 2)).unwrap();
+    for tick in [7, 8] {
+        crowd.step(0.1).and(crowd.set_by_key(one, "fire", Trigger(true))).unwrap();
+        sender.write(&crowd, tick, &[one], |packet| last = packet.to_vec()).unwrap();
+    }
+    (crowd, sender, last)
 }
 
 #[test]
@@ -137,7 +174,7 @@ fn baked_rig_keeps_its_surfaces_or_what_was_measured_on_them() {
 #[ignore = "it writes this build's formats, to be kept when one has a new version"]
 fn write_files() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("formats");
-    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::create_dir_all(folder.join("acknowledged")).unwrap();
     let write = |name: &str, bytes: &[u8]| std::fs::write(folder.join(name), bytes).unwrap();
     let (mut crowd, mut random) = (Crowd::new(&rig()), Random(1));
     crowd.keep_world_transforms();
@@ -164,13 +201,7 @@ fn write_files() {
     crowd.step(0.3).unwrap();
     sender.queue_events(crowd.events());
     assert_eq!(sender.write(&crowd, 7, &all, |packet| write("poses.packet", packet)).unwrap().packets, 1);
-    let scaled = def::RigDef::load(path("../rig.ron")).unwrap().scale(0.75).build().unwrap();
-    let mut small = Crowd::new(&scaled);
-    small.keep_world_transforms();
-    let (one, mut sender) = (small.spawn().unwrap(), Sender::new(&mut small));
-    small.set_world(one, Motion { translation: [1.0, 2.0, 3.0], yaw: 0.0 }).unwrap();
-    sender.send_world_transforms(true);
-    sender.write(&small, 7, &[one], |packet| write("scaled poses.packet", packet)).unwrap();
+    write_acknowledged_packets(&crowd.save(), &write);
     let lists = [
         ("saved", saved),
         ("played on", played_on),
@@ -179,4 +210,31 @@ fn write_files() {
     ];
     let lists = std::collections::BTreeMap::from(lists);
     write("poses.json", (serde_json::to_string(&lists).unwrap() + "\n").as_bytes());
+}
+
+fn write_acknowledged_packets(save: &[u8], write: &impl Fn(&str, &[u8])) {
+    let rig = def::RigDef::load(path("../rig.ron")).unwrap().scale(0.75).build().unwrap();
+    let (mut crowd, mut receiver) = (Crowd::new(&rig), Receiver::new(&rig, POSE_HASH, COUNT).unwrap());
+    crowd.load(save).and(crowd.round_world_transforms(0.001)).unwrap();
+    let (mut sender, mut all) = (Sender::new(&mut crowd), crowd.characters().collect::<Vec<_>>());
+    sender.send_world_transforms(true);
+    sender.set_session(1).and(sender.send_reliably("step")).unwrap();
+    for (tick, name) in [(7, "acknowledged/poses.packet"), (8, "acknowledged/differences.packet")] {
+        if tick == 8 {
+            crowd.despawn(all.pop().unwrap()).and(crowd.step(0.2)).unwrap();
+        }
+        sender.receive_acknowledgement(receiver.acknowledgement()).unwrap();
+        sender.queue_events(crowd.events());
+        let send = |packet: &[u8]| receiver.receive(packet).map(|()| write(name, packet)).unwrap();
+        assert_eq!(sender.write(&crowd, tick, &all, send).unwrap().packets, 1);
+    }
+    let step = crowd.event_key("step").unwrap();
+    let numbers = [state(&crowd), vec![crowd.events_of(step).count() as f32]].concat();
+    write("acknowledged/differences.json", (serde_json::to_string(&numbers).unwrap() + "\n").as_bytes());
+
+    let (mut crowd, _, packet) = two_firings();
+    let mut receiver = ParameterReceiver::new(&crowd, crowd.schema_hash(), 1).unwrap();
+    receiver.receive(&packet, &mut crowd, Some).unwrap();
+    write("acknowledged/parameters.packet", &packet);
+    write("acknowledged/parameters.acknowledgement", receiver.acknowledgement());
 }

@@ -9,10 +9,16 @@ use throng::*;
 use xxhash_rust::xxh3::Xxh3;
 
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
-const RUN_CHECKSUM: u64 = 0x065f_cd4f_ec36_09a3;
+const RUN_CHECKSUM: u64 = 0x0739_a76e_c9e5_db0c;
 const RETARGETED_HASH: u64 = 0xd664_21c5_857d_c2c8;
 const MODIFIED_HASH: u64 = 0x8f0f_8e9d_1491_0128;
-const MODIFIED_CHECKSUM: u64 = 0xbf81_3a71_6696_77e1;
+const MODIFIED_CHECKSUM: u64 = 0xa34c_b95f_7222_7833;
+
+fn first_session(crowd: &mut Crowd) -> Sender {
+    let mut sender = Sender::new(crowd);
+    sender.set_session(1).unwrap();
+    sender
+}
 
 fn run(rig: &Rig, execution: Execution) -> u64 {
     let (mut crowd, mut random, mut hasher) = (Crowd::new(rig), Random(1), Xxh3::new());
@@ -43,7 +49,7 @@ fn run(rig: &Rig, execution: Execution) -> u64 {
         }
         if tick >= 100 {
             sender
-                .get_or_insert_with(|| Sender::new(&mut crowd))
+                .get_or_insert_with(|| first_session(&mut crowd))
                 .write(&crowd, tick, &characters, |packet| hasher.update(packet))
                 .unwrap();
         }
@@ -107,7 +113,7 @@ fn modifiers_give_the_same_bits() {
             crowd.update(1.0 / 30.0, &mut poses).unwrap();
             hasher.update(bytemuck::cast_slice(&poses));
             if tick >= 40 {
-                let sender = sender.get_or_insert_with(|| Sender::new(&mut crowd));
+                let sender = sender.get_or_insert_with(|| first_session(&mut crowd));
                 sender.write(&crowd, tick, &characters, |packet| hasher.update(packet)).unwrap();
             }
         }

@@ -21,11 +21,14 @@ target_link_libraries(api throng::static)
 add_executable(meshes ../tests/meshes.c)
 target_link_libraries(meshes throng::static)
 
+add_executable(network ../tests/network.c)
+target_link_libraries(network throng::static)
+
 add_executable(blend2 ../../benches/blend2.c)
 target_link_libraries(blend2 throng::shared)
 
 enable_testing()
-foreach(program hello replicate api meshes)
+foreach(program hello replicate api meshes network)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
 

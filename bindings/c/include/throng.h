@@ -260,6 +260,9 @@ typedef enum {
 // A skeleton, clips and meshes that are being put together from arrays.
 typedef struct ThrongAsset ThrongAsset;
 
+// Characters as they stood at one tick, encoded once for many senders.
+typedef struct ThrongCapture ThrongCapture;
+
 // Characters that share a rig, each with its own parameters, states and clocks.
 typedef struct ThrongCrowd ThrongCrowd;
 
@@ -861,6 +864,16 @@ ThrongStatus throng_crowd_set_worlds(ThrongCrowd *crowd,
                                      size_t count,
                                      const float *worlds);
 
+// `throng_crowd_set_worlds` as jumps: a receiver never shows the characters on the way.
+ThrongStatus throng_crowd_teleport(ThrongCrowd *crowd,
+                                   const uint64_t *characters,
+                                   size_t count,
+                                   const float *worlds);
+
+// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both
+// ends still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
+ThrongStatus throng_crowd_round_world_transforms(ThrongCrowd *crowd, float step);
+
 // The number of a key, as one of the `PARAMETER_` types. A new key comes into being, unless the schema is frozen.
 ThrongStatus throng_crowd_parameter(ThrongCrowd *crowd, const char *key, uint32_t kind, uint32_t *out);
 
@@ -1220,7 +1233,8 @@ ThrongStatus throng_sender_new(ThrongCrowd *crowd, size_t packet_limit, uint8_t 
 // Null does nothing.
 void throng_sender_free(ThrongSender *sender);
 
-// Keeps the events of the crowd's last step for the next write, which sends each once.
+// Keeps the events of the crowd's last step for the next write, which sends those of the characters that it is
+// given. Unless its key is reliable, an event is sent once.
 ThrongStatus throng_sender_queue_events(ThrongSender *sender, const ThrongCrowd *crowd);
 
 // Writes packets for these characters as they stand, for despawns and for queued events, and gives how many.
@@ -1232,6 +1246,50 @@ ThrongStatus throng_sender_write(ThrongSender *sender,
                                  size_t count,
                                  ThrongPackets *packets,
                                  size_t *written);
+
+// Numbers the session, above 0 and before the first write, so that the same calls give the same packets. By
+// default the number comes from the clock. Give each of a receiver's senders a higher one than the last.
+ThrongStatus throng_sender_set_session(ThrongSender *sender, uint64_t session);
+
+// Limits the bytes of all the packets of a tick to 64 or more; 0 is no limit, as at first.
+ThrongStatus throng_sender_set_budget(ThrongSender *sender, size_t bytes);
+
+// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
+// after 64 writes without a turn any character goes first.
+ThrongStatus throng_sender_set_priorities(ThrongSender *sender, const float *priorities, size_t rows);
+
+// Takes in what `throng_receiver_acknowledgement` gave at the other end, whole or not at all, in any order.
+ThrongStatus throng_sender_receive_acknowledgement(ThrongSender *sender,
+                                                   const uint8_t *acknowledgement,
+                                                   size_t len);
+
+// Unless `on` is 0, it also tells the client when a character leaves its set, as if that were a despawn.
+ThrongStatus throng_sender_send_departures(ThrongSender *sender, uint8_t on);
+
+// From now on, the events of a key are sent until they are acknowledged, and each arrives exactly once. If the
+// client falls 65,536 of them behind, every later write fails.
+ThrongStatus throng_sender_send_reliably(ThrongSender *sender, const char *key);
+
+// An empty capture.
+ThrongStatus throng_capture_new(ThrongCapture **out);
+
+// Null does nothing.
+void throng_capture_free(ThrongCapture *capture);
+
+// Encodes these characters as they stand, once for any number of senders: all that any client sees.
+ThrongStatus throng_capture_take(ThrongCapture *capture,
+                                 ThrongCrowd *crowd,
+                                 uint32_t tick,
+                                 const uint64_t *characters,
+                                 size_t count);
+
+// `throng_sender_write` at the tick of a capture. Threads may share the capture while none takes it.
+ThrongStatus throng_sender_write_captured(ThrongSender *sender,
+                                          const ThrongCapture *capture,
+                                          const uint64_t *characters,
+                                          size_t count,
+                                          ThrongPackets *packets,
+                                          size_t *written);
 
 // The client's end, for rows below `capacity`. It keeps `depth` recipes of each, such as 4, and runs no graph.
 // `pose_hash` is that of the sender's rig, and `threads` is as for a crowd.
@@ -1248,7 +1306,8 @@ void throng_receiver_free(ThrongReceiver *receiver);
 // Takes in a packet, whole or not at all, in any order.
 ThrongStatus throng_receiver_receive(ThrongReceiver *receiver, const uint8_t *packet, size_t len);
 
-// Takes in a whole crowd as if by packets, for lag compensation on a server.
+// Takes in a whole crowd as if by packets, for lag compensation on a server. Recording a tick again replaces it,
+// and forgets all that came after.
 ThrongStatus throng_receiver_record(ThrongReceiver *receiver, const ThrongCrowd *crowd, uint32_t tick);
 
 // Forgets characters that nothing has been heard of since before `tick`.
@@ -1262,6 +1321,12 @@ ThrongStatus throng_receiver_newest_tick(const ThrongReceiver *receiver, int64_t
 
 // The sender's handle in each row, or `THRONG_NO_CHARACTER`.
 ThrongStatus throng_receiver_characters(const ThrongReceiver *receiver, uint64_t *out, size_t rows);
+
+// The same at a time in ticks: a character is there from its first tick until it was despawned.
+ThrongStatus throng_receiver_characters_at(const ThrongReceiver *receiver,
+                                           double tick,
+                                           uint64_t *out,
+                                           size_t rows);
 
 // Writes a pose for each row at a time in ticks. Between two ticks it blends their poses.
 ThrongStatus throng_receiver_pose(ThrongReceiver *receiver, double tick, ThrongOutput out);
@@ -1287,6 +1352,29 @@ ThrongStatus throng_receiver_drain_events(ThrongReceiver *receiver,
                                           ThrongEvent *out,
                                           size_t capacity,
                                           size_t *count);
+
+// Takes the events that are due at a time in ticks, in order, so that they play in step with the poses. `ticks` has
+// the same capacity, and gets the tick of each.
+ThrongStatus throng_receiver_drain_due_events(ThrongReceiver *receiver,
+                                              double tick,
+                                              uint32_t *ticks,
+                                              ThrongEvent *out,
+                                              size_t capacity,
+                                              size_t *count);
+
+// What to send back about once a tick. The bytes last until the next call on the receiver.
+ThrongStatus throng_receiver_acknowledgement(ThrongReceiver *receiver, const uint8_t **bytes, size_t *len);
+
+// A character that moves farther than this between two ticks is never shown on the way. At first it is ten times
+// the skeleton's size, and at least 10.
+ThrongStatus throng_receiver_set_teleport_distance(ThrongReceiver *receiver, float distance);
+
+// For each row, 1 if its character showed a mesh at a time in ticks, and otherwise 0.
+ThrongStatus throng_receiver_rows_showing_mesh(const ThrongReceiver *receiver,
+                                               uint32_t mesh,
+                                               double tick,
+                                               uint8_t *out,
+                                               size_t rows);
 
 // It sends a frozen crowd's parameters to one other crowd that runs the same graph.
 ThrongStatus throng_parameter_sender_new(const ThrongCrowd *crowd,
@@ -1327,6 +1415,32 @@ ThrongStatus throng_parameter_receiver_receive(ThrongParameterReceiver *receiver
                                                const uint64_t *local,
                                                size_t rows,
                                                int64_t *out);
+
+// Numbers the session, above 0 and before the first write, so that the same calls give the same packets. By
+// default the number comes from the clock. Give each of a receiver's senders a higher one than the last.
+ThrongStatus throng_parameter_sender_set_session(ThrongParameterSender *sender, uint64_t session);
+
+// Limits the bytes of all the packets of a tick to 64 or more; 0 is no limit, as at first.
+ThrongStatus throng_parameter_sender_set_budget(ThrongParameterSender *sender, size_t bytes);
+
+// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
+// after 64 writes without a turn any character goes first.
+ThrongStatus throng_parameter_sender_set_priorities(ThrongParameterSender *sender,
+                                                    const float *priorities,
+                                                    size_t rows);
+
+// Takes in what `throng_parameter_receiver_acknowledgement` gave at the other end, whole or not at all, in any order.
+ThrongStatus throng_parameter_sender_receive_acknowledgement(ThrongParameterSender *sender,
+                                                             const uint8_t *acknowledgement,
+                                                             size_t len);
+
+// Sets how many ticks late a trigger may still be played; at first 100.
+ThrongStatus throng_parameter_sender_set_trigger_lifetime(ThrongParameterSender *sender, uint32_t ticks);
+
+// What to send back about once a tick. The bytes last until the next call on the receiver.
+ThrongStatus throng_parameter_receiver_acknowledgement(ThrongParameterReceiver *receiver,
+                                                       const uint8_t **bytes,
+                                                       size_t *len);
 
 // The surface of one mesh.
 ThrongStatus throng_rig_surface(const ThrongRig *rig, uint32_t mesh, ThrongSurface *out);

@@ -237,3 +237,26 @@ pub extern "C" fn throng_crowd_set_worlds(
         )
     })
 }
+
+/// `throng_crowd_set_worlds` as jumps: a receiver never shows the characters on the way.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_teleport(
+    mut crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    worlds: In<f32>,
+) -> Status {
+    guard(|| {
+        crowd.get("crowd")?.teleport(
+            Some(characters.array(count, "characters")?),
+            bytemuck::cast_slice(worlds.array(count.saturating_mul(4), "worlds")?),
+        )
+    })
+}
+
+/// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both
+/// ends still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_round_world_transforms(mut crowd: Out<Crowd>, step: f32) -> Status {
+    guard(|| Ok(crowd.get("crowd")?.inner.round_world_transforms(step)?))
+}

@@ -154,15 +154,24 @@ impl<T> Out<T> {
     pub fn try_fill(
         &mut self,
         capacity: usize,
-        mut count: Out<usize>,
+        count: Out<usize>,
         items: impl ExactSizeIterator<Item = Result<T>>,
     ) -> Result<()> {
-        let (room, len) = (self.places(capacity, "out")?, items.len());
-        count.place("count")?.write(len);
-        if len > capacity {
-            return Err(error!(BufferSize, "there are {len} items, and room for {capacity}"));
-        }
+        let room = self.list(capacity, count, items.len())?;
         room.iter_mut().zip(items).try_for_each(|(place, item)| item.map(|item| _ = place.write(item)))
+    }
+
+    /// Gives the length of a list, and returns the room for it if there is enough.
+    pub fn list(
+        &mut self,
+        capacity: usize,
+        mut count: Out<usize>,
+        len: usize,
+    ) -> Result<&mut [MaybeUninit<T>]> {
+        let room = self.places(capacity, "out")?;
+        count.place("count")?.write(len);
+        room.get_mut(..len)
+            .ok_or_else(|| error!(BufferSize, "there are {len} items, and room for {capacity}"))
     }
 
     /// Frees a handle, unless it is null.

@@ -17,6 +17,8 @@ const HANDLES: &str = "
     pub struct Snapshot;
     /// Writes a crowd's poses into packets.
     pub struct Sender;
+    /// Characters as they stood at one tick, encoded once for many senders.
+    pub struct Capture;
     /// Holds the recipes that packets bring, and poses them.
     pub struct Receiver;
     /// Writes a crowd's parameters into packets.
@@ -60,7 +62,10 @@ fn header_is_current() {
         "recipes",
         "sockets",
         "rollback",
-        "replication",
+        "packets",
+        "sender",
+        "receiver",
+        "parameter_packets",
         "meshes",
         "export",
         "asset",

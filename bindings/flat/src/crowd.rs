@@ -125,13 +125,27 @@ impl Crowd {
 
     /// Sets positions and headings.
     pub fn set_worlds(&mut self, who: Who, worlds: &[Motion]) -> Result<()> {
+        self.place(who, worlds, throng::Crowd::set_world)
+    }
+
+    /// Sets them as jumps, which a receiver does not interpolate.
+    pub fn teleport(&mut self, who: Who, worlds: &[Motion]) -> Result<()> {
+        self.place(who, worlds, throng::Crowd::teleport)
+    }
+
+    fn place(
+        &mut self,
+        who: Who,
+        worlds: &[Motion],
+        how: impl Fn(&mut throng::Crowd, Character, Motion) -> throng::Result<()>,
+    ) -> Result<()> {
         self.chosen.choose(&self.inner, who, Some(("worlds", worlds.len())))?;
         let numbers = self.chosen.with(worlds).flat_map(|pair| bytemuck::cast::<_, [f32; 4]>(pair.1));
         check_numbers("worlds", numbers.map(f64::from), limits::MAGNITUDE.into())?;
         Ok(self
             .chosen
             .with(worlds)
-            .try_for_each(|(character, world)| self.inner.set_world(character, world))?)
+            .try_for_each(|(character, world)| how(&mut self.inner, character, world))?)
     }
 
     /// Gives them one level of detail.

@@ -6,12 +6,11 @@ use throng::replication::{ParameterReceiver, Receiver, Sender};
 use crate::{Crowd, Recipes, Result};
 
 impl Crowd {
-    /// A sender with its options. If one is refused, the crowd does not start to round its recipes.
-    pub fn sender(&mut self, packet_limit: usize, sends_worlds: bool) -> Result<Sender> {
-        Sender::new(&mut throng::Crowd::new(&self.rig)).set_packet_limit(packet_limit)?;
+    /// A sender that has been given its options. If one is refused, the crowd does not start to round its recipes.
+    pub fn sender(&mut self, configure: impl Fn(&mut Sender) -> throng::Result<()>) -> Result<Sender> {
+        configure(&mut Sender::new(&mut throng::Crowd::new(&self.rig)))?;
         let mut sender = Sender::new(&mut self.inner);
-        sender.set_packet_limit(packet_limit)?;
-        sender.send_world_transforms(sends_worlds);
+        configure(&mut sender)?;
         Ok(sender)
     }
 

@@ -248,15 +248,6 @@ impl Crowd {
         filled(py, out, &[crowd.rows(), 4], |out: &mut [f32]| crowd.worlds(bytemuck::cast_slice_mut(out)))
     }
 
-    /// Sets the positions and headings that root motion adds to.
-    #[pyo3(signature = (worlds, characters = None))]
-    fn set_worlds(&mut self, py: Python, worlds: &Any, characters: Option<&Any>) -> Result<()> {
-        let who = handles(characters)?;
-        let (who, worlds) =
-            (who.as_deref(), &*In::<f32>::new("worlds", worlds, &[self.count(who.as_deref()), Some(4)])?);
-        Ok(py.detach(|| self.flat.set_worlds(who, bytemuck::cast_slice(worlds)))?)
-    }
-
     /// Fades to a state of a layer, by default the bottom one, at the start of the next step.
     #[pyo3(signature = (state, characters = None, *, layer = None, fade = 0.0, curve = "linear"))]
     fn play(

@@ -9,6 +9,7 @@ mod export;
 mod ground;
 mod meshes;
 mod output;
+mod parameter_packets;
 mod posing;
 mod recipes;
 mod records;
@@ -16,6 +17,7 @@ mod replication;
 mod rig;
 mod sockets;
 mod threads;
+mod worlds;
 
 #[pyo3::pymodule]
 mod _throng {
@@ -28,9 +30,11 @@ mod _throng {
     #[pymodule_export]
     use super::meshes::Skinner;
     #[pymodule_export]
+    use super::parameter_packets::{ParameterReceiver, ParameterSender};
+    #[pymodule_export]
     use super::recipes::Recipes;
     #[pymodule_export]
-    use super::replication::{ParameterReceiver, ParameterSender, Receiver, Sender};
+    use super::replication::{Capture, Receiver, Sender};
     #[pymodule_export]
     use super::rig::Rig;
     #[pymodule_export]

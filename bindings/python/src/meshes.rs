@@ -83,13 +83,22 @@ impl Rig {
 impl Crowd {
     /// Which meshes each character shows, by the rig's choices: (rows, meshes) of bool.
     fn shown_meshes<'py>(&self, py: Python<'py>) -> Result<Any<'py>> {
-        let (crowd, rows) = (&self.flat.inner, self.flat.inner.rows());
-        let mut shown = vec![false; crowd.rig().meshes().len() * rows];
-        for (mesh, column) in shown.chunks_mut(rows.max(1)).enumerate() {
-            crowd.rows_showing_mesh(mesh, column)?;
-        }
-        Ok(PyArray1::from_vec(py, shown).reshape([crowd.rig().meshes().len(), rows])?.getattr("T")?)
+        let crowd = &self.flat.inner;
+        shown_meshes(py, [crowd.rows(), crowd.rig().meshes().len()], |mesh, column| {
+            crowd.rows_showing_mesh(mesh, column)
+        })
     }
+}
+
+/// An array of bools by row and mesh, from a way to fill one mesh's.
+pub fn shown_meshes(
+    py: Python<'_>,
+    [rows, meshes]: [usize; 2],
+    fill: impl Fn(usize, &mut [bool]) -> throng::Result<()>,
+) -> Result<Any<'_>> {
+    let mut shown = vec![false; meshes * rows];
+    shown.chunks_mut(rows.max(1)).enumerate().try_for_each(|(mesh, column)| fill(mesh, column))?;
+    Ok(PyArray1::from_vec(py, shown).reshape([meshes, rows])?.getattr("T")?)
 }
 
 /// Morphs and skins a rig's meshes on the CPU. `threads` is by default one for each core. Without `unit_normals`,

@@ -1,5 +1,6 @@
-//! Senders and receivers of poses and of parameters.
+//! Senders and receivers of poses.
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use throng::{Character, replication};
@@ -7,18 +8,19 @@ use throng::{Character, replication};
 use crate::arrays::{Any, In, filled, handles};
 use crate::crowd::{Crowd, Handles, handle_array};
 use crate::errors::Result;
+use crate::meshes::shown_meshes;
 use crate::output::{Format, Poses, SocketsOut};
 use crate::recipes::Recipes;
 use crate::records;
 use crate::rig::Rig;
 use crate::threads::Threads;
 
-fn borrow<'py>(py: Python<'py>, crowd: &'py Py<Crowd>) -> PyResult<PyRefMut<'py, Crowd>> {
+pub fn borrow<'py>(py: Python<'py>, crowd: &'py Py<Crowd>) -> PyResult<PyRefMut<'py, Crowd>> {
     Ok(crowd.try_borrow_mut(py)?)
 }
 
 /// The packets that `write` sends for some characters of a crowd.
-fn packets<T: Send>(
+pub fn packets<T: Send>(
     (py, crowd, characters): (Python, &Py<Crowd>, Option<&Any>),
     write: impl FnOnce(&throng::Crowd, &[Character], &mut dyn FnMut(&[u8])) -> throng::Result<T> + Send,
 ) -> Result<Vec<Vec<u8>>> {
@@ -30,19 +32,39 @@ fn packets<T: Send>(
 
 /// The server's end of one connection. From now on the crowd rounds its recipes to what the wire carries, so that
 /// both ends pose the same bits.
+///
+/// With `departures`, a character that leaves the client's set is as if despawned there. The events of each key in
+/// `reliable_events` are sent until they are acknowledged, and arrive exactly once. `session` numbers it, so that the same
+/// calls give the same packets; by default the number comes from the clock.
 #[pyclass(module = "throng")]
 pub struct Sender(replication::Sender, Py<Crowd>);
 
 #[pymethods]
 impl Sender {
     #[new]
-    #[pyo3(signature = (crowd, *, packet_limit = 1200, world_transforms = false))]
-    fn new(py: Python, crowd: Py<Crowd>, packet_limit: usize, world_transforms: bool) -> Result<Self> {
-        let sender = borrow(py, &crowd)?.flat.sender(packet_limit, world_transforms)?;
+    #[pyo3(signature = (
+        crowd, *, packet_limit = 1200, world_transforms = false, departures = false, reliable_events = None, session = None
+    ))]
+    fn new(
+        py: Python,
+        crowd: Py<Crowd>,
+        packet_limit: usize,
+        world_transforms: bool,
+        departures: bool,
+        reliable_events: Option<Vec<String>>,
+        session: Option<u64>,
+    ) -> Result<Self> {
+        let sender = borrow(py, &crowd)?.flat.sender(|sender| {
+            sender.send_world_transforms(world_transforms);
+            sender.send_departures(departures);
+            reliable_events.iter().flatten().try_for_each(|key| sender.send_reliably(key))?;
+            session.map_or(Ok(()), |session| sender.set_session(session))?;
+            sender.set_packet_limit(packet_limit)
+        })?;
         Ok(Self(sender, crowd))
     }
 
-    /// Keeps the events of the crowd's last step for the next write, which sends each once.
+    /// Keeps the events of the crowd's last step for the next write, which sends those of the characters that it is given.
     fn queue_events(&mut self, py: Python) -> Result<()> {
         self.0.queue_events(borrow(py, &self.1)?.flat.inner.events());
         Ok(())
@@ -55,10 +77,54 @@ impl Sender {
             self.0.write(crowd, tick, characters, send)
         })
     }
+
+    /// `write` at the tick of a capture. Senders on other threads may share it.
+    fn write_captured(&mut self, py: Python, capture: &Capture, characters: &Any) -> Result<Vec<Vec<u8>>> {
+        let (handles, mut packets) = (In::<u64>::new("characters", characters, &[None])?, Vec::new());
+        let characters: Vec<_> = handles.iter().copied().map(Character::from_bits).collect();
+        py.detach(|| self.0.write_captured(&capture.0, &characters, |packet| packets.push(packet.to_vec())))?;
+        Ok(packets)
+    }
+
+    /// Limits the bytes of all the packets of a tick; `None` is no limit.
+    fn set_budget(&mut self, bytes: Option<usize>) -> Result<()> {
+        Ok(self.0.set_budget(bytes)?)
+    }
+
+    /// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
+    /// after 64 writes without a turn any character goes first.
+    fn set_priorities(&mut self, priorities: &Any) -> Result<()> {
+        Ok(self.0.set_priorities(&In::<f32>::new("priorities", priorities, &[None])?)?)
+    }
+
+    /// Takes in what `Receiver.acknowledgement` gave at the other end, whole or not at all, in any order.
+    fn receive_acknowledgement(&mut self, acknowledgement: PyBackedBytes) -> Result<()> {
+        Ok(self.0.receive_acknowledgement(&acknowledgement)?)
+    }
+}
+
+/// Characters as they stood at one tick, encoded once for any number of senders.
+#[pyclass(module = "throng")]
+pub struct Capture(replication::Capture);
+
+#[pymethods]
+impl Capture {
+    #[new]
+    fn new() -> Self {
+        Self(replication::Capture::default())
+    }
+
+    /// Replaces what it holds with these characters as they stand: all that any client sees.
+    #[pyo3(signature = (crowd, tick, characters = None))]
+    fn take(&mut self, py: Python, crowd: &mut Crowd, tick: u32, characters: Option<&Any>) -> Result<()> {
+        let (crowd, characters) = crowd.flat.choose(handles(characters)?.as_deref())?;
+        Ok(py.detach(|| self.0.take(crowd, tick, characters))?)
+    }
 }
 
 /// The client's end, for rows below `capacity`. It keeps `depth` recipes of each, and runs no graph. `pose_hash`
-/// is that of the sender's rig.
+/// is that of the sender's rig. A character that moves over `teleport_distance` between two ticks is never shown on the
+/// way; by default that is ten times the skeleton's size, and at least 10.
 #[pyclass(module = "throng")]
 pub struct Receiver {
     inner: replication::Receiver,
@@ -69,9 +135,17 @@ pub struct Receiver {
 #[pymethods]
 impl Receiver {
     #[new]
-    #[pyo3(signature = (rig, pose_hash, capacity, *, depth = 4, threads = None))]
-    fn new(rig: &Rig, pose_hash: u64, capacity: usize, depth: usize, threads: Option<usize>) -> Result<Self> {
-        let inner = replication::Receiver::with_depth(&rig.0, pose_hash, capacity, depth)?;
+    #[pyo3(signature = (rig, pose_hash, capacity, *, depth = 4, threads = None, teleport_distance = None))]
+    fn new(
+        rig: &Rig,
+        pose_hash: u64,
+        capacity: usize,
+        depth: usize,
+        threads: Option<usize>,
+        teleport_distance: Option<f32>,
+    ) -> Result<Self> {
+        let mut inner = replication::Receiver::with_depth(&rig.0, pose_hash, capacity, depth)?;
+        teleport_distance.map_or(Ok(()), |distance| inner.set_teleport_distance(distance))?;
         Ok(Self { inner, rig: rig.0.clone(), threads: Threads::new(threads)? })
     }
 
@@ -80,7 +154,13 @@ impl Receiver {
         Ok(self.inner.receive(&packet)?)
     }
 
-    /// Takes in a whole crowd as if by packets, for lag compensation on a server.
+    /// What to send back about once a tick.
+    fn acknowledgement(&mut self) -> &[u8] {
+        self.inner.acknowledgement()
+    }
+
+    /// Takes in a whole crowd as if by packets, for lag compensation on a server. Recording a tick again replaces it,
+    /// and forgets all that came after.
     fn record(&mut self, py: Python, crowd: &Crowd, tick: u32) -> Result<()> {
         Ok(py.detach(|| self.inner.record(&crowd.flat.inner, tick))?)
     }
@@ -102,9 +182,18 @@ impl Receiver {
         self.inner.newest_tick()
     }
 
-    /// The sender's handle of every character that is here, in order of rows.
-    fn characters<'py>(&self, py: Python<'py>) -> Handles<'py> {
-        handle_array(py, (0..self.inner.rows()).filter_map(|row| self.inner.character(row)))
+    /// The sender's handle of every character that was here at a time in ticks, by default the latest, in order of rows.
+    #[pyo3(signature = (tick = None))]
+    fn characters<'py>(&self, py: Python<'py>, tick: Option<f64>) -> Handles<'py> {
+        let tick = tick.unwrap_or(f64::INFINITY);
+        handle_array(py, (0..self.inner.rows()).filter_map(|row| self.inner.character_at(row, tick)))
+    }
+
+    /// Which meshes each row showed at a time in ticks: (rows, meshes) of bool.
+    fn shown_meshes<'py>(&self, py: Python<'py>, tick: f64) -> Result<Any<'py>> {
+        shown_meshes(py, [self.rows(), self.rig.meshes().len()], |mesh, column| {
+            self.inner.rows_showing_mesh(mesh, tick, column)
+        })
     }
 
     /// A pose for each row at a time in ticks. Between two ticks it blends their poses.
@@ -139,7 +228,7 @@ impl Receiver {
     /// Their recipes at a time in ticks.
     #[pyo3(signature = (tick, characters = None))]
     fn recipes<'py>(&self, py: Python<'py>, tick: f64, characters: Option<Any<'py>>) -> Result<Recipes> {
-        let characters = characters.unwrap_or_else(|| self.characters(py).into_any());
+        let characters = characters.unwrap_or_else(|| self.characters(py, None).into_any());
         let (who, mut recipes) =
             (&*In::new("characters", &characters, &[None])?, throng_flat::Recipes::new(&self.rig));
         py.detach(|| recipes.receive(&self.inner, who, tick))?;
@@ -155,54 +244,11 @@ impl Receiver {
     fn drain_events<'py>(&mut self, py: Python<'py>) -> Result<Any<'py>> {
         records::events(py, &self.inner.drain_events().collect::<Vec<_>>())
     }
-}
 
-/// Sends a frozen crowd's parameters to one other crowd that runs the same graph.
-#[pyclass(module = "throng")]
-pub struct ParameterSender(replication::ParameterSender, Py<Crowd>);
-
-#[pymethods]
-impl ParameterSender {
-    #[new]
-    #[pyo3(signature = (crowd, *, packet_limit = 1200))]
-    fn new(py: Python, crowd: Py<Crowd>, packet_limit: usize) -> Result<Self> {
-        let mut sender = replication::ParameterSender::new(&borrow(py, &crowd)?.flat.inner)?;
-        sender.set_packet_limit(packet_limit)?;
-        Ok(Self(sender, crowd))
-    }
-
-    /// Packets of the values that have changed since each character's last acknowledged packet. Call it before
-    /// each step, with a `tick` that goes up.
-    #[pyo3(signature = (tick, characters = None))]
-    fn write(&mut self, py: Python, tick: u32, characters: Option<&Any>) -> Result<Vec<Vec<u8>>> {
-        packets((py, &self.1, characters), |crowd, characters, send| {
-            self.0.write(crowd, tick, characters, send)
-        })
-    }
-
-    /// Takes a number that the other end's `receive` returned.
-    fn acknowledge(&mut self, packet: u32) {
-        self.0.acknowledge(packet);
-    }
-}
-
-/// Writes a `ParameterSender`'s values into a frozen crowd, for the sender's rows below `capacity`.
-#[pyclass(module = "throng")]
-pub struct ParameterReceiver(replication::ParameterReceiver, Py<Crowd>);
-
-#[pymethods]
-impl ParameterReceiver {
-    #[new]
-    fn new(py: Python, crowd: Py<Crowd>, schema_hash: u64, capacity: usize) -> Result<Self> {
-        let receiver =
-            replication::ParameterReceiver::new(&borrow(py, &crowd)?.flat.inner, schema_hash, capacity)?;
-        Ok(Self(receiver, crowd))
-    }
-
-    /// Applies a packet. `local` has this crowd's handle for each of the sender's rows, or `NO_CHARACTER`.
-    /// Returns the number to acknowledge, or None if a character was unknown and must come again.
-    fn receive(&mut self, py: Python, packet: PyBackedBytes, local: &Any) -> Result<Option<u32>> {
-        let local = In::new("local", local, &[None])?;
-        Ok(borrow(py, &self.1)?.flat.receive_parameters(&mut self.0, &packet, &local)?)
+    /// Takes the events that are due at a time in ticks, in order, so that they play in step with the poses. Returns their
+    /// ticks, and them.
+    fn drain_due_events<'py>(&mut self, py: Python<'py>, tick: f64) -> Result<(Any<'py>, Any<'py>)> {
+        let (ticks, events): (Vec<_>, Vec<_>) = self.inner.drain_due_events(tick).unzip();
+        Ok((PyArray1::from_vec(py, ticks).into_any(), records::events(py, &events)?))
     }
 }

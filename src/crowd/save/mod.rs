@@ -131,7 +131,7 @@ impl Crowd {
         let mut storage = Storage::new(self.template.clone());
         storage.rows = loaded.rows.iter().copied().map(Row::vacant).collect();
         let pending = std::mem::take(&mut loaded.pending);
-        self.state = State { storage, now: 0, carry: loaded.carry, steps: loaded.steps, pending };
+        self.state = State { storage, carry: loaded.carry, steps: loaded.steps, pending, ..State::default() };
         self.events.clear();
         self.output.forget();
         self.output.frames = loaded.frames;

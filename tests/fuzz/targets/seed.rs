@@ -3,6 +3,7 @@
 #[path = "../../common/fbx_text.rs"]
 mod fbx_text;
 mod frozen;
+mod links;
 
 use frozen::RIG;
 use throng::replication::{ParameterSender, Sender};
@@ -35,6 +36,14 @@ fn main() -> throng::Result<()> {
     for (text, name) in [BVH, &fbx, include_str!("../../frozen/figure.gltf")].into_iter().zip(0..) {
         keep("retarget", name, [text, text].join("\n=====\n").as_bytes());
     }
+    keep("packet", 200, include_bytes!("../../frozen/version-1/poses.packet"));
+    keep("packet", 201, include_bytes!("../../frozen/version-1/parameters.packet"));
+    let mut links = links::Links::after(links::TICKS);
+    let (acknowledgements, next) = (links.acknowledgements(), links.tick(links::TICKS));
+    assert!(!next.poses.is_empty());
+    (0..)
+        .zip(acknowledgements.iter().chain(&next.packets))
+        .for_each(|(name, bytes)| keep("link", name, bytes));
     let mut crowd = Crowd::new(&RIG);
     crowd.keep_world_transforms();
     let characters = crowd.spawn_many(2)?;

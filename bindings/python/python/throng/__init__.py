@@ -50,6 +50,7 @@ from ._records import (
 )
 from ._throng import (
     Asset,
+    Capture,
     Crowd,
     ParameterReceiver,
     ParameterSender,
@@ -79,6 +80,7 @@ __all__ = [
     "Apply",
     "Asset",
     "Begin",
+    "Capture",
     "Clip",
     "Crowd",
     "Detail",

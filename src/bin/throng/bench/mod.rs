@@ -1,5 +1,6 @@
 //! `throng bench`.
 
+mod link;
 pub mod measure;
 mod orders;
 mod sweep;
@@ -66,7 +67,7 @@ pub struct Arguments {
     /// The instructions to use.
     #[arg(long, value_enum, default_value = "auto")]
     simd: SimdChoice,
-    /// Also encode and decode every frame, pose a receiver and compare, and time a snapshot.
+    /// Also replicate the crowd, pose a receiver and compare, and time a snapshot.
     #[arg(long)]
     wire: bool,
     /// Print one JSON object.
@@ -144,6 +145,8 @@ fn run_one(
     let after_frame = |workload: &Workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload));
     // The host's thread is one of the pool's, so that exactly that many threads work.
     let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, after_frame))?;
+
+    wire.iter_mut().try_for_each(|wire| wire.finish(&workload))?;
 
     let (name, joints) = (format!("{kind:?}").to_lowercase(), rigs[0].pose_len(Space::Skinning) / 12);
     let title = format!(

@@ -1,135 +1,196 @@
-//! `--wire`: each frame is also encoded, decoded, and posed by a receiver.
+//! `--wire`: each frame is also encoded, decoded, and posed by a receiver; and every third goes to a game's clients.
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use fastrand::Rng;
 use serde_json::{Value, json};
 use throng::replication::{Receiver, Sender};
 use throng::{Execution, PoseBuffer, Snapshot, Space};
 
+use super::link::{self, Audience, Client, FRAMES_A_TICK, Packets};
 use super::workload::Workload;
 
-struct Link {
+/// What each crowd has.
+struct Ends {
+    /// These two carry recipes alone, with no acknowledgements.
     sender: Sender,
     receiver: Receiver,
     snapshot: Snapshot,
+    /// It sees everyone.
+    client: Client,
 }
 
 pub struct Wire {
-    links: Vec<Link>,
-    packets: Vec<u8>,
-    ends: Vec<usize>,
+    ends: Vec<Ends>,
+    /// That of the first crowd.
+    audience: Audience,
+    packets: Packets,
     poses: PoseBuffer,
     /// As many bytes as the crowds hold, twice.
     plain: [Vec<u8>; 2],
-    tick: u32,
+    frames: u32,
     recipes: usize,
     recipe_bytes: usize,
     largest: usize,
     /// Nanoseconds a character in each frame: encoding, decoding, a snapshot, and a plain copy.
     times: [Vec<f64>; 4],
+    /// The server's nanoseconds a character and client in each tick: for one client, and for the audience.
+    server_times: [Vec<f64>; 2],
+    /// The bytes of packets for a character and tick: at work, and idle.
+    packet_bytes: [f64; 2],
 }
 
 impl Wire {
     pub fn new(workload: &mut Workload, execution: &Execution) -> Result<Self> {
-        let mut links = Vec::new();
-        for crowd in workload.troupes.iter_mut().map(|troupe| &mut troupe.crowd) {
+        let mut ends = Vec::new();
+        for troupe in &mut workload.troupes {
+            let crowd = &mut troupe.crowd;
             ensure!(
                 crowd.pose_count() == crowd.len(),
                 "--wire compares every pose, so it needs a workload with no level of detail"
             );
             let mut receiver = Receiver::new(crowd.rig(), crowd.rig().pose_hash(), crowd.rows())?;
-            receiver.set_execution(execution.clone());
-            links.push(Link { sender: Sender::new(crowd), receiver, snapshot: Snapshot::default() });
+            let mut client = Client::new(crowd, troupe.characters.clone())?;
+            [&mut receiver, &mut client.receiver]
+                .into_iter()
+                .for_each(|own| own.set_execution(execution.clone()));
+            ends.push(Ends { sender: Sender::new(crowd), receiver, snapshot: Snapshot::default(), client });
         }
-        let first = &workload.troupes[0].crowd;
-        let (poses, plain, times) =
-            (first.rig().pose_buffer(Space::Skinning, first.rows())?, Default::default(), Default::default());
+        let first = &mut workload.troupes[0].crowd;
         Ok(Self {
-            links,
-            packets: Vec::new(),
-            ends: Vec::new(),
-            poses,
-            plain,
-            tick: 0,
+            ends,
+            audience: Audience::new(first, &mut Rng::with_seed(1))?,
+            packets: Packets::default(),
+            poses: first.rig().pose_buffer(Space::Skinning, first.rows())?,
+            plain: Default::default(),
+            frames: 0,
             recipes: 0,
             recipe_bytes: 0,
             largest: 0,
-            times,
+            times: Default::default(),
+            server_times: Default::default(),
+            packet_bytes: [0.0; 2],
         })
     }
 
     pub fn frame(&mut self, workload: &Workload) -> Result<()> {
-        self.tick += 1;
-        let (mut took, mut wanted, mut count) = ([0.0; 4], &workload.poses[..], 0);
-        for (link, troupe) in self.links.iter_mut().zip(&workload.troupes) {
-            self.packets.clear();
-            self.ends.clear();
+        let (frame, mut took, mut count) = (self.frames, [0.0; 4], 0);
+        for (ends, troupe) in self.ends.iter_mut().zip(&workload.troupes) {
             self.plain.iter_mut().for_each(|bytes| bytes.resize(troupe.crowd.state_bytes(), 1));
             let mut last = Instant::now();
             let mut lap = |part: usize| {
                 took[part] += std::mem::replace(&mut last, Instant::now()).elapsed().as_nanos() as f64
             };
-            let sent = link.sender.write(&troupe.crowd, self.tick, &troupe.characters, |packet| {
-                self.packets.extend_from_slice(packet);
-                self.ends.push(self.packets.len());
-            })?;
+            let sent = ends
+                .sender
+                .write(&troupe.crowd, frame, &troupe.characters, |packet| self.packets.push(packet))?;
             lap(0);
-            self.ends
-                .iter()
-                .try_fold(0, |start, &end| link.receiver.receive(&self.packets[start..end]).map(|()| end))?;
+            self.packets.deliver(&mut ends.receiver)?;
             lap(1);
-            troupe.crowd.snapshot(&mut link.snapshot);
+            troupe.crowd.snapshot(&mut ends.snapshot);
             lap(2);
             let [from, to] = &mut self.plain;
             std::hint::black_box(to).copy_from_slice(from);
             lap(3);
+            count += troupe.characters.len();
+            (self.recipe_bytes, self.largest) =
+                (self.recipe_bytes + sent.recipe_bytes, self.largest.max(sent.largest_recipe));
+        }
+        (self.frames, self.recipes) = (frame + 1, self.recipes + count);
+        self.times.iter_mut().zip(took).for_each(|(times, took)| times.push(took / count.max(1) as f64));
+        self.compare(workload, frame, |ends| &mut ends.receiver)?;
+        if frame.is_multiple_of(FRAMES_A_TICK) {
+            self.tick(workload, frame / FRAMES_A_TICK, count)
+        } else {
+            Ok(())
+        }
+    }
 
-            link.receiver.pose(self.tick.into(), &mut self.poses)?;
+    fn tick(&mut self, workload: &Workload, tick: u32, count: usize) -> Result<()> {
+        let mut took = 0.0;
+        for (ends, troupe) in self.ends.iter_mut().zip(&workload.troupes) {
+            took += ends.client.tick(&troupe.crowd, tick)?.as_nanos() as f64;
+        }
+        self.compare(workload, tick, |ends| &mut ends.client.receiver)?;
+        self.server_times[0].push(took / count.max(1) as f64);
+        self.server_times[1].push(self.audience.tick(&workload.troupes[0].crowd, tick)?);
+        Ok(())
+    }
+
+    /// Fails unless one receiver of each crowd has the bits of its last frame.
+    fn compare(
+        &mut self,
+        workload: &Workload,
+        tick: u32,
+        receiver: fn(&mut Ends) -> &mut Receiver,
+    ) -> Result<()> {
+        let mut wanted = &workload.poses[..];
+        for (ends, troupe) in self.ends.iter_mut().zip(&workload.troupes) {
+            receiver(ends).pose(tick.into(), &mut self.poses)?;
             let own;
             (own, wanted) =
                 wanted.split_at(troupe.characters.len() * troupe.crowd.rig().pose_len(Space::Skinning));
             let is_same =
                 bytemuck::cast_slice::<_, u8>(own) == bytemuck::cast_slice::<_, u8>(&self.poses[..own.len()]);
-            ensure!(is_same, "the receiver's poses differ from the sender's at tick {}", self.tick);
-            count += troupe.characters.len();
-            (self.recipe_bytes, self.largest) =
-                (self.recipe_bytes + sent.recipe_bytes, self.largest.max(sent.largest_recipe));
+            ensure!(is_same, "the receiver's poses differ from the sender's at tick {tick}");
         }
-        self.recipes += count;
-        self.times.iter_mut().zip(took).for_each(|(times, took)| times.push(took / count.max(1) as f64));
         Ok(())
     }
 
-    fn medians(&self) -> [f64; 4] {
-        self.times.clone().map(|mut times| {
-            times.sort_by(f64::total_cmp);
-            (times[times.len() / 2] * 10.0).round() / 10.0
-        })
-    }
-
-    fn mean_bytes(&self) -> f64 {
-        (self.recipe_bytes as f64 / self.recipes.max(1) as f64 * 1e3).round() / 1e3
+    /// Replicates idle crowds for as long as the busy ones were.
+    pub fn finish(&mut self, workload: &Workload) -> Result<()> {
+        let (ticks, mut random) = (self.frames.div_ceil(FRAMES_A_TICK), Rng::with_seed(1));
+        let idle = workload.troupes.iter().map(|troupe| link::idle_totals(&troupe.crowd, ticks, &mut random));
+        let totals =
+            [self.ends.iter().map(|ends| ends.client.totals).collect(), idle.collect::<Result<Vec<_>>>()?];
+        self.packet_bytes = totals.map(|totals| {
+            let [bytes, characters] = [0, 1].map(|part| totals.iter().map(|own| own[part]).sum());
+            mean(bytes, characters)
+        });
+        Ok(())
     }
 
     pub fn json(&self) -> Value {
-        let [encode, decode, snapshot, copy] = self.medians();
+        let ([encode, decode, snapshot, copy], [alone, shared]) =
+            (medians(&self.times), medians(&self.server_times));
         json!({
             "wire_ns_per_character": {"encode": encode, "decode": decode, "snapshot": snapshot, "plain_copy": copy},
-            "wire_bytes_per_character": {"mean": self.mean_bytes(), "max": self.largest},
+            "wire_bytes_per_character": {"mean": mean(self.recipe_bytes, self.recipes), "max": self.largest},
+            "packet_bytes_per_character": {"mean": self.packet_bytes[0], "idle": self.packet_bytes[1]},
+            "server_ns_per_character": {"one_client": alone, "many_clients": shared},
         })
     }
 
-    pub fn lines(&self) -> [String; 2] {
-        let ([encode, decode, snapshot, copy], mean, most) =
-            (self.medians(), self.mean_bytes(), self.largest);
+    pub fn lines(&self) -> [String; 4] {
+        let ([encode, decode, snapshot, copy], [alone, shared]) =
+            (medians(&self.times), medians(&self.server_times));
+        let (recipe, most, [busy, idle]) =
+            (mean(self.recipe_bytes, self.recipes), self.largest, self.packet_bytes);
         [
             format!(
-                "a recipe takes {mean:.1} bytes (at most {most}), {encode} ns to encode and {decode} ns to decode; the receiver's poses match"
+                "a recipe takes {recipe:.1} bytes (at most {most}), {encode} ns to encode and {decode} ns to decode; the receiver's poses match"
+            ),
+            format!(
+                "with acknowledgements, packets take {busy:.1} bytes a character and tick, or {idle:.1} idle"
+            ),
+            format!(
+                "the server takes {alone} ns a character for one client, and {shared} ns for each of many"
             ),
             format!(
                 "a snapshot takes {snapshot} ns a character, and a plain copy of as many bytes {copy} ns"
             ),
         ]
     }
+}
+
+fn mean(bytes: usize, count: usize) -> f64 {
+    (bytes as f64 / count.max(1) as f64 * 1e3).round() / 1e3
+}
+
+fn medians<const N: usize>(lists: &[Vec<f64>; N]) -> [f64; N] {
+    lists.clone().map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        (times[times.len() / 2] * 10.0).round() / 10.0
+    })
 }

@@ -1,0 +1,40 @@
+//! Where a crowd's characters stand.
+
+use pyo3::prelude::*;
+use throng::Motion;
+
+use crate::arrays::{Any, In, handles};
+use crate::crowd::Crowd;
+use crate::errors::Result;
+
+type Place = fn(&mut throng_flat::Crowd, throng_flat::Who, &[Motion]) -> throng_flat::Result<()>;
+
+impl Crowd {
+    fn place(&mut self, py: Python, worlds: &Any, characters: Option<&Any>, how: Place) -> Result<()> {
+        let who = handles(characters)?;
+        let (who, worlds) =
+            (who.as_deref(), &*In::<f32>::new("worlds", worlds, &[self.count(who.as_deref()), Some(4)])?);
+        Ok(py.detach(|| how(&mut self.flat, who, bytemuck::cast_slice(worlds)))?)
+    }
+}
+
+#[pymethods]
+impl Crowd {
+    /// Sets the positions and headings that root motion adds to.
+    #[pyo3(signature = (worlds, characters = None))]
+    fn set_worlds(&mut self, py: Python, worlds: &Any, characters: Option<&Any>) -> Result<()> {
+        self.place(py, worlds, characters, throng_flat::Crowd::set_worlds)
+    }
+
+    /// `set_worlds` as jumps: a receiver never shows the characters on the way.
+    #[pyo3(signature = (worlds, characters = None))]
+    fn teleport(&mut self, py: Python, worlds: &Any, characters: Option<&Any>) -> Result<()> {
+        self.place(py, worlds, characters, throng_flat::Crowd::teleport)
+    }
+
+    /// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both ends
+    /// still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
+    fn round_world_transforms(&mut self, step: f32) -> Result<()> {
+        Ok(self.flat.inner.round_world_transforms(step)?)
+    }
+}
