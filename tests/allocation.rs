@@ -157,7 +157,8 @@ fn skinned_frames(pool: &Arc<rayon::ThreadPool>) -> usize {
     })
 }
 
-/// Two clients of one capture and one of parameters, with acknowledgements, reliable events, a budget and a moving sight.
+/// Two clients of one capture and one of parameters, with acknowledgements, reliable events, a budget and a moving
+/// sight.
 fn replicated_frames() -> usize {
     let [(mut crowd, characters), (mut mirror, _)] =
         [(); 2].map(|()| common::game_crowd(COUNT, common::pool(1)));

@@ -79,6 +79,8 @@ fn bench_reports_its_keys_and_one_checksum() {
         game["samples_per_character"].as_f64() >= Some(4.0)
             && game["wire_bytes_per_character"]["mean"].as_f64().unwrap() <= 28.0
     );
+    let [busy, idle] = ["mean", "idle"].map(|key| game["packet_bytes_per_character"][key].as_f64().unwrap());
+    assert!(2.0 < idle && idle <= 6.0 && idle < busy && busy <= 20.0, "{busy} and {idle} bytes");
     [0, 1, 7, 9].iter().for_each(|count| {
         assert_eq!(
             json("bench", None, &format!("--characters {count} --frames 1 --wire"))["characters"],

@@ -1,4 +1,5 @@
-//! An hour of a game over a bad link, with outages, restarts and rollbacks: the client is never wrong, and nothing grows.
+//! An hour of a game over a bad link, with outages, restarts and rollbacks: the client is never wrong, and nothing
+//! grows.
 
 #[path = "common/mod.rs"]
 mod common;

@@ -8,8 +8,9 @@ use crate::base::rounding::Rounding;
 use crate::graph::schema::Schema;
 use crate::recipe::{Numbers, RecipeList};
 use crate::sim::recipe;
-use crate::simd::Backend;
+use crate::simd::{Backend, prefetch};
 use crate::state::character::Character;
+use crate::state::machines::Machines;
 use crate::state::parameters::Values;
 
 /// What a receiver is told of a character, apart from its bytes.
@@ -87,6 +88,16 @@ impl Crowd {
             teleports: self.state.teleports.get(character.row()).copied().unwrap_or(0),
             recipe_len,
         })
+    }
+
+    /// If a character is the first of its batch, asks for all that the batch's recipes are written from.
+    #[inline(always)]
+    pub(crate) fn prefetch_recipes(&self, character: Character) {
+        if let Ok((batch, 0)) = self.find(character) {
+            prefetch(&batch.machines);
+            prefetch(&batch.worlds);
+            batch.machines.iter().for_each(Machines::prefetch_pools);
+        }
     }
 
     #[inline]

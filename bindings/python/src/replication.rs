@@ -34,8 +34,8 @@ pub fn packets<T: Send>(
 /// both ends pose the same bits.
 ///
 /// With `departures`, a character that leaves the client's set is as if despawned there. The events of each key in
-/// `reliable_events` are sent until they are acknowledged, and arrive exactly once. `session` numbers it, so that the same
-/// calls give the same packets; by default the number comes from the clock.
+/// `reliable_events` are sent until they are acknowledged, and arrive exactly once. `session` numbers it, so that the
+/// same calls give the same packets; by default the number comes from the clock.
 #[pyclass(module = "throng")]
 pub struct Sender(replication::Sender, Py<Crowd>);
 
@@ -64,7 +64,8 @@ impl Sender {
         Ok(Self(sender, crowd))
     }
 
-    /// Keeps the events of the crowd's last step for the next write, which sends those of the characters that it is given.
+    /// Keeps the events of the crowd's last step for the next write, which sends those of the characters that it is
+    /// given.
     fn queue_events(&mut self, py: Python) -> Result<()> {
         self.0.queue_events(borrow(py, &self.1)?.flat.inner.events());
         Ok(())
@@ -182,7 +183,8 @@ impl Receiver {
         self.inner.newest_tick()
     }
 
-    /// The sender's handle of every character that was here at a time in ticks, by default the latest, in order of rows.
+    /// The sender's handle of every character that was here at a time in ticks, by default the latest, in order of
+    /// rows.
     #[pyo3(signature = (tick = None))]
     fn characters<'py>(&self, py: Python<'py>, tick: Option<f64>) -> Handles<'py> {
         let tick = tick.unwrap_or(f64::INFINITY);
@@ -245,8 +247,8 @@ impl Receiver {
         records::events(py, &self.inner.drain_events().collect::<Vec<_>>())
     }
 
-    /// Takes the events that are due at a time in ticks, in order, so that they play in step with the poses. Returns their
-    /// ticks, and them.
+    /// Takes the events that are due at a time in ticks, in order, so that they play in step with the poses. Returns
+    /// their ticks, and them.
     fn drain_due_events<'py>(&mut self, py: Python<'py>, tick: f64) -> Result<(Any<'py>, Any<'py>)> {
         let (ticks, events): (Vec<_>, Vec<_>) = self.inner.drain_due_events(tick).unzip();
         Ok((PyArray1::from_vec(py, ticks).into_any(), records::events(py, &events)?))

@@ -32,8 +32,8 @@ impl Crowd {
         self.place(py, worlds, characters, throng_flat::Crowd::teleport)
     }
 
-    /// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both ends
-    /// still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
+    /// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both
+    /// ends still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
     fn round_world_transforms(&mut self, step: f32) -> Result<()> {
         Ok(self.flat.inner.round_world_transforms(step)?)
     }

@@ -30,7 +30,7 @@ pub fn run() -> Result<()> {
         1,
         Space::Skinning,
     )?;
-    output::print(measure(&mut workload, 60, 120, |_| Ok(()))?.lines())?;
+    output::print(measure(&mut workload, 60, 120, |_, _| Ok(()))?.lines())?;
 
     let Troupe { crowd, characters, .. } = &mut workload.troupes[0];
     scatter_headings(crowd, characters, 1.0)?;

@@ -93,7 +93,8 @@ impl Outbox {
     /// whether it is of a receiver that replaces another, and so has nothing of what that acknowledged.
     pub fn acknowledge(&mut self, bytes: &[u8], mut arrive: impl FnMut(u64)) -> Result<bool> {
         let (read, sent) = (Acknowledgement::read(self.packer.format, bytes)?, self.packer.sequence());
-        // A receiver that has heard no one yet must still be told from the last, or a quiet sender would leave it empty.
+        // A receiver that has heard no one yet must still be told from the last, or a quiet sender would leave it
+        // empty.
         if read.session != self.session && (read.session, read.end) != (NO_SESSION, 0) {
             return Ok(false);
         }
@@ -126,8 +127,8 @@ impl Outbox {
 }
 
 impl Clone for Outbox {
-    /// A copy that went on with an acknowledged session would give other contents to packets that its receiver has, so it
-    /// begins one of its own.
+    /// A copy that went on with an acknowledged session would give other contents to packets that its receiver has, so
+    /// it begins one of its own.
     fn clone(&self) -> Self {
         let mut copy = Self { packer: self.packer.clone(), arrived: self.arrived.clone(), ..*self };
         if self.is_answered() && !self.is_numbered {

@@ -84,7 +84,8 @@ impl Packer {
         (self.header, self.sent, self.position) = (Header { sequence: self.sequence(), ..header }, (0, 0), 0);
     }
 
-    /// Adds a record for a row, unless that would take the tick's bytes past `allowance`. Returns its packet's sequence.
+    /// Adds a record for a row, unless that would take the tick's bytes past `allowance`. Returns its packet's
+    /// sequence.
     ///
     /// `write` fills at most `most_bytes`. If the packet is full, it is sent, and `write` is called again.
     #[inline(always)]

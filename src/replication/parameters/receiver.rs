@@ -53,9 +53,9 @@ impl ParameterReceiver {
 
     /// Applies a packet, whole or not at all; `local` gives this crowd's character for each of the sender's.
     ///
-    /// An older value never overwrites a newer. A trigger is set once for each time that it was at the sender; firings that
-    /// arrive together are set one after another, with a step between them. The first packet of a new
-    /// sender ends the last, whose own packets are then ignored.
+    /// An older value never overwrites a newer. A trigger is set once for each time that it was at the sender; firings
+    /// that arrive together are set one after another, with a step between them. The first packet of a new sender ends
+    /// the last, whose own packets are then ignored.
     ///
     /// Returns a number that [acknowledges](super::ParameterSender::acknowledge) this packet alone, or `None` if a
     /// character was unknown and must come again.
@@ -93,8 +93,9 @@ impl ParameterReceiver {
         Ok(is_whole.then(|| packet_number(header.session, header.sequence)))
     }
 
-    /// What to send back to [`ParameterSender::receive_acknowledgement`](super::ParameterSender::receive_acknowledgement),
-    /// about once a tick. It covers all the latest packets, so it may itself be lost or late.
+    /// What to send back to
+    /// [`ParameterSender::receive_acknowledgement`](super::ParameterSender::receive_acknowledgement), about once a
+    /// tick. It covers all the latest packets, so it may itself be lost or late.
     pub fn acknowledgement(&mut self) -> &[u8] {
         self.inbox.acknowledgement()
     }

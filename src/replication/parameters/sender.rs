@@ -75,7 +75,8 @@ impl ParameterSender {
         self.outbox.packer.set_budget(bytes)
     }
 
-    /// Sets each row's share of the budget, as [`Sender::set_priorities`](crate::replication::Sender::set_priorities) does.
+    /// Sets each row's share of the budget, as [`Sender::set_priorities`](crate::replication::Sender::set_priorities)
+    /// does.
     ///
     /// # Errors
     /// If one is negative or not finite.
@@ -150,8 +151,8 @@ impl ParameterSender {
         outcome
     }
 
-    /// Takes in what [`ParameterReceiver::acknowledgement`](super::ParameterReceiver::acknowledgement) gave at the other
-    /// end, in any order. One that is for another session does nothing.
+    /// Takes in what [`ParameterReceiver::acknowledgement`](super::ParameterReceiver::acknowledgement) gave at the
+    /// other end, in any order. One that is for another session does nothing.
     ///
     /// # Errors
     /// If it is damaged, or is of packets that were never sent; then nothing changes.

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::cells::Body;
 use super::difference::Place;
+use crate::base::BATCH;
 use crate::base::error::{Result, ensure};
 use crate::base::profile::zone;
 use crate::base::rounding::Rounding;
@@ -132,7 +133,10 @@ impl Capture {
 
     #[inline(always)]
     fn add_all(&mut self, crowd: &Crowd, characters: &[Character], finds_numbers: bool) -> Result<()> {
-        for &character in characters {
+        for (index, &character) in characters.iter().enumerate() {
+            if let Some(&later) = characters.get(index + BATCH) {
+                crowd.prefetch_recipes(later);
+            }
             self.add(crowd, character, finds_numbers)?;
         }
         Ok(())

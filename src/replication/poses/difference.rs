@@ -63,8 +63,8 @@ impl Place {
     }
 }
 
-/// Guesses how far each number has moved from the baseline's. Clips that play in step move on by the same share of their
-/// lengths, so a time is guessed to move as the last one did; any other number, not at all.
+/// Guesses how far each number has moved from the baseline's. Clips that play in step move on by the same share of
+/// their lengths, so a time is guessed to move as the last one did; any other number, not at all.
 #[derive(Default)]
 struct Forecast {
     /// In units of which a clip has 2 to the 32.

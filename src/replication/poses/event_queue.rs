@@ -113,7 +113,8 @@ impl EventQueue {
         self.check()
     }
 
-    /// Adds those that are due, reliable ones first, as far as they are allowed. One that is sent once has no later write.
+    /// Adds those that are due, reliable ones first, as far as they are allowed. One that is sent once has no later
+    /// write.
     pub fn write(
         &mut self,
         packer: &mut Packer,

@@ -205,8 +205,8 @@ impl History {
         self.has_scales = false;
     }
 
-    /// What a row shows at a time: of whoever was there, or only of one generation. Before a character's first moment it
-    /// shows that, and after its last it holds that until it has gone.
+    /// What a row shows at a time: of whoever was there, or only of one generation. Before a character's first moment
+    /// it shows that, and after its last it holds that until it has gone.
     #[inline]
     pub fn showing(&self, row: usize, generation: Option<u32>, time: f64) -> Option<Showing<'_>> {
         let (known, moments) = (self.by_row.get(row)?, &self.moments);

@@ -1,7 +1,8 @@
 //! The states that a client has been asked to keep.
 //!
-//! Each character has at most two. The *baseline* has been acknowledged, and records are differences from it. The *offer*
-//! is on its way, and becomes the baseline when it is acknowledged in turn. So memory does not grow with latency.
+//! Each character has at most two. The *baseline* has been acknowledged, and records are differences from it. The
+//! *offer* is on its way, and becomes the baseline when it is acknowledged in turn. So memory does not grow with
+//! latency.
 
 use super::capture::Entry;
 use super::cells::Cells;
@@ -13,8 +14,8 @@ use crate::simd::prefetch;
 
 /// A baseline that has not been renewed in this many writes is dropped, in case the receiver does not have it.
 const BASELINE_WRITES: u32 = 512;
-/// Offers are at least this many ticks apart, so that the few baselines which a receiver keeps still serve late packets.
-/// It also tells them apart by their ticks.
+/// Offers are at least this many ticks apart, so that the few baselines which a receiver keeps still serve late
+/// packets. It also tells them apart by their ticks.
 const TICKS_BETWEEN_OFFERS: u32 = 4;
 
 /// One character's. Each is a tick, a place and a shape here, and a body in a cell.

@@ -82,7 +82,8 @@ impl Receiver {
         Ok(())
     }
 
-    /// Appends the recipes of some characters at a time in ticks, as for [`Evaluator::joints`](crate::Evaluator::joints).
+    /// Appends the recipes of some characters at a time in ticks, as for
+    /// [`Evaluator::joints`](crate::Evaluator::joints).
     ///
     /// # Errors
     /// If the time is not finite, a character is not here or had gone by then, or the list is for another rig.

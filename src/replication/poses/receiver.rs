@@ -110,8 +110,8 @@ impl Receiver {
     }
 
     /// A character that moves farther than this between two ticks that the receiver has is never shown on the way, as
-    /// after a [teleport](Crowd::teleport). It is in the asset's units, and grows with a scale above 1. By default it is
-    /// ten times the skeleton's size, and at least 10.
+    /// after a [teleport](Crowd::teleport). It is in the asset's units, and grows with a scale above 1. By default it
+    /// is ten times the skeleton's size, and at least 10.
     ///
     /// # Errors
     /// Unless it is above 0. It may be infinite.
@@ -123,8 +123,8 @@ impl Receiver {
 
     /// Takes in a packet, whole or not at all. A duplicate changes nothing, and a late one only fills a gap.
     ///
-    /// The first packet of a new [`Sender`](super::Sender) replaces all the characters of the last, whose own packets are
-    /// then ignored. So is a packet of differences from states that this receiver does not have.
+    /// The first packet of a new [`Sender`](super::Sender) replaces all the characters of the last, whose own packets
+    /// are then ignored. So is a packet of differences from states that this receiver does not have.
     ///
     /// # Errors
     /// If it is damaged, of a later version or another rig, or has a row or a recipe that there is no room for.

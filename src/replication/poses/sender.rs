@@ -124,8 +124,9 @@ impl Sender {
 
     /// Limits the bytes of all the packets of a tick; by default there is no limit.
     ///
-    /// Characters take turns by their [priorities](Sender::set_priorities). Departures and events come before them, up to
-    /// half the budget, and get what they leave. An event that is not reliable is dropped if there is no room for it.
+    /// Characters take turns by their [priorities](Sender::set_priorities). Departures and events come before them, up
+    /// to half the budget, and get what they leave. An event that is not reliable is dropped if there is no room for
+    /// it.
     ///
     /// # Errors
     /// If it is under 64.
@@ -135,8 +136,8 @@ impl Sender {
 
     /// Sets each row's share of the [budget](Sender::set_budget); rows past the slice's end have 1.
     ///
-    /// A character with twice the priority is sent about twice as often. None is starved: after 64 writes without a turn,
-    /// it goes before all that have waited less.
+    /// A character with twice the priority is sent about twice as often. None is starved: after 64 writes without a
+    /// turn, it goes before all that have waited less.
     ///
     /// # Errors
     /// If one is negative or not finite.
@@ -144,14 +145,15 @@ impl Sender {
         self.turns.set_priorities(by_row)
     }
 
-    /// Keeps events for the next write, which gives them its tick, and sends those of the characters that the client sees.
-    /// Unless its key is [reliable](Sender::send_reliably), an event is sent once. Changes of parameters are left out.
+    /// Keeps events for the next write, which gives them its tick, and sends those of the characters that the client
+    /// sees. Unless its key is [reliable](Sender::send_reliably), an event is sent once. Changes of parameters are left
+    /// out.
     pub fn queue_events<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) {
         self.events.queue(events);
     }
 
-    /// Takes in what [`Receiver::acknowledgement`](super::Receiver::acknowledgement) gave at the other end, in any order.
-    /// One that is for another session does nothing.
+    /// Takes in what [`Receiver::acknowledgement`](super::Receiver::acknowledgement) gave at the other end, in any
+    /// order. One that is for another session does nothing.
     ///
     /// # Errors
     /// If it is damaged, or is of packets that were never sent; then nothing changes.
@@ -162,13 +164,13 @@ impl Sender {
         Ok(())
     }
 
-    /// Calls `send` with each packet for the characters that the client sees, as they stand; for the despawns of any that
-    /// it was sent before; and for the queued events.
+    /// Calls `send` with each packet for the characters that the client sees, as they stand; for the despawns of any
+    /// that it was sent before; and for the queued events.
     ///
     /// # Errors
-    /// If `tick` has gone down, a handle is stale, the crowd is of another rig, or it keeps no world transforms and should; then
-    /// nothing is sent. Also if one character does not fit a packet or the budget, after the others have been sent. Past
-    /// [`limits::RELIABLE_EVENTS`](crate::limits::RELIABLE_EVENTS), this and every later write fails.
+    /// If `tick` has gone down, a handle is stale, the crowd is of another rig, or it keeps no world transforms and
+    /// should; then nothing is sent. Also if one character does not fit a packet or the budget, after the others have
+    /// been sent. Past [`limits::RELIABLE_EVENTS`](crate::limits::RELIABLE_EVENTS), this and every later write fails.
     pub fn write(
         &mut self,
         crowd: &Crowd,

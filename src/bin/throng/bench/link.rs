@@ -1,6 +1,7 @@
 //! `--wire`, as a game would replicate: 20 ticks a second, with world transforms and acknowledgements.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -55,7 +56,7 @@ pub struct Client {
     has_worlds: bool,
     packets: Packets,
     acknowledgements: VecDeque<Vec<u8>>,
-    /// Over all ticks: the bytes of its packets, and the characters in them.
+    /// The bytes of its packets, and the characters in them.
     pub totals: [usize; 2],
 }
 
@@ -149,7 +150,7 @@ impl Audience {
 }
 
 /// [`Client::totals`] for a crowd like this one and in its places, with no orders and every parameter at its default.
-pub fn idle_totals(busy: &Crowd, ticks: u32, random: &mut Rng) -> Result<[usize; 2]> {
+pub fn idle_totals(busy: &Crowd, timed: Range<u32>, random: &mut Rng) -> Result<[usize; 2]> {
     let mut crowd = Crowd::new(busy.rig());
     if has_worlds(busy) {
         crowd.keep_world_transforms();
@@ -161,7 +162,10 @@ pub fn idle_totals(busy: &Crowd, ticks: u32, random: &mut Rng) -> Result<[usize;
         crowd.seek(character, NodeId::BASE, random.f64() * length)?;
     }
     let mut client = Client::new(&mut crowd, characters)?;
-    for tick in 0..ticks {
+    for tick in 0..timed.end {
+        if tick == timed.start {
+            client.totals = [0; 2];
+        }
         crowd.step(DT * f64::from(FRAMES_A_TICK))?;
         client.tick(&crowd, tick)?;
     }

@@ -22,12 +22,12 @@ pub struct Measurement {
     checksum: u64,
 }
 
-/// `after_frame` runs between the timed frames.
+/// `after_frame` runs between the frames, and is told whether they are timed.
 pub fn measure(
     workload: &mut Workload,
     warm_up: usize,
     frames: usize,
-    mut after_frame: impl FnMut(&Workload) -> Result<()>,
+    mut after_frame: impl FnMut(&Workload, bool) -> Result<()>,
 ) -> Result<Measurement> {
     let characters = workload.troupes.iter().map(|troupe| troupe.crowd.len()).sum();
     let phases = vec![0.0; Phase::ALL.len()];
@@ -48,6 +48,7 @@ pub fn measure(
         let took = start.elapsed();
         progress.inc(1);
         if frame < warm_up {
+            after_frame(workload, false)?;
             continue;
         }
         result.frames.push(took.as_nanos() as f64);
@@ -64,7 +65,7 @@ pub fn measure(
                 result.events + crowd.events().len(),
             );
         }
-        after_frame(workload)?;
+        after_frame(workload, true)?;
     }
     result.frames.sort_by(f64::total_cmp);
     result.state_bytes = workload.troupes.iter().map(|troupe| troupe.crowd.state_bytes()).sum();

@@ -142,7 +142,8 @@ fn run_one(
     let mut wire = arguments.wire.then(|| wire::Wire::new(&mut workload, &execution)).transpose()?;
     // Orders take a while to spread the characters over the states.
     let warm_up = arguments.warm_up.map_or(if kind.has_orders() { 120 } else { 20 }, usize::from);
-    let after_frame = |workload: &Workload| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload));
+    let after_frame =
+        |workload: &Workload, is_timed| wire.as_mut().map_or(Ok(()), |wire| wire.frame(workload, is_timed));
     // The host's thread is one of the pool's, so that exactly that many threads work.
     let measurement = pool.install(|| measure::measure(&mut workload, warm_up, frames, after_frame))?;
 

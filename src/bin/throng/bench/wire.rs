@@ -30,6 +30,9 @@ pub struct Wire {
     /// As many bytes as the crowds hold, twice.
     plain: [Vec<u8>; 2],
     frames: u32,
+    ticks: u32,
+    /// Those of the warm-up, in which the clients connect.
+    untimed_ticks: u32,
     recipes: usize,
     recipe_bytes: usize,
     largest: usize,
@@ -65,6 +68,8 @@ impl Wire {
             poses: first.rig().pose_buffer(Space::Skinning, first.rows())?,
             plain: Default::default(),
             frames: 0,
+            ticks: 0,
+            untimed_ticks: 0,
             recipes: 0,
             recipe_bytes: 0,
             largest: 0,
@@ -74,7 +79,22 @@ impl Wire {
         })
     }
 
-    pub fn frame(&mut self, workload: &Workload) -> Result<()> {
+    pub fn frame(&mut self, workload: &Workload, is_timed: bool) -> Result<()> {
+        let (frame, is_first) = (self.frames, is_timed && self.times[0].is_empty());
+        self.frames += 1;
+        if is_first {
+            // The timed frames start with a tick, however few they are.
+            (self.untimed_ticks, self.frames) = (self.ticks, 1);
+            self.ends.iter_mut().for_each(|ends| ends.client.totals = [0; 2]);
+            self.server_times = Default::default();
+        }
+        if is_timed {
+            self.send_recipes(workload)?;
+        }
+        if is_first || frame.is_multiple_of(FRAMES_A_TICK) { self.tick(workload) } else { Ok(()) }
+    }
+
+    fn send_recipes(&mut self, workload: &Workload) -> Result<()> {
         let (frame, mut took, mut count) = (self.frames, [0.0; 4], 0);
         for (ends, troupe) in self.ends.iter_mut().zip(&workload.troupes) {
             self.plain.iter_mut().for_each(|bytes| bytes.resize(troupe.crowd.state_bytes(), 1));
@@ -97,18 +117,15 @@ impl Wire {
             (self.recipe_bytes, self.largest) =
                 (self.recipe_bytes + sent.recipe_bytes, self.largest.max(sent.largest_recipe));
         }
-        (self.frames, self.recipes) = (frame + 1, self.recipes + count);
+        self.recipes += count;
         self.times.iter_mut().zip(took).for_each(|(times, took)| times.push(took / count.max(1) as f64));
-        self.compare(workload, frame, |ends| &mut ends.receiver)?;
-        if frame.is_multiple_of(FRAMES_A_TICK) {
-            self.tick(workload, frame / FRAMES_A_TICK, count)
-        } else {
-            Ok(())
-        }
+        self.compare(workload, frame, |ends| &mut ends.receiver)
     }
 
-    fn tick(&mut self, workload: &Workload, tick: u32, count: usize) -> Result<()> {
-        let mut took = 0.0;
+    fn tick(&mut self, workload: &Workload) -> Result<()> {
+        let (tick, mut took) = (self.ticks, 0.0);
+        let count: usize = workload.troupes.iter().map(|troupe| troupe.characters.len()).sum();
+        self.ticks += 1;
         for (ends, troupe) in self.ends.iter_mut().zip(&workload.troupes) {
             took += ends.client.tick(&troupe.crowd, tick)?.as_nanos() as f64;
         }
@@ -140,8 +157,11 @@ impl Wire {
 
     /// Replicates idle crowds for as long as the busy ones were.
     pub fn finish(&mut self, workload: &Workload) -> Result<()> {
-        let (ticks, mut random) = (self.frames.div_ceil(FRAMES_A_TICK), Rng::with_seed(1));
-        let idle = workload.troupes.iter().map(|troupe| link::idle_totals(&troupe.crowd, ticks, &mut random));
+        let (ticks, mut random) = (self.untimed_ticks..self.ticks, Rng::with_seed(1));
+        let idle = workload
+            .troupes
+            .iter()
+            .map(|troupe| link::idle_totals(&troupe.crowd, ticks.clone(), &mut random));
         let totals =
             [self.ends.iter().map(|ends| ends.client.totals).collect(), idle.collect::<Result<Vec<_>>>()?];
         self.packet_bytes = totals.map(|totals| {
