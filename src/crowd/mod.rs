@@ -93,7 +93,7 @@ struct State {
     steps: u64,
     /// Raised by the host since the last step.
     pending: Vec<Event>,
-    /// By row, as far as the last that has had one: how many teleports, so that a receiver can tell of a new one.
+    /// By row, once anyone has had one: how many teleports, so that a receiver can tell of a new one.
     teleports: Vec<u8>,
     waiting_triggers: Vec<waiting_triggers::WaitingTrigger>,
 }
@@ -303,7 +303,8 @@ impl Crowd {
     /// Gives every batch the columns that were added.
     fn widen(&mut self) {
         self.template.parameters.add_columns(&self.schema);
-        self.state.storage.widen(&self.schema, !self.template.worlds.is_empty());
+        let has_worlds = self.keeps_worlds();
+        self.state.storage.widen(&self.schema, has_worlds);
     }
 
     /// The bytes held for characters: their columns, their rows, and their batches' pools.

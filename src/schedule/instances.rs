@@ -81,18 +81,20 @@ fn write_records(
         None => batch.shared.first_chunk().copied().unwrap_or([Instance::NONE.pose; BATCH]),
     };
     let (records, spare) = out.split_at_mut(batch.len);
+    spare.fill(Instance::NONE);
+    if !rounding.is_exact() {
+        for (lane, record) in records.iter_mut().enumerate() {
+            *record = Instance::new(batch.placement(graph, lane, rounding), poses[lane], batch.rows[lane]);
+        }
+        return;
+    }
     for (record, ((world, &row), pose)) in
         records.iter_mut().zip(batch.worlds.iter().zip(&batch.rows).zip(poses))
     {
         let position = world.position.map(|number| number as f32);
         *record = Instance { position, scale: 1.0, sine: world.sine, cosine: world.cosine, pose, row };
     }
-    if !rounding.is_exact() {
-        for (lane, record) in records.iter_mut().enumerate() {
-            *record = Instance::new(batch.placement(graph, lane, rounding), record.pose, record.row);
-        }
-    } else if graph.scale.is_some() {
+    if graph.scale.is_some() {
         (0..).zip(records).for_each(|(lane, record)| record.scale = batch.values(lane).scale(graph));
     }
-    spare.fill(Instance::NONE);
 }

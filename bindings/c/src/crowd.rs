@@ -222,36 +222,42 @@ pub extern "C" fn throng_crowd_worlds(crowd: In<Crowd>, mut out: Out<f32>, rows:
     })
 }
 
-/// Puts characters somewhere, from four floats each.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_crowd_set_worlds(
+fn place(
     mut crowd: Out<Crowd>,
     characters: In<u64>,
     count: usize,
     worlds: In<f32>,
+    how: throng_flat::Placing,
 ) -> Status {
     guard(|| {
-        crowd.get("crowd")?.set_worlds(
+        how(
+            crowd.get("crowd")?,
             Some(characters.array(count, "characters")?),
             bytemuck::cast_slice(worlds.array(count.saturating_mul(4), "worlds")?),
         )
     })
 }
 
-/// `throng_crowd_set_worlds` as jumps: a receiver never shows the characters on the way.
+/// Puts characters somewhere, from four floats each.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_crowd_teleport(
-    mut crowd: Out<Crowd>,
+pub extern "C" fn throng_crowd_set_worlds(
+    crowd: Out<Crowd>,
     characters: In<u64>,
     count: usize,
     worlds: In<f32>,
 ) -> Status {
-    guard(|| {
-        crowd.get("crowd")?.teleport(
-            Some(characters.array(count, "characters")?),
-            bytemuck::cast_slice(worlds.array(count.saturating_mul(4), "worlds")?),
-        )
-    })
+    place(crowd, characters, count, worlds, Crowd::set_worlds)
+}
+
+/// `throng_crowd_set_worlds` as jumps: a receiver never shows the characters on the way.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_crowd_teleport(
+    crowd: Out<Crowd>,
+    characters: In<u64>,
+    count: usize,
+    worlds: In<f32>,
+) -> Status {
+    place(crowd, characters, count, worlds, Crowd::teleport)
 }
 
 /// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both

@@ -11,6 +11,9 @@ use crate::{Result, Rig, check_len, check_numbers, error};
 /// Characters by handle, each with its item of any other array; or with `None`, everyone, with items by row.
 pub type Who<'a> = Option<&'a [u64]>;
 
+/// [`Crowd::set_worlds`] or [`Crowd::teleport`].
+pub type Placing = fn(&mut Crowd, Who, &[Motion]) -> Result<()>;
+
 /// A [`throng::Crowd`], with working memory so that a steady frame still allocates nothing.
 #[derive(Debug)]
 pub struct Crowd {

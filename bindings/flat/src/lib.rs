@@ -13,7 +13,7 @@ mod rig;
 pub mod simd;
 
 pub use asset::{Asset, ClipArrays, Locals, MeshArrays};
-pub use crowd::{Crowd, Who};
+pub use crowd::{Crowd, Placing, Who};
 pub use levels::Levels;
 pub use parameters::{Values, ValuesMut};
 pub use recipes::{Evaluator, Recipes};

@@ -1,16 +1,14 @@
 //! Where a crowd's characters stand.
 
 use pyo3::prelude::*;
-use throng::Motion;
+use throng_flat::Placing;
 
 use crate::arrays::{Any, In, handles};
 use crate::crowd::Crowd;
 use crate::errors::Result;
 
-type Place = fn(&mut throng_flat::Crowd, throng_flat::Who, &[Motion]) -> throng_flat::Result<()>;
-
 impl Crowd {
-    fn place(&mut self, py: Python, worlds: &Any, characters: Option<&Any>, how: Place) -> Result<()> {
+    fn place(&mut self, py: Python, worlds: &Any, characters: Option<&Any>, how: Placing) -> Result<()> {
         let who = handles(characters)?;
         let (who, worlds) =
             (who.as_deref(), &*In::<f32>::new("worlds", worlds, &[self.count(who.as_deref()), Some(4)])?);

@@ -209,7 +209,7 @@ impl Crowd {
             out.count(entry.extra.len());
         });
         layer::write_names(&self.rig.0, &mut part);
-        part.number(!self.template.worlds.is_empty());
+        part.number(self.keeps_worlds());
         part.double(self.state.carry);
         part.number(self.state.steps);
         part.number(self.output.frames);

@@ -94,7 +94,7 @@ impl Packer {
         (row, most_bytes): (u32, usize),
         allowance: usize,
         send: &mut dyn FnMut(&[u8]),
-        write: impl Fn(&mut BitWriter, &mut Context),
+        mut write: impl FnMut(&mut BitWriter, &mut Context),
     ) -> Result<Option<u64>> {
         let room = self.limit + most_bytes + SLACK_BYTES;
         if self.bytes.len() < room {

@@ -1,7 +1,6 @@
 //! The header of every packet, and the characters that records of whole bytes start with.
 
 use super::session::NO_SESSION;
-use crate::base::bits::{BitWriter, zigzag};
 use crate::base::bytes::{Format, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
 use crate::state::character::Character;
@@ -70,7 +69,6 @@ pub(crate) fn open<'a>(
 }
 
 /// The records of a parameter packet, or of a pose packet of version 1.
-#[derive(Clone)]
 pub(crate) struct Records<'a> {
     pub input: Reader<'a>,
     row: i64,
@@ -81,16 +79,12 @@ impl<'a> Records<'a> {
         Self { input, row: 0 }
     }
 
-    /// Starts a record of kind 0.
-    pub fn put_start(character: Character, out: &mut BitWriter, context: &mut Context) {
-        let gap = zigzag(character.row.wrapping_sub(std::mem::replace(&mut context.row, character.row)));
-        for mut number in [gap.into(), u64::from(character.generation) << 2] {
-            while number >= 0x80 {
-                out.put(number as u8 | 0x80, 8);
-                number >>= 7;
-            }
-            out.put(number, 8);
-        }
+    /// Replaces `out` with the start of a record of kind 0.
+    pub fn write_start(character: Character, context: &mut Context, out: &mut Vec<u8>) {
+        let last_row = std::mem::replace(&mut context.row, character.row);
+        out.clear();
+        out.signed(i64::from(character.row) - i64::from(last_row));
+        out.number(u64::from(character.generation) << 2);
     }
 
     /// The next record's character, whose row is below `rows`, and its kind from 0 to 3.

@@ -26,8 +26,9 @@ pub struct ParameterSender {
     flights: Flights,
     trigger_ticks: u32,
     tick: Option<u32>,
-    /// Working memory: the characters that have something to send, and one's values.
+    /// Working memory: the characters that have something to send, and the two parts of one's record.
     due: Vec<Character>,
+    start: Vec<u8>,
     values: Vec<u8>,
 }
 
@@ -46,6 +47,7 @@ impl ParameterSender {
             trigger_ticks: DEFAULT_TRIGGER_TICKS,
             tick: None,
             due: Vec::new(),
+            start: Vec::with_capacity(START_BYTES),
             values: Vec::new(),
         })
     }
@@ -137,8 +139,8 @@ impl ParameterSender {
             self.changes.write(schema, character.row(), tick, &mut self.values);
             let room = (character.row, START_BYTES + self.values.len());
             let added = packer.add(room, packer.budget(), send, |out, context| {
-                Records::put_start(character, out, context);
-                out.copy(&self.values, 0..8 * self.values.len());
+                Records::write_start(character, context, &mut self.start);
+                [&self.start, &self.values].into_iter().for_each(|bytes| out.copy(bytes, 0..8 * bytes.len()));
             });
             match added {
                 Ok(Some(sequence)) => self.flights.note(character.row, sequence, (*write, tick)),
