@@ -59,6 +59,8 @@ pub use base::limits;
 pub use base::motion::Motion;
 pub use base::operation::Operation;
 pub use base::profile::Phase;
+#[cfg(feature = "rig-file")]
+pub use base::store::Files;
 pub use base::time::{Looping, TimeInfo};
 pub use base::transform::{Matrix, Transform};
 pub use clip::ClipInfo;

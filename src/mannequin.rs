@@ -12,6 +12,7 @@ pub use crate::builtin::graph::{clips_def, def, varied_def};
 
 use crate::asset::Asset;
 use crate::base::error::Result;
+use crate::base::store::Store;
 use crate::builtin;
 use crate::def::RigDef;
 use crate::def::import::ImportOptions;
@@ -55,5 +56,5 @@ pub fn build_on(def: &RigDef, body: &Asset) -> Result<Rig> {
     let body = with_standard_floats(|| retarget::facing_ahead(&body, &humanoid))?;
     let lender =
         Lender { path: builtin::NAME.into(), import: ImportOptions::default(), humanoid: Default::default() };
-    def.compile(Some(&body), &Inheritance { lenders: vec![lender], ..Inheritance::default() })
+    def.compile(Some(&body), &Inheritance { lenders: vec![lender], ..Inheritance::default() }, Store::Disk)
 }

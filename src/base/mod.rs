@@ -17,6 +17,7 @@ pub(crate) mod operation;
 pub(crate) mod output_file;
 pub(crate) mod profile;
 pub(crate) mod rounding;
+pub(crate) mod store;
 pub(crate) mod tag;
 pub(crate) mod time;
 pub(crate) mod transform;

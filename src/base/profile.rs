@@ -63,12 +63,14 @@ pub(crate) fn listener() -> Option<tracy_client::Client> {
     tracy_client::Client::running().filter(|_| tracy_client::Client::is_connected())
 }
 
-/// Opens a Tracy zone until the end of the block, if a profiler is connected.
+/// Opens a zone until the end of the block: in Tracy if a profiler is connected, and as a `tracing` span.
 macro_rules! zone {
     ($name:literal) => {
         #[cfg(feature = "tracy")]
         let _zone = $crate::base::profile::listener()
             .map(|client| client.span(tracy_client::span_location!($name), 0));
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!(concat!("throng ", $name)).entered();
     };
 }
 

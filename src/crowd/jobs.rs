@@ -85,9 +85,27 @@ impl Crowd {
         jobs: usize,
         dispatch: impl FnOnce(&mut Jobs),
     ) -> Result<()> {
+        self.frame_with(dt, Some(out.into()), jobs, dispatch)
+    }
+
+    /// [`Crowd::step`] in the same way as [`Crowd::update_with`].
+    ///
+    /// # Errors
+    /// As [`Crowd::step`], and unless there are from 1 to [`limits::THREADS`] jobs.
+    pub fn step_with(&mut self, dt: f64, jobs: usize, dispatch: impl FnOnce(&mut Jobs)) -> Result<()> {
+        self.frame_with(dt, None, jobs, dispatch)
+    }
+
+    fn frame_with(
+        &mut self,
+        dt: f64,
+        out: Option<Output>,
+        jobs: usize,
+        dispatch: impl FnOnce(&mut Jobs),
+    ) -> Result<()> {
         let most = limits::THREADS;
         ensure!((1..=most).contains(&jobs), Limit, "a frame is cut into from 1 to {most} jobs, not {jobs}");
-        self.frame(Some(dt), Some(out.into()), None, |frame, workers, work| {
+        self.frame(Some(dt), out, None, |frame, workers, work| {
             workers.provide(jobs, || Scratch::new(frame.rig));
             let mut jobs = Jobs { frame, workers, left: jobs, work };
             dispatch(&mut jobs);

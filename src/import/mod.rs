@@ -19,6 +19,7 @@ use std::path::Path;
 use crate::asset::Asset;
 use crate::base::error::{Result, ensure, error};
 use crate::base::files;
+use crate::base::store::Store;
 use crate::def::import::ImportOptions;
 use crate::simd::with_standard_floats;
 
@@ -38,7 +39,7 @@ impl Asset {
     /// As [`Asset::load`].
     pub fn load_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
-        parse(&files::read(path)?, Some(path), options).map_err(|error| error.in_file(path))
+        parse_file(&files::read(path)?, Store::Disk, path, options)
     }
 
     /// Reads a file that is already in memory, and that names no other file.
@@ -46,20 +47,30 @@ impl Asset {
     /// # Errors
     /// As [`Asset::load`].
     pub fn from_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Self> {
-        parse(bytes, None, options)
+        parse(bytes, Store::Disk, None, options)
     }
 }
 
-fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
+/// An asset from the bytes of a file in `store`, where the files that it names are too.
+pub(crate) fn parse_file(bytes: &[u8], store: Store, path: &Path, options: &ImportOptions) -> Result<Asset> {
+    parse(bytes, store, Some(path), options).map_err(|error| error.in_file(path))
+}
+
+fn parse(bytes: &[u8], store: Store, path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
     with_standard_floats(|| {
-        let mut asset = parse_by_content(bytes, path, options)?;
+        let mut asset = parse_by_content(bytes, store, path, options)?;
         convert::convert(&mut asset, options)?;
         Ok(asset)
     })
 }
 
 #[allow(unused_variables, reason = "a build may have no importer")]
-fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
+fn parse_by_content(
+    bytes: &[u8],
+    store: Store,
+    path: Option<&Path>,
+    options: &ImportOptions,
+) -> Result<Asset> {
     ensure!(!bytes.is_empty(), Invalid, "the file is empty");
     let opening = files::text(&bytes[..bytes.len().min(4096)]).trim_start().to_ascii_lowercase();
     let extension = path.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
@@ -71,7 +82,7 @@ fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
     };
     if bytes.starts_with(b"glTF") || opening.starts_with('{') {
         #[cfg(feature = "gltf")]
-        return gltf::parse(bytes, path, options);
+        return gltf::parse(bytes, paths::Folder::of(store, path, options), options);
         #[cfg(not(feature = "gltf"))]
         return missing("gltf");
     }
@@ -80,7 +91,7 @@ fn parse_by_content(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) 
         || opening.contains("fbxheaderextension")
     {
         #[cfg(feature = "fbx")]
-        return fbx::parse(bytes, path, options);
+        return fbx::parse(bytes, path, paths::Folder::of(store, path, options), options);
         #[cfg(not(feature = "fbx"))]
         return missing("fbx");
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::assets::CompiledAssets;
-use super::measures::Measures;
+use super::measures::{Measures, matrices};
 use super::reflections::played_tracks;
-use super::{Parts, Rig, mesh_rules};
+use super::{Parts, Rig, bounds, mesh_rules};
 use crate::asset::{Curve, Mesh, Skeleton};
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::ClipId;
@@ -83,6 +83,8 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
     }
 
     let skin_layout = SkinLayout::new(&skins);
+    let boxes_without_repeats =
+        bounds::without_repeats(&measures.boxes, &skin_layout, matrices(&skeleton, &skins));
     let plans = Plans::new(&skeleton, &skin_layout, &layout, &vec![1.0; skeleton.joints().len()]);
     let tables = PoseTables {
         modifiers,
@@ -117,6 +119,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         def,
         skeleton,
         skins,
+        boxes_without_repeats,
         meshes,
         shown_by,
         morph_curves,

@@ -15,6 +15,7 @@ use super::travel::Setting;
 use crate::asset::{Asset, Curve, Image, Mesh, RawClip, Skeleton, Skin, Target};
 use crate::base::error::{At, Error, Result, ensure, error};
 use crate::base::limits;
+use crate::base::store::Store;
 use crate::base::warning::Warning;
 use crate::clip::keys::Keys;
 use crate::clip::{self, ExactPose, Layout, RootTrack, Source};
@@ -48,13 +49,14 @@ pub(super) fn compile(
     def: &mut RigDef,
     asset: &Asset,
     inheritance: &Inheritance,
+    store: Store,
 ) -> Result<(CompiledAssets, Vec<String>)> {
     asset.check_skins()?;
     asset.check_meshes()?;
     super::mesh_rules::check(&def.meshes, &asset.meshes)?;
     let tolerance = def.tolerance.unwrap_or(DEFAULT_TOLERANCE);
     ensure!((1e-7..=0.1).contains(&tolerance), Invalid, at "tolerance", "{tolerance} is not between 1e-7 and 0.1");
-    let mut list = clip_list::complete(def, asset, inheritance)?;
+    let mut list = clip_list::complete(def, asset, inheritance, store)?;
     let mut warnings: Vec<Warning> =
         asset.warnings.iter().map(|text| Warning::about("asset", text)).collect();
     for file in &list.files.files {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::asset::Asset;
-use crate::base::error::{Result, ensure, error};
+use crate::base::error::{Error, Result, ensure};
+use crate::base::store::Store;
 use crate::builtin;
 use crate::def::import::ImportOptions;
 
@@ -11,25 +12,27 @@ use crate::def::import::ImportOptions;
 const EXTENSIONS: [&str; 6] = ["glb", "gltf", "fbx", "bvh", "vrm", "vrma"];
 
 /// An asset's file, or the built-in character.
-pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Asset> {
+pub(super) fn load(store: Store, path: &Path, options: &ImportOptions) -> Result<Asset> {
     if path != Path::new(builtin::NAME) {
-        return Asset::load_with(path, options).map_err(|error| error.quoted());
+        let asset =
+            store.read(path).and_then(|bytes| crate::import::parse_file(&bytes, store, path, options));
+        return asset.map_err(Error::quoted);
     }
     let mut asset = builtin::asset();
     crate::import::convert::convert(&mut asset, options)?;
     Ok(asset)
 }
 
-/// The assets in a folder, by name. Hidden files are left out, as macOS puts one beside each real one.
-pub(super) fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries = entries.map_err(|cause| error!(Io, "{}: cannot be read: {cause}", folder.display()))?;
+/// The assets in a folder, by name, or `None` if the path is not that of a folder. Hidden files are left out, as macOS
+/// puts one beside each real one.
+pub(super) fn in_folder(store: Store, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+    let Some(mut paths) = store.list(folder)? else { return Ok(None) };
     let is_asset = |path: &PathBuf| {
         let is_known = |own: &std::ffi::OsStr| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known));
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        path.extension().is_some_and(is_known) && !is_hidden && !path.is_dir()
+        path.extension().is_some_and(is_known) && !is_hidden
     };
-    let mut paths: Vec<PathBuf> = entries.iter().map(std::fs::DirEntry::path).filter(is_asset).collect();
+    paths.retain(is_asset);
     paths.sort_by_cached_key(|path| path.file_name().map(|name| name.to_string_lossy().into_owned()));
     ensure!(
         !paths.is_empty(),
@@ -38,7 +41,7 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
         folder.display(),
         EXTENSIONS.join(", ")
     );
-    Ok(paths)
+    Ok(Some(paths))
 }
 
 pub(super) struct ClipFile {
@@ -50,11 +53,12 @@ pub(super) struct ClipFile {
 }
 
 #[derive(Default)]
-pub(super) struct ClipFiles {
+pub(super) struct ClipFiles<'a> {
+    pub store: Store<'a>,
     pub files: Vec<ClipFile>,
 }
 
-impl ClipFiles {
+impl ClipFiles<'_> {
     /// The file's index. It is read if it has not been.
     pub fn open(
         &mut self,
@@ -68,7 +72,7 @@ impl ClipFiles {
         if let Some(known) = self.files.iter().position(|file| file.path == path && file.import == *import) {
             return Ok(known);
         }
-        let asset = load(path, import).map_err(|error| error.at(place))?;
+        let asset = load(self.store, path, import).map_err(|error| error.at(place))?;
         self.files.push(ClipFile {
             path: path.to_owned(),
             import: import.clone(),

@@ -9,6 +9,7 @@ use super::offers::Offers;
 use super::reflections::{derive_reflections, played_tracks};
 use crate::asset::{Asset, RawClip};
 use crate::base::error::{At, Error, ErrorKind, Result, ensure};
+use crate::base::store::Store;
 use crate::base::warning::Warning;
 use crate::base::{limits, names};
 use crate::def::import::ImportOptions;
@@ -26,8 +27,8 @@ pub(super) struct Take {
 }
 
 #[derive(Default)]
-pub(super) struct ClipList {
-    pub files: ClipFiles,
+pub(super) struct ClipList<'a> {
+    pub files: ClipFiles<'a>,
     /// One for each of the definition's `clips`.
     pub takes: Vec<Take>,
     /// The file of each lender; none if they were not needed.
@@ -36,8 +37,14 @@ pub(super) struct ClipList {
 }
 
 /// Afterwards, `def.clips` lists every clip, each with all that is needed to compile it again.
-pub(super) fn complete(def: &mut RigDef, asset: &Asset, inheritance: &Inheritance) -> Result<ClipList> {
+pub(super) fn complete<'a>(
+    def: &mut RigDef,
+    asset: &Asset,
+    inheritance: &Inheritance,
+    store: Store<'a>,
+) -> Result<ClipList<'a>> {
     let (mut list, mut offers, written) = (ClipList::default(), Offers::default(), def.clips.len());
+    list.files.store = store;
     let wanted = Wanted::new(def, asset);
     let originals = derive_reflections(&mut def.clips)?;
     for (index, set) in std::mem::take(&mut def.clip_sets).iter().enumerate() {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::locate::{self, Locator};
 use super::short_forms::LongForm;
 use crate::base::error::{Error, ErrorKind, Result, ensure, error};
+use crate::base::store::Store;
 use crate::base::{files, names};
 use crate::builtin;
 use crate::def::RigDef;
@@ -23,8 +24,8 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self::new(path, &files::read(path)?))
+    pub fn read(store: Store, path: &Path) -> Result<Self> {
+        Ok(Self::new(path, &store.read(path)?))
     }
 
     pub fn new(path: &Path, bytes: &[u8]) -> Self {

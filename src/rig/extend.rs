@@ -10,6 +10,7 @@ use super::marker_file::MarkerFile;
 use super::origins::{Origin, Origins};
 use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
+use crate::base::store::Store;
 use crate::builtin;
 use crate::def::import::ImportOptions;
 use crate::def::{ClipDef, Modifier, RigDef};
@@ -26,8 +27,8 @@ pub(super) struct Whole {
 impl Whole {
     /// `path` is the definition's own file, if it has one. With `has_asset`, it is to be compiled on an asset that is
     /// already loaded.
-    pub fn of(def: &RigDef, path: Option<&Path>, has_asset: bool) -> Result<Self> {
-        let mut files = read_bases(def, path)?;
+    pub fn of(def: &RigDef, path: Option<&Path>, has_asset: bool, store: Store) -> Result<Self> {
+        let mut files = read_bases(def, path, store)?;
         files.insert(0, (def.clone(), None));
         let mut whole = Self {
             def: RigDef::new(),
@@ -40,8 +41,8 @@ impl Whole {
             whole.lay_over(def, document, changes_asset);
         }
         for (path, named_in) in std::mem::take(&mut whole.marker_files) {
-            let document =
-                Document::read(&path).map_err(|error| claim(&named_in, error.quoted().at("marker_file")))?;
+            let document = Document::read(store, &path)
+                .map_err(|error| claim(&named_in, error.quoted().at("marker_file")))?;
             MarkerFile::merge_into(document, &mut whole.def, &mut whole.origins)?;
         }
         Ok(whole)
@@ -137,11 +138,15 @@ fn claim(document: &Option<Arc<Document>>, error: crate::base::error::Error) -> 
 }
 
 /// The definition that `def` extends, the one that that extends, and so on; each with its file.
-fn read_bases(def: &RigDef, path: Option<&Path>) -> Result<Vec<(RigDef, Option<Arc<Document>>)>> {
+fn read_bases(
+    def: &RigDef,
+    path: Option<&Path>,
+    store: Store,
+) -> Result<Vec<(RigDef, Option<Arc<Document>>)>> {
     let mut bases: Vec<(RigDef, Option<Arc<Document>>)> = Vec::new();
     // Each file as the system knows it, and as it was named.
     let identity =
-        |path: &Path| (path.canonicalize().unwrap_or_else(|_| path.to_owned()), path.display().to_string());
+        |path: &Path| (store.real(path).unwrap_or_else(|| path.to_owned()), path.display().to_string());
     let mut seen: Vec<(PathBuf, String)> = path.map(identity).into_iter().collect();
     while let Some(path) = bases.last().map_or(def, |base| &base.0).extends.clone() {
         if path == Path::new(builtin::NAME) {
@@ -172,7 +177,7 @@ fn read_bases(def: &RigDef, path: Option<&Path>) -> Result<Vec<(RigDef, Option<A
                 Invalid,
                 "{name} is neither a rig file in RON or JSON nor `@mannequin`, so it cannot be extended"
             );
-            Document::read(&path).map_err(|error| error.quoted())
+            Document::read(store, &path).map_err(|error| error.quoted())
         };
         let document = read().map_err(|error| claim(&named_in, error.at("extends")))?;
         let base = document.rig_def()?;

@@ -33,7 +33,7 @@ pub(super) struct Retargeted {
 type Listed<'a> = (usize, &'a mut ClipDef);
 
 pub(super) struct Fetcher<'a> {
-    pub list: &'a ClipList,
+    pub list: &'a ClipList<'a>,
     pub cast: &'a Cast<'a>,
     pub lenders: &'a [&'a Cast<'a>],
     /// The rig's body and its mirror, where some clip needs them.

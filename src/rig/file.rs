@@ -7,7 +7,9 @@ use super::document::{Document, VERSION, write};
 use super::extend::Whole;
 use crate::asset::Asset;
 use crate::base::error::Result;
-use crate::base::{files, limits};
+use crate::base::limits;
+use crate::base::store::{Files, Store};
+use crate::def::import::ImportOptions;
 use crate::def::{ParameterDef, ParameterType, RigDef, Selector};
 use crate::rig::Rig;
 
@@ -17,7 +19,7 @@ impl RigDef {
     /// # Errors
     /// If it cannot be read or parsed; the error has the line.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Document::read(path.as_ref())?.rig_def()
+        Document::read(Store::Disk, path.as_ref())?.rig_def()
     }
 
     /// Writes a rig file, whole or not at all: JSON if the name ends in `.json`, otherwise RON. Paths are
@@ -53,17 +55,34 @@ impl Rig {
     /// As [`Rig::from_baked`] or [`Asset::load`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of
     /// the field at fault.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = files::read(path)?;
-        let has_extension = |known: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
-        if super::baked::is_baked(&bytes) || has_extension("throng") {
-            Self::from_baked(&bytes).map_err(|error| error.in_file(path))
-        } else if has_extension("ron") || has_extension("json") {
-            build(&Document::new(path, &bytes), None)
-        } else {
-            drop(bytes);
-            Self::from_asset(Asset::load(path)?).map_err(|error| error.in_file(path))
-        }
+        load(Store::Disk, path.as_ref())
+    }
+
+    /// [`Rig::load`] with no use of the disk: `files` gives the file, and every other that it names.
+    ///
+    /// ```
+    /// use std::{io, path::Path};
+    ///
+    /// struct Archive;
+    ///
+    /// impl throng::Files for Archive {
+    ///     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    ///         match path.to_str() {
+    ///             Some("hero.ron") => Ok(br#"(version: 1, extends: "base.ron", graph: "run")"#.into()),
+    ///             Some("base.ron") => Ok(br#"(version: 1, asset: "@mannequin")"#.into()),
+    ///             _ => Err(io::ErrorKind::NotFound.into()),
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let rig = throng::Rig::load_from(&Archive, "hero.ron")?;
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`Rig::load`].
+    pub fn load_from(files: &dyn Files, path: impl AsRef<Path>) -> Result<Self> {
+        load(Store::Host(files), path.as_ref())
     }
 
     /// Compiles the text of a rig file. Its paths are relative to `folder`.
@@ -71,7 +90,7 @@ impl Rig {
     /// # Errors
     /// As [`Rig::load`].
     pub fn from_text(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
-        build(&document_of(text, folder.as_ref()), None)
+        build(&document_of(text, folder.as_ref()), None, Store::Disk)
     }
 
     /// [`Rig::from_text`] on an asset that is already loaded, or was made in code. It stands for the text's `asset`.
@@ -79,7 +98,7 @@ impl Rig {
     /// # Errors
     /// As [`Rig::load`].
     pub fn from_text_on(text: &str, folder: impl AsRef<Path>, asset: &Asset) -> Result<Self> {
-        build(&document_of(text, folder.as_ref()), Some(asset))
+        build(&document_of(text, folder.as_ref()), Some(asset), Store::Disk)
     }
 
     /// The rig that [`Rig::load`] makes of an asset's file: all its clips, and the int parameter `clip`.
@@ -91,19 +110,38 @@ impl Rig {
     }
 }
 
+fn load(store: Store, path: &Path) -> Result<Rig> {
+    let bytes = store.read(path)?;
+    let has_extension = |known: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(known));
+    if super::baked::is_baked(&bytes) || has_extension("throng") {
+        Rig::from_baked(&bytes).map_err(|error| error.in_file(path))
+    } else if has_extension("ron") || has_extension("json") {
+        build(&Document::new(path, &bytes), None, store)
+    } else {
+        let asset = crate::import::parse_file(&bytes, store, path, &ImportOptions::default())?;
+        drop(bytes);
+        clip_picker(asset).map_err(|error| error.in_file(path))
+    }
+}
+
 fn document_of(text: &str, folder: &Path) -> Document {
     Document::new(&folder.join("<text>"), text.as_bytes())
 }
 
-fn build(document: &Document, asset: Option<&Asset>) -> Result<Rig> {
-    compile(&document.rig_def()?, asset, Some(document)).map_err(|error| document.claim(error))
+fn build(document: &Document, asset: Option<&Asset>, store: Store) -> Result<Rig> {
+    compile(&document.rig_def()?, asset, Some(document), store).map_err(|error| document.claim(error))
 }
 
 /// Compiles a definition with the files that it extends: on `asset`, or else on its own. `document` is its own text.
-pub(super) fn compile(def: &RigDef, asset: Option<&Asset>, document: Option<&Document>) -> Result<Rig> {
+pub(super) fn compile(
+    def: &RigDef,
+    asset: Option<&Asset>,
+    document: Option<&Document>,
+    store: Store,
+) -> Result<Rig> {
     crate::graph::check_size(def)?;
-    let whole = Whole::of(def, document.map(|document| document.path.as_path()), asset.is_some())?;
-    let rig = whole.def.compile(asset, &whole.inheritance);
+    let whole = Whole::of(def, document.map(|document| document.path.as_path()), asset.is_some(), store)?;
+    let rig = whole.def.compile(asset, &whole.inheritance, store);
     let mut rig = rig.map_err(|error| whole.origins.claim(error))?;
     let parts = Arc::get_mut(&mut rig.0).expect("the rig is new");
     whole.origins.locate(&mut parts.warnings, &parts.warning_places, document);

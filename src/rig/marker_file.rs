@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Document, VERSION, write};
 use super::origins::{Origin, Origins};
 use crate::base::error::Result;
+use crate::base::store::Store;
 use crate::def::{ClipDef, MarkerTrack, RigDef};
 
 /// The file that a definition's `marker_file` names: marker tracks, kept apart so that a tool can rewrite them.
@@ -28,7 +29,7 @@ impl MarkerFile {
     /// # Errors
     /// If it cannot be read or parsed.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Document::read(path.as_ref())?.parse(|file: &Self| file.version)
+        Document::read(Store::Disk, path.as_ref())?.parse(|file: &Self| file.version)
     }
 
     /// Writes it as [`RigDef::save`] does.

@@ -1,8 +1,6 @@
 //! What a rig measures on its meshes. A baked rig that leaves them out keeps these, and so behaves the same.
 
-use glam::Vec3A;
-
-use super::bounds::boxes;
+use super::bounds::{Boxes, boxes};
 use super::sole::sole;
 use crate::asset::{Mesh, Skeleton, Skin};
 use crate::base::transform::Matrix;
@@ -14,7 +12,7 @@ use crate::modifier::Modifiers;
 
 pub(crate) struct Measures {
     /// For [`Rig::bounds`](super::Rig::bounds).
-    pub boxes: Vec<(usize, [Vec3A; 2])>,
+    pub boxes: Boxes,
     /// The heel and the tip of each foot.
     pub soles: Vec<[Matrix; 2]>,
     /// The joint that travels.

@@ -49,6 +49,7 @@ use crate::asset::{Asset, Curve, Image, Mesh, Skeleton, Skin};
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::names;
+use crate::base::store::Store;
 use crate::base::tag::Tag;
 use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
@@ -78,6 +79,7 @@ pub(crate) struct Parts {
     pub morph_curves: Vec<Vec<usize>>,
     pub images: Vec<Image>,
     pub measures: Measures,
+    boxes_without_repeats: bounds::Boxes,
     pub curves: Vec<Curve>,
     /// By [`ClipId`].
     pub clips: Vec<ClipInfo>,
@@ -137,16 +139,21 @@ impl RigDef {
 
     #[cfg(feature = "rig-file")]
     fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
-        file::compile(self, asset, None)
+        file::compile(self, asset, None, Store::Disk)
     }
 
     #[cfg(not(feature = "rig-file"))]
     fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
-        self.compile(asset, &Inheritance::default())
+        self.compile(asset, &Inheritance::default(), Store::Disk)
     }
 
     /// On `asset`, or else on its own. It must name no other rig file or marker file.
-    pub(crate) fn compile(&self, asset: Option<&Asset>, inheritance: &Inheritance) -> Result<Rig> {
+    pub(crate) fn compile(
+        &self,
+        asset: Option<&Asset>,
+        inheritance: &Inheritance,
+        store: Store,
+    ) -> Result<Rig> {
         crate::graph::check_size(self)?;
         let is_whole = self.marker_file.is_none() && self.extends.is_none();
         ensure!(
@@ -156,11 +163,15 @@ impl RigDef {
         );
         let Some(asset) = asset else {
             let path = self.asset.as_ref().ok_or_else(|| error!(Invalid, "the rig names no `asset`"))?;
-            return self.compile(Some(&clip_files::load(path, &self.import).at("asset")?), inheritance);
+            return self.compile(
+                Some(&clip_files::load(store, path, &self.import).at("asset")?),
+                inheritance,
+                store,
+            );
         };
         with_standard_floats(|| {
             let mut def = self.clone();
-            let (assets, other_clips) = assets::compile(&mut def, asset, inheritance)?;
+            let (assets, other_clips) = assets::compile(&mut def, asset, inheritance, store)?;
             assemble::assemble(def, assets, &other_clips.iter().map(String::as_str).collect::<Vec<_>>())
         })
     }

@@ -53,12 +53,9 @@ impl Offers {
         files: &mut ClipFiles,
     ) -> Result<Vec<Warning>> {
         let (import, file_place) = (set.import.as_ref().unwrap_or(import), format!("{place}.file"));
-        let (is_folder, before, mut hidden) = (set.file.is_dir(), self.offers.len(), Vec::new());
-        let paths = if is_folder {
-            clip_files::in_folder(&set.file).at(&file_place)?
-        } else {
-            vec![set.file.clone()]
-        };
+        let listed = clip_files::in_folder(files.store, &set.file).at(&file_place)?;
+        let (is_folder, before, mut hidden) = (listed.is_some(), self.offers.len(), Vec::new());
+        let paths = listed.unwrap_or_else(|| vec![set.file.clone()]);
         let mut causes = Vec::new();
         for path in paths {
             let file = files.open(&path, import, set.retarget.is_some(), &file_place)?;

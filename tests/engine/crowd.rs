@@ -156,6 +156,10 @@ fn every_way_to_run_a_frame_agrees() {
         };
         crowd.update_with(0.03, poses, 4, dispatch).unwrap();
     };
+    let stepped_in_jobs = |crowd: &mut Crowd, poses: &mut PoseBuffer| {
+        crowd.step_with(0.03, 3, |jobs| jobs.take(2).for_each(Job::run)).unwrap();
+        crowd.pose(poses).unwrap();
+    };
     let (mut other, _) = game_crowd(100, pool(2));
     let mut other_poses = other.rig().pose_buffer(Space::Model, 100).unwrap();
     let together = |crowd: &mut Crowd, poses: &mut PoseBuffer| {
@@ -165,6 +169,7 @@ fn every_way_to_run_a_frame_agrees() {
     assert!(history(pool(2), apart) == wanted);
     assert!(history(pool(2), by_recipes) == wanted);
     assert!(history(pool(1), own_threads) == wanted);
+    assert!(history(pool(1), stepped_in_jobs) == wanted);
     assert!(history(pool(2), together) == wanted);
 }
 

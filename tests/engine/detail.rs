@@ -283,6 +283,33 @@ fn bounds_hold_every_vertex_and_little_more() {
 }
 
 #[test]
+fn bounds_are_the_same_without_repeated_skins() {
+    let mut asset = mannequin::asset();
+    // The first mesh is stored in other units, as a quantised one is.
+    let stored =
+        glam::Mat4::from_translation(Vec3::new(1.0, -2.0, 3.0)) * glam::Mat4::from_scale(Vec3::splat(0.25));
+    let binds =
+        asset.skins[0].inverse_binds.iter().map(|&bind| (glam::Mat4::from(bind) * stored.inverse()).into());
+    asset.skins.push(Skin::new(asset.skins[0].joints.iter().copied().zip(binds)));
+    asset.meshes[0].skin = 1;
+    for vertex in &mut asset.meshes[0].vertices {
+        vertex.position = stored.transform_point3(vertex.position.into()).into();
+    }
+    let (mut solo, mut plain) = (Solo::new(&mannequin::def(), &asset), Solo::of(mannequin::rig().unwrap()));
+    let format = Format::from(Space::Skinning).without_repeated_skins();
+    let mut poses = solo.rig.pose_buffer(format, 1).unwrap();
+    assert_eq!(2 * poses.len(), solo.rig.pose_len(Space::Skinning));
+    solo.fire("jump").step(0.5).crowd.pose(&mut poses).unwrap();
+    let whole = plain.fire("jump").step(0.5).pose(Space::Skinning);
+    let (got, wanted) =
+        (solo.rig.bounds(poses.matrices(0)).unwrap(), plain.rig.bounds(whole.matrices(0)).unwrap());
+    assert!(
+        (0..2).all(|corner| Vec3::from(got[corner]).abs_diff_eq(wanted[corner].into(), 1e-4)),
+        "{got:?} {wanted:?}"
+    );
+}
+
+#[test]
 fn change_of_level_reports_travel_once() {
     let (mut crowd, characters) = game_crowd(2, pool(1));
     let (far, mut total) = (Detail::FULL.step_every(8), 0.0);

@@ -24,6 +24,7 @@ mod flag;
 mod formats;
 mod gltf_exporters;
 mod heading;
+mod host_files;
 mod hosts;
 mod humanoids;
 mod import;

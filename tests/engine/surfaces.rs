@@ -288,7 +288,8 @@ fn baked_rig_carries_its_meshes_and_images_or_leaves_them_out() {
     assert!(bare.meshes().is_empty() && bare.images().is_empty());
     for baked in [whole, plain, Rig::from_baked(&bare.to_baked()).unwrap()] {
         assert_eq!((baked.pose_hash(), baked.curves()), (rig.pose_hash(), rig.curves()));
-        assert_eq!(baked.bounds(&[Matrix::IDENTITY]).unwrap(), [[0.0; 3], [1.0, 1.0, 0.0]]);
+        // The morph target takes a corner to 2.
+        assert_eq!(baked.bounds(&[Matrix::IDENTITY]).unwrap(), [[0.0; 3], [2.0, 1.0, 0.0]]);
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::asset::{Alpha, Asset, Mesh, Texture, Wrap};
 use crate::base::error::Result;
-use crate::base::{exact, files};
+use crate::base::exact;
 use crate::import::images::Images;
 use crate::import::paths::Folder;
 
@@ -64,5 +64,5 @@ fn read_beside(written: &str, folder: Folder, asset: Option<&Path>) -> Result<Ve
     let stem = asset.and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
     let places =
         [name, &format!("{stem}.fbm/{name}"), &format!("textures/{name}"), &format!("Textures/{name}")];
-    files::read(&folder.find(written, &places)?).map_err(|error| error.quoted())
+    folder.read(written, &places)
 }

@@ -35,7 +35,12 @@ fn refusal(cause: &ufbx::Error) -> Error {
     }
 }
 
-pub(super) fn parse(bytes: &[u8], path: Option<&Path>, import: &ImportOptions) -> Result<Asset> {
+pub(super) fn parse(
+    bytes: &[u8],
+    path: Option<&Path>,
+    folder: Folder,
+    import: &ImportOptions,
+) -> Result<Asset> {
     let memory_limit = bytes.len().saturating_mul(MEMORY_A_BYTE).saturating_add(FREE_MEMORY);
     let memory = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
     let options = ufbx::LoadOpts {
@@ -65,7 +70,7 @@ pub(super) fn parse(bytes: &[u8], path: Option<&Path>, import: &ImportOptions) -
             .warnings
             .push(format!("its {count} constraints are not played; bake them into keys when exporting"));
     }
-    let mut materials = Materials { images: Images::new(import), folder: Folder::of(path, import), path };
+    let mut materials = Materials { images: Images::new(import), folder, path };
     mesh::read_all(&scene, (&joints, &shapes), &mut materials, &mut asset)?;
     Ok(asset)
 }

@@ -126,7 +126,6 @@ impl<'a> Buffers<'a> {
         }
         let decoded: Vec<u8> = percent_encoding::percent_decode_str(uri).collect();
         // Some exporters write a `%` in a name as it is.
-        let path = self.folder.find(&files::text(&decoded), &[uri])?;
-        files::read(&path).map_err(crate::base::error::Error::quoted)
+        self.folder.read(&files::text(&decoded), &[uri])
     }
 }

@@ -12,8 +12,6 @@ mod scene;
 mod surface;
 mod vrm;
 
-use std::path::Path;
-
 use crate::asset::{Asset, Skin};
 use crate::base::error::{At, Result, ensure, error};
 use crate::base::transform::Matrix;
@@ -29,14 +27,10 @@ use surface::Surfaces;
 /// Chunks and buffers are padded to four bytes.
 const MOST_PADDING: usize = 3;
 
-pub(super) fn parse(bytes: &[u8], path: Option<&Path>, options: &ImportOptions) -> Result<Asset> {
+pub(super) fn parse(bytes: &[u8], folder: Folder, options: &ImportOptions) -> Result<Asset> {
     let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
     let document = Document::parse(&files::text(json))?;
-    let mut reader = Reader::new(
-        &document,
-        buffers::Buffers::new(&document, blob, Folder::of(path, options)),
-        bytes.len(),
-    );
+    let mut reader = Reader::new(&document, buffers::Buffers::new(&document, blob, folder), bytes.len());
     let (nodes, skeleton) = Nodes::new(&document, options.keeps_still_nodes)?;
     let mut asset = Asset::new(skeleton);
     let parts = vrm::parts(&document).into_iter();

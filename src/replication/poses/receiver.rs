@@ -104,6 +104,11 @@ impl Receiver {
         })
     }
 
+    /// The rig that it poses.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
     /// Chooses the threads and instructions that it works with.
     pub fn set_execution(&mut self, execution: Execution) {
         self.evaluator.set_execution(execution);
