@@ -2,8 +2,8 @@
 //!
 //!     cargo run --release --example crowd -- [COUNT [RIG]]
 //!
-//! The count is 100,000 unless it is given. The rig is any file that throng loads, and by default the built-in character.
-//! The arrow keys move the camera nearer, further and round.
+//! The count is 100,000 unless it is given. The rig is any file that throng loads, and by default the built-in
+//! character. The arrow keys move the camera nearer, further and round.
 
 use std::path::PathBuf;
 use std::time::Duration;

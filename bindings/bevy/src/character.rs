@@ -1,6 +1,8 @@
 //! How an entity becomes a character, and stops being one.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::Discard;
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use crate::asset::RigAsset;
@@ -12,7 +14,8 @@ use crate::placement::Placement;
 /// Makes an entity a character of a rig, from when that is loaded. Insert another to change the rig, or to start again.
 ///
 /// Its `Transform` is where it stands, facing as in the asset, and root motion moves that. In an app that renders, the
-/// plugin gives the entity a `Mesh3d`, a material and an `Aabb`, and a child for each further material.
+/// plugin gives the entity a `Mesh3d`, a material and an `Aabb`, and a child for each further material. While the
+/// entity is `Disabled` it is in no crowd, and afterwards it starts again.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
@@ -21,8 +24,8 @@ use crate::placement::Placement;
 pub struct Character(pub Handle<RigAsset>);
 
 /// Beside a new [`Character`], gives the entity one that is already in the rig's crowd, as after
-/// [`Crowd::load_characters`](throng::Crowd::load_characters). The entity moves to where that stands, and this component
-/// is removed.
+/// [`Crowd::load_characters`](throng::Crowd::load_characters). The entity moves to where that stands, and this
+/// component is removed.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Adopt(pub throng::Character);
 
@@ -68,23 +71,32 @@ fn adoptable(
 ) -> Result<throng::Character, String> {
     match members.entity(character) {
         Some(owner) => Err(format!("the one that it adopts is already {owner}")),
-        None if !simulation.contains(character) => Err("the one that it adopts is not in the crowd".into()),
+        None if !simulation.contains(character) => {
+            Err("the one that it adopts is not in the crowd, or was despawned with an earlier entity".into())
+        }
         None => Ok(character),
     }
 }
 
-pub(crate) fn leave(
-    leaving: On<Discard, Character>,
-    entities: Query<&CrowdMember>,
-    mut crowds: Query<&mut Simulation>,
-    mut commands: Commands,
-) {
-    let Ok(member) = entities.get(leaving.entity) else { return };
-    if let Ok(mut simulation) = crowds.get_mut(member.crowd) {
-        // It fails only if the app has despawned the character itself.
-        _ = simulation.despawn(member.character());
+pub(crate) fn leave(leaving: On<Discard, Character>, world: DeferredWorld) {
+    end_character(leaving.entity, world);
+}
+
+pub(crate) fn leave_when_disabled(disabled: On<Add, Disabled>, world: DeferredWorld) {
+    if world.get::<Character>(disabled.entity).is_some() {
+        end_character(disabled.entity, world);
     }
-    commands.entity(leaving.entity).try_remove::<(CrowdMember, Placement, ParameterWrites)>();
+}
+
+/// It takes the world, as a query would pass over a disabled entity.
+fn end_character(entity: Entity, mut world: DeferredWorld) {
+    let Some(member) = world.get::<CrowdMember>(entity) else { return };
+    let (crowd, character) = (member.crowd, member.character());
+    if let Some(mut simulation) = world.get_mut::<Simulation>(crowd) {
+        // It fails only if the app has despawned the character itself.
+        _ = simulation.despawn(character);
+    }
+    world.commands().entity(entity).try_remove::<(CrowdMember, Placement, ParameterWrites)>();
 }
 
 /// Frees the entities whose characters the app has despawned, or has undone with a rollback.

@@ -58,7 +58,8 @@ pub(crate) struct CrowdIndex(HashMap<AssetId<RigAsset>, Entity>);
 /// rollback and replication.
 ///
 /// The plugin steps each crowd, so do not step one yourself. An entity follows what is done to its character: its
-/// `Transform` takes a new world transform, and it loses its [`Character`](crate::Character) if that is despawned.
+/// `Transform` takes a new world transform, and it loses its [`Character`](crate::Character) if that is despawned. A
+/// `Transform` that the app changes as well, before [`ThrongSystems::Input`](crate::ThrongSystems::Input), wins.
 ///
 /// ```
 /// # use bevy::prelude::*;

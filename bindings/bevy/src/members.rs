@@ -1,6 +1,7 @@
 //! Which entity is which character of a crowd.
 
 use bevy::ecs::lifecycle::Discard;
+use bevy::ecs::world::DeferredWorld;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
@@ -54,13 +55,10 @@ impl Members {
     }
 }
 
-pub(crate) fn release_row(
-    leaving: On<Discard, CrowdMember>,
-    entities: Query<&CrowdMember>,
-    mut crowds: Query<&mut Members>,
-) {
-    if let Ok(&CrowdMember { crowd, character }) = entities.get(leaving.entity)
-        && let Ok(mut members) = crowds.get_mut(crowd)
+/// It takes the world, as a query would pass over a disabled entity.
+pub(crate) fn release_row(leaving: On<Discard, CrowdMember>, mut world: DeferredWorld) {
+    if let Some(&CrowdMember { crowd, character }) = world.get(leaving.entity)
+        && let Some(mut members) = world.get_mut::<Members>(crowd)
     {
         // A newer character may have the row already.
         members.by_row[character.row()].take_if(|(_, entity)| *entity == leaving.entity);

@@ -3,6 +3,7 @@
 //! The `Transform` leads, as it can have a parent, a tilt and a scale, and the app may move it. The crowd has a copy of
 //! its position and heading, for targets in the world, the ground, saves and replication.
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use throng::Motion;
@@ -10,7 +11,8 @@ use throng::Motion;
 use crate::crowds::{HostAccess, Simulation};
 use crate::members::{CrowdMember, Members};
 
-/// Keeps root motion from moving a character's `Transform`, and holds it instead, as for a physics body to follow.
+/// Keeps root motion from moving a character's `Transform`, and holds it instead, as for a physics body to follow. It
+/// holds one step's, so [step characters](crate::ThrongPlugin::in_schedule) as often as whatever reads it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 pub struct ManualRootMotion {
@@ -25,13 +27,15 @@ pub struct ManualRootMotion {
 pub(crate) struct Placement {
     of_entity: Option<Motion>,
     in_crowd: Option<Motion>,
+    /// The `Transform`'s last change that the plugin has made or seen.
+    last_change: Tick,
     /// An adopted character goes to the crowd's place first.
     is_led_by_entity: bool,
 }
 
 impl Placement {
     pub fn new(is_led_by_entity: bool) -> Self {
-        Self { of_entity: None, in_crowd: None, is_led_by_entity }
+        Self { of_entity: None, in_crowd: None, last_change: Tick::new(0), is_led_by_entity }
     }
 
     fn give(&mut self, simulation: &mut Simulation, character: throng::Character, world: Motion) {
@@ -74,20 +78,39 @@ impl Parents<'_, '_> {
     }
 }
 
+/// A parent that was spawned with its character has had no transform propagated to it yet.
+pub(crate) fn refresh_parents(
+    joined: Query<&ChildOf, Added<CrowdMember>>,
+    helper: TransformHelper,
+    mut parents: Query<&mut GlobalTransform>,
+) {
+    for parent in joined.iter().map(ChildOf::parent) {
+        if let (Ok(now), Ok(mut known)) = (helper.compute_global_transform(parent), parents.get_mut(parent)) {
+            known.set_if_neq(now);
+        }
+    }
+}
+
 type Moved = Or<(Changed<Transform>, Changed<GlobalTransform>, Changed<CrowdMember>)>;
+type Placed<'a> = (&'a CrowdMember, Ref<'a, Transform>, Option<&'a ChildOf>, &'a mut Placement);
 
 pub(crate) fn read_transforms(
-    mut characters: Query<(&CrowdMember, &Transform, Option<&ChildOf>, &mut Placement), Moved>,
+    mut characters: Query<Placed, Moved>,
     parents: Parents,
-    mut crowds: Query<&mut Simulation>,
+    mut crowds: Query<(&mut Simulation, Ref<HostAccess>)>,
 ) {
     for (member, transform, child_of, mut placement) in &mut characters {
-        let world = parents.world(child_of, transform);
-        if placement.is_led_by_entity
-            && placement.of_entity != Some(world)
-            && let Ok(mut simulation) = crowds.get_mut(member.crowd)
+        let (world, character) = (parents.world(child_of, &transform), member.character());
+        let last_change = std::mem::replace(&mut placement.last_change, transform.last_changed());
+        if !placement.is_led_by_entity || placement.of_entity == Some(world) {
+            continue;
+        }
+        let Ok((mut simulation, access)) = crowds.get_mut(member.crowd) else { continue };
+        // What the app has written through the crowd outweighs a parent that has only carried the entity along.
+        let is_only_carried = last_change == transform.last_changed();
+        if !(is_only_carried && access.is_changed() && simulation.world(character).ok() != placement.in_crowd)
         {
-            placement.give(&mut simulation, member.character(), world);
+            placement.give(&mut simulation, character, world);
         }
     }
 }
@@ -107,14 +130,20 @@ pub(crate) fn follow_crowds(
                 continue;
             };
             let parent = parents.of(child_of).unwrap_or(&GlobalTransform::IDENTITY);
+            let translation = parent.affine().inverse().transform_point3(world.translation.into());
+            // A parent of no size has no place in it.
+            if !translation.is_finite() {
+                continue;
+            }
             // With the same heading, the turn would be only rounding, which adds up.
             let turn = world.yaw - parents.world(child_of, &transform).yaw;
             if placement.in_crowd.is_none_or(|known| known.yaw != world.yaw) {
                 transform.rotate(Quat::from_axis_angle(parent.rotation().inverse() * Vec3::Y, turn));
             }
-            transform.translation = parent.affine().inverse().transform_point3(world.translation.into());
-            let of_entity = Some(parents.world(child_of, &transform));
-            *placement = Placement { of_entity, in_crowd: Some(world), is_led_by_entity: true };
+            transform.translation = translation;
+            let (of_entity, last_change) =
+                (Some(parents.world(child_of, &transform)), transform.last_changed());
+            *placement = Placement { of_entity, in_crowd: Some(world), last_change, is_led_by_entity: true };
         }
     }
 }
@@ -144,6 +173,7 @@ pub(crate) fn apply_root_motion(
                     transform.rotation = (transform.rotation * Quat::from_rotation_y(motion.yaw)).normalize();
                 }
             }
+            placement.last_change = transform.last_changed();
             placement.give(&mut simulation, character, parents.world(child_of, &transform));
         }
     }

@@ -27,7 +27,7 @@ impl Default for ThrongPlugin {
 
 impl ThrongPlugin {
     /// Steps characters in another schedule than `PostUpdate`, by its `Time`. With `FixedPostUpdate`, a run does not
-    /// depend on the frame rate.
+    /// depend on the frame rate. Poses, levels of detail and who has joined then change only at its steps.
     pub fn in_schedule(schedule: impl ScheduleLabel) -> Self {
         Self { schedule: schedule.intern() }
     }
@@ -41,7 +41,8 @@ impl Plugin for ThrongPlugin {
             app.is_plugin_added::<AssetPlugin>(),
             "add ThrongPlugin after DefaultPlugins, or after AssetPlugin in an app without those"
         );
-        let spawn = (character::let_go, character::join, replicated::follow_receivers).chain();
+        let spawn =
+            (character::let_go, character::join, placement::refresh_parents, replicated::follow_receivers);
         let step = (
             (character::let_go, placement::follow_crowds, sockets::mount).chain(),
             (step::step_crowds, replicated::pose),
@@ -52,6 +53,7 @@ impl Plugin for ThrongPlugin {
             .insert_resource(ThrongSchedule(self.schedule))
             .add_message::<CharacterEvent>()
             .add_observer(character::leave)
+            .add_observer(character::leave_when_disabled)
             .add_observer(members::release_row)
             .add_observer(members::disband)
             .add_observer(replicated::stop_showing)
@@ -65,7 +67,11 @@ impl Plugin for ThrongPlugin {
             )
             .add_systems(
                 self.schedule,
-                (spawn.in_set(Spawn), placement::read_transforms.in_set(Input), step.chain().in_set(Step)),
+                (
+                    spawn.chain().in_set(Spawn),
+                    placement::read_transforms.in_set(Input),
+                    step.chain().in_set(Step),
+                ),
             );
         #[cfg(feature = "render")]
         let makes_shapes = crate::render::add_to(app, self.schedule);

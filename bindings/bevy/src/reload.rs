@@ -4,10 +4,11 @@ use bevy::prelude::*;
 use throng::Crowd;
 
 use crate::asset::RigAsset;
-use crate::character::Adopt;
 use crate::crowds::{CrowdIndex, CrowdRig, Simulation};
 use crate::events::EventNames;
 use crate::members::Members;
+use crate::parameters::ParameterWrites;
+use crate::placement::Placement;
 use crate::poses::Poses;
 
 pub(crate) fn follow_assets(
@@ -29,25 +30,30 @@ pub(crate) fn follow_assets(
             continue;
         }
         let (rig, mut simulation) = (CrowdRig::new(id, asset, &server), Simulation::new(asset.rig()));
-        if let Some((_, old, members)) = old.filter(|(_, old, _)| !old.is_empty()) {
+        let (crowd, mut members, mut carried) = (commands.spawn_empty().id(), Members::default(), Vec::new());
+        if let Some((_, old, old_members)) = old.filter(|(_, old, _)| !old.is_empty()) {
             match carry_over(old, &mut simulation) {
-                Ok(()) => members
-                    .iter()
-                    .for_each(|(one, entity)| _ = commands.entity(entity).try_insert(Adopt(one))),
+                Ok(()) => carried.extend(old_members.iter().map(|(character, entity)| {
+                    let member = members.admit(crowd, character, entity);
+                    (entity, (member, Placement::new(true), ParameterWrites { snaps: false }))
+                })),
                 Err(cause) => info!("{}: its characters start again, as {cause}", rig.name),
             }
         }
-        let crowd = (
-            Name::new(rig.name.clone()),
-            rig,
-            simulation,
-            Members::default(),
-            Poses::default(),
-            EventNames::default(),
-        );
-        if let Some(replaced) = index.insert(id, commands.spawn(crowd).id()) {
+        if let Some(replaced) = index.insert(id, crowd) {
             commands.entity(replaced).despawn();
         }
+        let name = Name::new(rig.name.clone());
+        commands.entity(crowd).insert((
+            name,
+            rig,
+            simulation,
+            members,
+            Poses::default(),
+            EventNames::default(),
+        ));
+        // They change crowds at once, so that the app never finds them in none.
+        commands.try_insert_batch(carried);
     }
 }
 

@@ -41,3 +41,16 @@ fn share_out(jobs: &mut Jobs) {
         ComputeTaskPool::get().scope(|scope| jobs.for_each(|job| scope.spawn(async { job.run() })));
     }
 }
+
+/// A crowd that a reload has made is drawn at once, though its schedule may be paused or not yet due.
+#[cfg(feature = "render")]
+pub(crate) fn pose_unstepped(mut crowds: Query<(&mut Simulation, &mut Poses)>) -> Result {
+    for (mut crowd, mut poses) in &mut crowds {
+        if poses.is_drawn && poses.buffer.is_none() {
+            let output = poses.output(crowd.rig(), crowd.pose_count(), crowd.instance_count())?;
+            crowd.pose(output)?;
+            poses.note(crowd.rows(), crowd.written_poses(), crowd.written_instances());
+        }
+    }
+    Ok(())
+}

@@ -20,8 +20,8 @@ const HYSTERESIS: f32 = 0.1;
 /// The resource that chooses each character's level of detail, by its distance from the nearest active 3D camera.
 ///
 /// Distances are for a character 2 m in size, through a lens of 45 degrees. One that looks larger, through its scale or
-/// the camera's zoom, counts as nearer. Remove the resource to keep whole meshes, and to set levels through
-/// [`Crowds`](crate::Crowds).
+/// the camera's zoom, counts as nearer. Removing the resource gives every character full detail, and leaves levels to
+/// be set through [`Crowds`](crate::Crowds).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -130,6 +130,17 @@ pub(super) fn choose_details(
             error_once!("{}: LevelsOfDetail cannot be used: {error}", rig.name);
         }
     }
+}
+
+pub(super) fn restore_full_detail(
+    _: On<Remove, LevelsOfDetail>,
+    crowds: Query<&mut Simulation, With<Drawing>>,
+) -> Result {
+    for mut simulation in crowds {
+        let full = vec![Detail::FULL; simulation.rows()];
+        simulation.set_details(&full)?;
+    }
+    Ok(())
 }
 
 impl Distances {

@@ -1,10 +1,11 @@
 //! Draws characters as Bevy's own mesh instances, with the standard material and a vertex shader that skins them.
 //!
-//! A crowd's poses are in one storage buffer. An entity's `MeshTag` is its row there, which never changes, so a new pose
-//! or level of detail costs Bevy no work for the entity.
+//! A crowd's poses are in one storage buffer. An entity's `MeshTag` is its row there, which never changes, so a new
+//! pose or level of detail costs Bevy no work for the entity.
 
 mod detail;
 mod drawing;
+mod further_parts;
 mod material;
 mod model;
 mod parts;
@@ -27,7 +28,7 @@ pub use records::Tint;
 pub(crate) use shapes::Shapes;
 
 use crate::schedule::ThrongSystems;
-use crate::{reload, replicated};
+use crate::{reload, replicated, step};
 
 /// Returns whether the app renders. If it does not, nothing is added.
 pub(crate) fn add_to(app: &mut App, schedule: InternedScheduleLabel) -> bool {
@@ -37,18 +38,22 @@ pub(crate) fn add_to(app: &mut App, schedule: InternedScheduleLabel) -> bool {
     embedded_asset!(app, "skinning.wgsl");
     let start = (model::add_models, drawing::start_drawing).chain();
     let inherit = (
-        parts::inherit::<RenderLayers>,
-        parts::inherit::<NotShadowCaster>,
-        parts::inherit::<NotShadowReceiver>,
+        further_parts::inherit::<RenderLayers>,
+        further_parts::inherit::<NotShadowCaster>,
+        further_parts::inherit::<NotShadowReceiver>,
     );
+    let dress = (parts::dress, further_parts::despawn_clones, further_parts::complete);
     let finish = (
-        (drawing::measure_poses, records::write_records, records::write_tints, records::write_choices)
-            .chain(),
-        (upload::make_room, material::refresh_materials, parts::dress, parts::refresh_parts, inherit).chain(),
+        (step::pose_unstepped, drawing::measure_poses).chain(),
+        (records::write_records, records::write_tints, records::write_choices).chain(),
+        (upload::make_room, material::refresh_materials, dress, parts::refresh_parts, inherit).chain(),
     );
     app.add_plugins(MaterialPlugin::<material::CharacterMaterial>::default())
         .init_resource::<LevelsOfDetail>()
         .add_observer(parts::undress)
+        .add_observer(further_parts::despawn_when_leaving)
+        .add_observer(further_parts::despawn_when_detached)
+        .add_observer(detail::restore_full_detail)
         .add_observer(drawing::stop_drawing)
         .add_systems(
             PreUpdate,

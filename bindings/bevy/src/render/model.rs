@@ -58,6 +58,7 @@ pub(super) fn add_models(
 
 fn material(surface: Surface, base_color_texture: Option<Handle<Image>>) -> StandardMaterial {
     StandardMaterial {
+        base_color: Color::linear_rgba(1.0, 1.0, 1.0, surface.opacity),
         base_color_texture,
         alpha_mode: match surface.alpha {
             Alpha::Opaque => AlphaMode::Opaque,

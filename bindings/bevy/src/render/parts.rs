@@ -1,8 +1,11 @@
-//! The entities that Bevy draws: a character's own for its first material, and a child for each other.
+//! The entities that Bevy draws, each with one of a rig's materials. The first is the character's own.
+
+use std::any::TypeId;
 
 use bevy::camera::primitives::Aabb;
-use bevy::camera::visibility::NoAutoAabb;
+use bevy::camera::visibility::{NoAutoAabb, VisibilityClass};
 use bevy::ecs::lifecycle::Discard;
+use bevy::ecs::world::DeferredWorld;
 use bevy::mesh::MeshTag;
 use bevy::prelude::*;
 
@@ -21,55 +24,51 @@ const MOST_SLACK: f32 = 2.0;
 pub(super) struct Part {
     crowd: Entity,
     /// Among the model's parts.
-    index: usize,
+    pub index: usize,
     mesh_level: usize,
 }
 
-/// It marks the parts that are children.
-#[derive(Component)]
-pub(super) struct FurtherPart;
+pub(super) type Dress = (Part, Mesh3d, MeshMaterial3d<CharacterMaterial>, MeshTag, Aabb, NoAutoAabb);
 
-type Dress = (Part, Mesh3d, MeshMaterial3d<CharacterMaterial>, MeshTag, Aabb, NoAutoAabb);
+pub(super) fn part_of(
+    member: &CrowdMember,
+    Drawing { model, materials, .. }: &Drawing,
+    index: usize,
+) -> Dress {
+    (
+        Part { crowd: member.crowd, index, mesh_level: 0 },
+        Mesh3d(model.parts[index].meshes[0].clone()),
+        MeshMaterial3d(materials[index].clone()),
+        MeshTag(member.character().row() as u32),
+        Aabb::from_min_max(model.rest[0], model.rest[1]),
+        NoAutoAabb,
+    )
+}
 
 pub(super) fn dress(
     joined: Query<(Entity, &CrowdMember), Added<CrowdMember>>,
     crowds: Query<&Drawing>,
     mut commands: Commands,
 ) {
-    let mut dressed = Vec::new();
-    for (entity, member) in &joined {
-        let Ok(Drawing { model, materials, .. }) = crowds.get(member.crowd) else { continue };
-        let part = |index: usize| -> Dress {
-            (
-                Part { crowd: member.crowd, index, mesh_level: 0 },
-                Mesh3d(model.parts[index].meshes[0].clone()),
-                MeshMaterial3d(materials[index].clone()),
-                MeshTag(member.character().row() as u32),
-                Aabb::from_min_max(model.rest[0], model.rest[1]),
-                NoAutoAabb,
-            )
-        };
-        dressed.push((entity, part(0)));
-        for index in 1..model.parts.len() {
-            commands.spawn((part(index), FurtherPart, ChildOf(entity)));
-        }
-    }
+    let first_part = |(entity, member): (_, &CrowdMember)| {
+        Some((entity, part_of(member, crowds.get(member.crowd).ok()?, 0)))
+    };
+    let dressed: Vec<_> = joined.iter().filter_map(first_part).collect();
     if !dressed.is_empty() {
         commands.try_insert_batch(dressed);
     }
 }
 
-pub(super) fn undress(
-    leaving: On<Discard, CrowdMember>,
-    dressed: Query<Option<&Children>, With<Part>>,
-    further: Query<Entity, With<FurtherPart>>,
-    mut commands: Commands,
-) {
-    let Ok(children) = dressed.get(leaving.entity) else { return };
-    commands.entity(leaving.entity).try_remove::<Dress>();
-    for part in further.iter_many(children.into_iter().flatten()) {
-        commands.entity(part).try_despawn();
+/// It takes the world, as a query would pass over a disabled entity.
+pub(super) fn undress(leaving: On<Discard, CrowdMember>, mut world: DeferredWorld) {
+    if world.get::<Part>(leaving.entity).is_none() {
+        return;
     }
+    // Bevy lists the class again with each mesh that is added, and would visit the entity as many times.
+    if let Some(mut classes) = world.get_mut::<VisibilityClass>(leaving.entity) {
+        classes.retain(|class| *class != TypeId::of::<Mesh3d>());
+    }
+    world.commands().entity(leaving.entity).try_remove::<Dress>();
 }
 
 /// Keeps each part's box round its pose, and its mesh at its level of detail.
@@ -108,25 +107,5 @@ fn refitted(aabb: &Aabb, [one, other]: [Vec3A; 2]) -> Option<Aabb> {
         Some(around(roomy_low.min(aabb.min()), roomy_high.max(aabb.max())))
     } else {
         None
-    }
-}
-
-type Bequeathing<C> = (With<Part>, With<Children>, Or<(Changed<C>, Added<CrowdMember>)>);
-
-/// Gives a character's further parts the same `C` as it has, or none.
-pub(super) fn inherit<C: Component + Clone>(
-    changed: Query<Entity, Bequeathing<C>>,
-    mut removed: RemovedComponents<C>,
-    characters: Query<(&Children, Option<&C>), With<CrowdMember>>,
-    further: Query<Entity, With<FurtherPart>>,
-    mut commands: Commands,
-) {
-    for (children, own) in characters.iter_many(changed.iter().chain(removed.read())) {
-        for part in further.iter_many(children) {
-            match own {
-                Some(own) => commands.entity(part).try_insert(own.clone()),
-                None => commands.entity(part).try_remove::<C>(),
-            };
-        }
     }
 }

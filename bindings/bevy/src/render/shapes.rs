@@ -39,7 +39,16 @@ pub(crate) struct Shapes {
 pub(super) struct Surface {
     pub texture: Option<Texture>,
     pub alpha: Alpha,
+    /// The base colour's alpha. It cannot go in the vertices with the rest, as shadows and prepasses do not read those.
+    pub opacity: f32,
     pub is_double_sided: bool,
+}
+
+impl Surface {
+    fn of(mesh: &throng::Mesh) -> Self {
+        let opacity = if mesh.alpha == Alpha::Opaque { 1.0 } else { mesh.base_color[3] };
+        Self { texture: mesh.texture, alpha: mesh.alpha, opacity, is_double_sided: mesh.is_double_sided }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -68,8 +77,7 @@ impl Shapes {
         let rest = at_rest.iter().flatten().fold([Vec3::MAX, Vec3::MIN], corners);
         let (mut parts, mut offsets) = (Vec::<(Surface, [Merged; LEVELS])>::new(), Vec::new());
         for (index, mesh) in rig.meshes().iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty()) {
-            let surface =
-                Surface { texture: mesh.texture, alpha: mesh.alpha, is_double_sided: mesh.is_double_sided };
+            let surface = Surface::of(mesh);
             let part = parts.iter().position(|(known, _)| *known == surface).unwrap_or_else(|| {
                 parts.push((surface, default()));
                 parts.len() - 1
@@ -136,7 +144,7 @@ fn vertices(rig: &Rig, index: usize, offsets: &mut Vec<[u32; 8]>) -> Vec<Vertex>
             position: to_skin.transform_point3(vertex.position.into()),
             normal: normal_to_skin * Vec3::from(vertex.normal),
             uv: mesh.uvs.get(number).copied().unwrap_or_default(),
-            colour: Vec4::from(mesh.base_color)
+            colour: Vec4::from(mesh.base_color).with_w(1.0)
                 * mesh.colors.get(number).map_or(Vec4::ONE, |&own| own.into()),
             joints: vertex.joints.map(|joint| joint + place.start as u16),
             weights: vertex.weights,

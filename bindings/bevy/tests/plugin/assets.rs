@@ -183,6 +183,18 @@ fn edited_default_shows_and_components_are_written_again() {
 }
 
 #[test]
+fn entity_that_is_despawned_in_the_frame_of_a_reload_takes_its_character_along() {
+    let mut app = server();
+    let rig = app.add_rig(&MANNEQUIN);
+    let [leaver, _stayer] = [(); 2].map(|()| app.spawn(Character(rig.clone())));
+    app.frames(2);
+    app.world_mut().resource_mut::<Assets<RigAsset>>().insert(&rig, MANNEQUIN.clone().into()).unwrap();
+    app.add_systems(Update, move |mut commands: Commands| commands.entity(leaver).try_despawn());
+    app.frames(2);
+    assert_eq!(app.crowd(&rig, |crowd| crowd.len()), 1);
+}
+
+#[test]
 fn rig_that_no_one_holds_ends_with_its_crowd() {
     let mut app = server();
     let before = app.world().entities().count_spawned();

@@ -2,6 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_throng::throng::{EventKind, Interpolation, Motion, Rig, Space, Target, Track, Trigger, mannequin};
 use bevy_throng::*;
@@ -259,4 +260,58 @@ fn slips_are_logged_once_and_stop_no_one_else() {
     }
     let refusals = log::lines_with(r#""haed""#);
     assert!(refusals.len() == 1 && refusals[0].contains(r#"did you mean "head""#), "{refusals:?}");
+}
+
+#[test]
+fn disabled_entity_is_in_no_crowd_and_starts_again_afterwards() {
+    #[derive(Component)]
+    struct Pooled;
+
+    let mut app = server();
+    app.world_mut().register_disabling_component::<Pooled>();
+    let rig = app.add_rig(&MANNEQUIN);
+    let [disabled, pooled] = [(); 2].map(|()| app.spawn((Character(rig.clone()), Speed(1.4))));
+    app.frames(10);
+    app.entity(disabled).insert(Disabled);
+    app.entity(pooled).insert(Pooled);
+    app.entity(pooled).despawn();
+    let (place, steps) =
+        (app.get::<Transform>(disabled).translation, app.heard(disabled, EventKind::Marker).len());
+    app.frames(100);
+    assert_eq!(app.crowd(&rig, |crowd| crowd.len()), 0);
+    assert_eq!(app.heard(disabled, EventKind::Marker).len(), steps);
+    app.entity(disabled).remove::<Disabled>();
+    app.frames(10);
+    assert_near(app.get::<Transform>(disabled).translation, 2.0 * place);
+}
+
+#[test]
+fn write_through_the_crowd_outweighs_a_moving_parent_but_not_the_entitys_own_move() {
+    let mut app = server();
+    let (rig, deck) = (app.add_rig(&MANNEQUIN), app.spawn(Transform::IDENTITY));
+    let sailor = app.spawn((Character(rig.clone()), Speed(0.5), ChildOf(deck)));
+    let send_to = |app: &mut App, x: f32| {
+        for _ in 0..3 {
+            app.entity(deck).get_mut::<Transform>().unwrap().translation.x += 1.0;
+            app.update();
+        }
+        let character = app.character(sailor);
+        app.crowd(&rig, |crowd| {
+            crowd.set_world(character, Motion { translation: [x, 0.0, 0.0], yaw: 0.0 }).unwrap()
+        });
+    };
+    let x_after_a_frame = |app: &mut App| {
+        app.update();
+        app.get::<GlobalTransform>(sailor).translation().x.round()
+    };
+    send_to(&mut app, 50.0);
+    assert_eq!(x_after_a_frame(&mut app), 50.0);
+    send_to(&mut app, 80.0);
+    app.entity(sailor).insert(Transform::IDENTITY);
+    assert_eq!(x_after_a_frame(&mut app), 6.0);
+
+    app.entity(deck).insert(Transform::from_scale(Vec3::ZERO));
+    send_to(&mut app, 20.0);
+    app.update();
+    assert!(app.get::<Transform>(sailor).is_finite());
 }

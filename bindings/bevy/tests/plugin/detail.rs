@@ -62,6 +62,10 @@ fn levels_follow_how_large_the_cameras_see_a_character() {
     studio.spawn((Camera3d::default(), Camera { order: 1, ..default() }, Msaa::Off, target, backwards));
     assert_eq!(details(&mut studio, 3)[4], full);
     assert!(studio.get::<ViewVisibility>(behind).get());
+
+    studio.world_mut().remove_resource::<LevelsOfDetail>();
+    assert_eq!(details(&mut studio, 1), [full; 6]);
+    assert_eq!(triangles(&studio, far), counts[0]);
 }
 
 #[test]

@@ -2,97 +2,23 @@
 
 use std::path::Path;
 
-use bevy::asset::{RenderAssetUsages, uuid_handle};
-use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
+use bevy::asset::uuid_handle;
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};
 use bevy::light::NotShadowCaster;
 use bevy::material::OpaqueRendererMethod;
-use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
-use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use bevy::render::render_resource::AsBindGroup;
 use bevy::render::settings::WgpuSettings;
 use bevy::shader::ShaderRef;
-use bevy_throng::throng::{Crowd, NodeId, Rig, Space, mannequin};
+use bevy::time::TimeUpdateStrategy;
+use bevy_throng::throng::{Alpha, NodeId, Rig, mannequin};
 use bevy_throng::*;
 
 use crate::apps::*;
-use crate::replication::Link;
+use crate::puppet::Puppet;
 use crate::studio::*;
 
 const RUNNER: &str = r#"asset: "@mannequin", graph: "run""#;
-
-/// A rig's meshes on an entity for each joint, as Bevy's glTF loader would make them.
-struct Puppet {
-    root: Entity,
-    joints: Vec<Entity>,
-    materials: Vec<Handle<StandardMaterial>>,
-    crowd: Crowd,
-}
-
-impl Puppet {
-    fn new(app: &mut App, rig: &Rig, place: Transform) -> Self {
-        let (root, mut joints, mut materials) =
-            (app.spawn((place, Visibility::default())), Vec::new(), Vec::new());
-        for joint in rig.skeleton().joints() {
-            joints.push(
-                app.spawn((Transform::IDENTITY, ChildOf(joint.parent.map_or(root, |parent| joints[parent])))),
-            );
-        }
-        for mesh in rig.meshes() {
-            let (skin, vertices, world) = (&rig.skins()[mesh.skin], mesh.vertices.iter(), app.world_mut());
-            let numbers =
-                VertexAttributeValues::Uint16x4(vertices.clone().map(|vertex| vertex.joints).collect());
-            let shape = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
-                .with_inserted_attribute(
-                    Mesh::ATTRIBUTE_POSITION,
-                    Vec::from_iter(vertices.clone().map(|v| v.position)),
-                )
-                .with_inserted_attribute(
-                    Mesh::ATTRIBUTE_NORMAL,
-                    Vec::from_iter(vertices.clone().map(|v| v.normal)),
-                )
-                .with_inserted_attribute(
-                    Mesh::ATTRIBUTE_JOINT_WEIGHT,
-                    Vec::from_iter(vertices.map(|v| v.weights)),
-                )
-                .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, numbers)
-                .with_inserted_indices(Indices::U32(mesh.triangles.concat()));
-            let binds = skin.inverse_binds.iter().map(|bind| {
-                Mat4::from_cols_array_2d(&[bind.rows[0], bind.rows[1], bind.rows[2], Vec4::W.into()])
-                    .transpose()
-            });
-            let skinned = SkinnedMesh {
-                inverse_bindposes: world.add_asset(SkinnedMeshInverseBindposes::from(Vec::from_iter(binds))),
-                joints: skin.joints.iter().map(|&joint| joints[joint]).collect(),
-            };
-            let base_color = LinearRgba::from_f32_array(mesh.base_color).into();
-            let (shape, material) = (
-                world.add_asset(shape),
-                world.add_asset::<StandardMaterial>(StandardMaterial { base_color, ..default() }),
-            );
-            materials.push(material.clone());
-            world.spawn((Mesh3d(shape), MeshMaterial3d(material), skinned, NoFrustumCulling, ChildOf(root)));
-        }
-        let mut crowd = plain_crowd(rig);
-        crowd.spawn().unwrap();
-        Self { root, joints, materials, crowd }
-    }
-
-    fn seek(&mut self, app: &mut App, seconds: f64) {
-        let mut pose = self.crowd.rig().pose_buffer(Space::Local, 1).unwrap();
-        self.crowd.seek(self.crowd.character(0).unwrap(), NodeId::BASE, seconds).unwrap();
-        self.crowd.update(0.0, &mut pose).unwrap();
-        for (&joint, local) in self.joints.iter().zip(pose.transforms(0)) {
-            let rotation = Quat::from_array(local.rotation);
-            app.entity(joint).insert(Transform {
-                translation: local.translation.into(),
-                rotation,
-                scale: local.scale.into(),
-            });
-        }
-    }
-}
 
 fn seek(app: &mut App, rig: &Handle<RigAsset>, entity: Entity, seconds: f64) {
     app.until(|app| app.has::<CrowdMember>(entity));
@@ -181,6 +107,26 @@ fn picture_matches_bevys_own_skinning_shadow_included() {
     deferred.assert_matches(&studio.picture("bevy-deferred"), &empty);
 }
 
+#[test]
+fn base_alpha_cuts_shadows_and_the_prepass_as_it_does_the_multisampled_picture() {
+    let (mut studio, mut asset) = (Studio::new(), mannequin::asset());
+    let camera = studio.camera;
+    studio.entity(camera).insert((Msaa::Sample4, DepthPrepass));
+    let empty = studio.picture("alpha-empty");
+    for (name, alpha, opacity) in [("cut", Alpha::Cutout(0.5), 0.3), ("blend", Alpha::Blend, 0.02)] {
+        (asset.meshes[0].alpha, asset.meshes[0].base_color[3]) = (alpha, opacity);
+        let faded = Rig::from_text_on(r#"(version: 1, graph: "idle")"#, "", &asset).unwrap();
+        let mut puppet = Puppet::new(&mut studio, &faded, Transform::IDENTITY);
+        puppet.seek(&mut studio, 0.0);
+        let wanted = studio.picture(&format!("alpha-{name}-bevy"));
+        studio.entity(puppet.root).despawn();
+        let rig = studio.add_rig(&faded);
+        let character = studio.spawn(Character(rig));
+        studio.picture(&format!("alpha-{name}-throng")).assert_matches(&wanted, &empty);
+        studio.entity(character).despawn();
+    }
+}
+
 const PREPASS_SHADER: Handle<Shader> = uuid_handle!("0b6a2c0e-5d0c-4c53-9d3e-7f6a1b1f4e21");
 
 #[derive(Asset, AsBindGroup, Clone, TypePath)]
@@ -244,6 +190,17 @@ fn prepass_has_the_normals_and_motion_vectors_of_bevys_own_skinning() {
     studio.next_frame("prepass-throng-stopped").assert_matches(&wanted_stopped, &empty);
 }
 
+/// Bevy's loader makes none, so the edges in its textures are harder.
+fn drop_mipmaps(app: &mut App, rig: &Handle<RigAsset>) {
+    let mut images = app.world_mut().resource_mut::<Assets<Image>>();
+    let mipmapped = images.iter().filter(|(_, image)| image.texture_descriptor.mip_level_count > 1);
+    for id in Vec::from_iter(mipmapped.map(|(id, _)| id)) {
+        images.get_mut(id).unwrap().sampler.get_or_init_descriptor().lod_max_clamp = 0.0;
+    }
+    // A material keeps its old sampler until it changes too.
+    edit(app, &materials_of(app, rig), |_| ());
+}
+
 #[test]
 fn real_files_match_bevys_own_loading_and_animation() {
     let Some(folder) = real("gltf") else { return };
@@ -277,7 +234,8 @@ fn real_files_match_bevys_own_loading_and_animation() {
             painted.iter(studio.world()).map(|(material, _)| material.0.clone()).collect();
         // Of a material, throng reads only the base colour.
         edit(&mut studio, &materials, |material| {
-            (material.metallic, material.perceptual_roughness) = (0.0, 0.5)
+            (material.metallic, material.perceptual_roughness, material.emissive) =
+                (0.0, 0.5, LinearRgba::BLACK)
         });
         let wanted = studio.picture(&format!("{file}-bevy"));
         studio.entity(root).despawn();
@@ -285,6 +243,7 @@ fn real_files_match_bevys_own_loading_and_animation() {
         let rig = server.load::<RigAsset>(file);
         let character = studio.spawn((Character(rig.clone()), place));
         studio.until(|app| app.has::<CrowdMember>(character));
+        drop_mipmaps(&mut studio, &rig);
         let handle = studio.character(character);
         studio.crowd(&rig, |crowd| {
             let clip = crowd.rig().find_clip(clip).unwrap();
@@ -298,67 +257,16 @@ fn real_files_match_bevys_own_loading_and_animation() {
     }
 }
 
-/// The built-in character, with its first mesh in a material of its own.
-fn two_part_rig(meshes: impl Fn(&str) -> String) -> Rig {
-    let mut asset = mannequin::asset();
-    asset.meshes[0].is_double_sided = true;
-    let text = format!(r#"(version: 1, graph: "idle", {})"#, meshes(&asset.meshes[0].name));
-    Rig::from_text_on(&text, "", &asset).unwrap()
-}
-
 #[test]
-fn chosen_meshes_and_further_parts_follow_their_character_here_and_at_a_client() {
-    #[derive(Component)]
-    struct Look(i32);
-
-    let mut studio = Studio::new();
-    studio.add_parameter("look", |look: &Look| look.0);
-    let empty = studio.picture("parts-empty");
-    let [whole, less] = ["", "Hide"].map(|rule| {
-        let rig =
-            two_part_rig(
-                |name| if rule.is_empty() { String::new() } else { format!("meshes: [Hide({name:?})]") },
-            );
-        let mut puppet = Puppet::new(&mut studio, &rig, Transform::IDENTITY);
-        puppet.seek(&mut studio, 0.0);
-        let picture = studio.picture(&format!("parts-bevy{rule}"));
-        studio.entity(puppet.root).despawn();
-        picture
-    });
-    assert!(whole.differences(&less) > 300);
-
-    let choosing =
-        two_part_rig(|name| format!(r#"meshes: [Choice(parameter: "look", options: [{name:?}, []])]"#));
-    let rig = studio.add_rig(&choosing);
-    let character = studio.spawn((Character(rig.clone()), Look(0)));
-    studio.picture("parts-whole").assert_matches(&whole, &empty);
-    assert_eq!(studio.get::<Children>(character).len(), 1);
-    studio.entity(character).insert(Look(1));
-    studio.next_frame("parts-less").assert_matches(&less, &empty);
-    let handle = studio.character(character);
-    studio.crowd(&rig, |crowd| crowd.set_by_key(handle, "look", 0).unwrap());
-    studio.next_frame("parts-whole-again").assert_matches(&whole, &empty);
-
-    studio.entity(character).insert(RenderLayers::layer(5));
-    assert_eq!(studio.picture("parts-other-layer").differences(&empty), 0);
-    studio.entity(character).remove::<RenderLayers>().insert(Look(0));
-    // A reload leaves no frame without it, and no part behind.
-    studio.frames(3);
-    studio.world_mut().resource_mut::<Assets<RigAsset>>().insert(&rig, choosing.clone().into()).unwrap();
-    studio.next_frame("parts-reloaded").assert_matches(&whole, &empty);
-    assert_eq!(studio.get::<Children>(character).len(), 1);
-    studio.entity(character).remove::<Character>();
-    assert_eq!(studio.next_frame("parts-gone").differences(&empty), 0);
-
-    let mut server = server();
-    server.add_parameter("look", |look: &Look| look.0);
-    server.world_mut().resource_mut::<Time<Virtual>>().pause();
-    let rig = server.add_rig(&choosing);
-    let mut link = Link::new(&mut server, &rig, &mut studio);
-    let character = server.spawn(Character(rig));
-    for (look, wanted) in [(1, &less), (0, &whole)] {
-        server.entity(character).insert(Look(look));
-        link.frame(&mut server, &mut studio);
-        studio.picture("parts-replicated").assert_matches(wanted, &empty);
-    }
+fn reload_is_drawn_while_a_fixed_schedule_stands_still() {
+    let mut studio =
+        Studio::of(ThrongPlugin::in_schedule(FixedPostUpdate), Path::new("."), default(), |_| ());
+    let (empty, runner) = (studio.picture("fixed-empty"), rig_of(RUNNER));
+    let rig = studio.add_rig(&runner);
+    studio.spawn(Character(rig.clone()));
+    studio.insert_resource(TimeUpdateStrategy::ManualDuration(DT)).frames(5);
+    studio.world_mut().resource_mut::<Time<Virtual>>().pause();
+    let before = studio.picture("fixed-before");
+    studio.world_mut().resource_mut::<Assets<RigAsset>>().insert(&rig, runner.into()).unwrap();
+    studio.next_frame("fixed-reloaded").assert_matches(&before, &empty);
 }

@@ -82,3 +82,21 @@ fn saved_characters_are_adopted_in_another_app() {
     assert!(!other.has::<Character>(twin) && other.has::<CrowdMember>(adopted[0]));
     assert_eq!(log::lines_with("that it adopts is already").len(), 1);
 }
+
+#[test]
+fn adopted_character_stands_where_it_was_under_a_parent_that_is_new_too() {
+    let mut app = server();
+    let rig = app.add_rig(&MANNEQUIN);
+    let old = app.spawn((Character(rig.clone()), Transform::from_xyz(3.0, 0.0, 4.0)));
+    app.update();
+    let character = app.character(old);
+    let loaded = app
+        .crowd(&rig, |crowd| crowd.load_characters(&crowd.save_characters(&[character]).unwrap()).unwrap());
+    app.entity(old).despawn();
+    let level = app.spawn(Transform::from_xyz(100.0, 0.0, 0.0).with_rotation(Quat::from_rotation_y(1.0)));
+    let room = app.spawn((Transform::from_xyz(0.0, 0.0, 7.0), ChildOf(level)));
+    let new = app.spawn((Character(rig.clone()), Adopt(loaded[0]), ChildOf(room)));
+    app.frames(3);
+    assert_near(app.get::<GlobalTransform>(new).translation(), vec3(3.0, 0.0, 4.0));
+    assert_near(*app.get::<GlobalTransform>(new).forward(), Vec3::NEG_Z);
+}

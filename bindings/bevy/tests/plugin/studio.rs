@@ -37,8 +37,17 @@ impl Studio {
         Self::with(Path::new("."), WgpuSettings::default(), |_| ())
     }
 
-    /// It has a floor, a sun that casts shadows, and a camera that looks at a character of 2 m at the origin.
     pub fn with(assets: &Path, settings: WgpuSettings, set_up: impl FnOnce(&mut App)) -> Self {
+        Self::of(ThrongPlugin::default(), assets, settings, set_up)
+    }
+
+    /// It has a floor, a sun that casts shadows, and a camera that looks at a character of 2 m at the origin.
+    pub fn of(
+        throng: ThrongPlugin,
+        assets: &Path,
+        settings: WgpuSettings,
+        set_up: impl FnOnce(&mut App),
+    ) -> Self {
         let plugins = DefaultPlugins
             .set(assets_in(assets, false))
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
@@ -51,7 +60,7 @@ impl Studio {
             .disable::<LogPlugin>()
             .disable::<PipelinedRenderingPlugin>();
         let mut app = App::new();
-        app.add_plugins((plugins, ThrongPlugin::default()));
+        app.add_plugins((plugins, throng));
         set_up(&mut app);
         let mut app = started(app);
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
