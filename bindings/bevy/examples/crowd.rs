@@ -8,6 +8,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use bevy::asset::UnapprovedPathMode;
 use bevy::light::CascadeShadowConfigBuilder;
 use bevy::prelude::*;
 use bevy::time::common_conditions::on_real_timer;
@@ -21,7 +22,6 @@ const SKY: Color = Color::srgb(0.72, 0.8, 0.9);
 #[derive(Resource)]
 struct Options {
     count: u32,
-    /// The name of the rig's file in the folder of assets.
     file: Option<PathBuf>,
 }
 
@@ -41,22 +41,16 @@ fn main() -> Result<AppExit> {
         .next()
         .map_or(Ok(100_000), |count| count.parse())
         .map_err(|_| "usage: crowd [COUNT [RIG]]")?;
-    let path = arguments.next().map(std::path::absolute).transpose()?;
-    let folder = path
-        .as_ref()
-        .and_then(|path| path.parent())
-        .map_or("assets".into(), |folder| folder.display().to_string());
-    let file = path.as_ref().and_then(|path| path.file_name()).map(PathBuf::from);
+    let file = arguments.next().map(std::path::absolute).transpose()?;
+    // The rig and its files may be anywhere.
+    let assets = AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() };
     // Far characters are stepped seldom, so Bevy also has fewer transforms to propagate and extract.
     let bands = Bands::new(Detail::FULL)
         .beyond(25.0, Detail::FULL.pose_every(2))
         .beyond(80.0, Detail::SHARED.step_every(4));
     let bands = bands.beyond(160.0, Detail::SHARED.step_every(8));
     Ok(App::new()
-        .add_plugins((
-            DefaultPlugins.set(AssetPlugin { file_path: folder, ..default() }),
-            ThrongPlugin::default(),
-        ))
+        .add_plugins((DefaultPlugins.set(assets), ThrongPlugin::default()))
         .add_parameter("speed", |speed: &Speed| speed.0)
         .insert_resource(LevelsOfDetail::new(bands))
         .insert_resource(ClearColor(SKY))
