@@ -12,6 +12,7 @@ use crate::members::CrowdMember;
 #[derive(Component)]
 pub(crate) struct CrowdRig {
     pub rig: Rig,
+    #[cfg_attr(not(feature = "render"), expect(dead_code, reason = "only drawing goes back to the asset"))]
     pub asset: AssetId<RigAsset>,
     /// The asset's, when the crowd was made.
     pub serial: u64,

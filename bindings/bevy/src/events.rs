@@ -11,7 +11,7 @@ use crate::crowds::Simulation;
 use crate::members::Members;
 
 /// A marker, a region's edge, or a change of state. Observe it, on one entity or on all, or read it with a
-/// `MessageReader`, which is quicker for many. It dereferences to throng's [`Event`], for its kind, time and weight.
+/// `MessageReader`, which is quicker for many. It dereferences to [`throng::Event`], for its kind, time and weight.
 ///
 /// ```
 /// # use bevy::prelude::*;
