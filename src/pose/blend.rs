@@ -7,7 +7,7 @@ use crate::base::ids::MaskId;
 use crate::base::operation::Operation;
 use crate::clip::Layout;
 use crate::recipe::{RecipeList, Task};
-use crate::simd::{Eight, F32x8, Kernel, LANES, Lanes, Mask, Quat};
+use crate::simd::{Eight, F32x8, GroupLanes, Kernel, LANES, Lanes, Mask, Quat};
 
 type Group = [F32x8; 4];
 
@@ -29,7 +29,7 @@ impl Blending<'_> {
 
 impl Kernel for Blending<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let Self { tables, recipes: (recipes, first_recipe), locals, normalises } = self;
         for index in 0..locals.disputes.len() {
             if locals.disputes[index].last_merged.is_none() {
@@ -95,18 +95,18 @@ impl Kernel for Blending<'_> {
 
 /// As many groups as fill the lanes. Where one is left over, it fills them twice.
 #[inline(always)]
-fn load<L: Lanes>(groups: &[Group]) -> Quat<L> {
+fn load<L: GroupLanes>(groups: &[Group]) -> Quat<L> {
     Quat::join(&groups[0], &groups[groups.len() - 1])
 }
 
 #[inline(always)]
-fn store<L: Lanes>(rotations: Quat<L>, groups: &mut [Group]) {
+fn store<L: GroupLanes>(rotations: Quat<L>, groups: &mut [Group]) {
     let last = groups.len() - 1;
     [groups[0], groups[last]] = rotations.split();
 }
 
 #[inline(always)]
-fn merge<L: Lanes>(layout: &Layout, weight: f32, lower: &mut [F32x8], upper: &[F32x8]) {
+fn merge<L: GroupLanes>(layout: &Layout, weight: f32, lower: &mut [F32x8], upper: &[F32x8]) {
     let (rotations, numbers) = lower.split_at_mut(layout.numbers_start());
     let (sums, each) = (rotations.as_chunks_mut().0, L::WIDTH / LANES);
     let terms = upper.as_chunks().0[..sums.len()].chunks(each);
@@ -138,7 +138,7 @@ impl<'a> Weights<'a> {
 
     /// Those at two places of a pose buffer, as [`Lanes::join`] takes them.
     #[inline(always)]
-    fn at<L: Lanes>(self, first: usize, last: usize) -> L {
+    fn at<L: GroupLanes>(self, first: usize, last: usize) -> L {
         match self.mask {
             Some(mask) => L::join(&mask[first], &mask[last]) * L::splat(self.weight),
             None => L::splat(self.weight),
@@ -178,7 +178,7 @@ fn shares_beneath_next(tables: &PoseTables, own: Weights, later: &[Task], shares
 }
 
 #[inline(always)]
-fn apply_to_rotations<L: Lanes>(
+fn apply_to_rotations<L: GroupLanes>(
     operation: Operation,
     weights: Weights,
     lower: &mut [F32x8],
@@ -225,12 +225,12 @@ fn apply_to_numbers<E: Eight>(
 }
 
 #[inline(always)]
-fn lerp<L: Lanes>(from: L, to: L, weight: L) -> L {
+fn lerp<L: GroupLanes>(from: L, to: L, weight: L) -> L {
     from * (L::splat(1.0) - weight) + to * weight
 }
 
 /// A scale of nothing cannot be undone.
 #[inline(always)]
-fn divide_or<L: Lanes>(scale: L, by: L, otherwise: L) -> L {
+fn divide_or<L: GroupLanes>(scale: L, by: L, otherwise: L) -> L {
     (by * by).less_than(L::splat(1e-24)).select(otherwise, scale / by)
 }

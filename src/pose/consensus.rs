@@ -9,7 +9,7 @@
 use super::locals::{Dispute, LocalPoses, Term};
 use super::spread::{Centres, Groups, bit, nearness};
 use super::tables::PoseTables;
-use crate::simd::{Eight, F32x8, Lanes, Mask, Quat};
+use crate::simd::{Eight, F32x8, GroupLanes, Mask, Quat};
 
 /// Raises a matrix to the power of 256, which leaves its principal axis.
 const SQUARINGS: usize = 8;
@@ -41,7 +41,7 @@ pub(super) fn find_disputes(tables: &PoseTables, locals: &mut LocalPoses, first_
 
 /// Sums a pose's rotations again where its terms disagree. All its samples and merges must be in it.
 #[inline(always)]
-pub(super) fn settle<L: Lanes>(tables: &PoseTables, locals: &mut LocalPoses, dispute: Dispute) {
+pub(super) fn settle<L: GroupLanes>(tables: &PoseTables, locals: &mut LocalPoses, dispute: Dispute) {
     let LocalPoses { firsts, runs, poses, reads, terms, pose_len, .. } = locals;
     let poses: &mut [F32x8] = bytemuck::cast_slice_mut(poses);
     let (run, Dispute { pose, recipe, first_read, .. }) = (runs[dispute.pose], dispute);

@@ -3,7 +3,7 @@
 use super::format::{Encoding, Format};
 use super::staging::Staging;
 use crate::base::motion::{Motion, Placement, sin_cos};
-use crate::simd::{Affine, Lanes, MOST_LANES, Mask, Quat, Vec3};
+use crate::simd::{Affine, Lanes, MOST_LANES, Mask, Quat, Register, Vec3};
 
 /// An axis that is shorter than this has no direction.
 const SHORTEST_AXIS: f32 = 1e-18;
@@ -57,7 +57,7 @@ pub(super) struct Encoder<'a, L> {
     placement: Option<Placements<L>>,
 }
 
-impl<'a, L: Lanes> Encoder<'a, L> {
+impl<'a, L: Register> Encoder<'a, L> {
     #[inline(always)]
     pub fn new(staging: Staging<'a, L>, format: Format, placements: &[Placement]) -> Self {
         let placement = if format.space.is_in_world() { Some(Placements::new(placements)) } else { None };

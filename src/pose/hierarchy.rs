@@ -11,7 +11,7 @@ use super::step::{Form, Origin, Step};
 use crate::base::motion::Placement;
 use crate::base::transform::Matrix;
 use crate::clip::Layout;
-use crate::simd::{Affine, Kernel, LANES, Lanes, Line, LineWriter, MOST_LANES, Quat, Vec3};
+use crate::simd::{Affine, GroupLanes, Kernel, LANES, Line, LineWriter, MOST_LANES, Quat, Register, Vec3};
 
 /// The hierarchy's working memory, with room for the widest lanes.
 #[derive(Default)]
@@ -70,7 +70,14 @@ pub(super) struct Hierarchy<'a> {
 
 impl Kernel for Hierarchy<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
+        self.by_registers::<L::Register>();
+    }
+}
+
+impl Hierarchy<'_> {
+    #[inline(always)]
+    fn by_registers<L: Register>(self) {
         let Self { plan, format, layout, locals, mut modifying, placements, scratch, out, streams } = self;
         let ring = scratch.make_room(layout, plan, format);
         let mut descent = Descent::<L> {
@@ -132,7 +139,14 @@ pub(super) struct ModifyingLocals<'a> {
 
 impl Kernel for ModifyingLocals<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
+        self.by_registers::<L::Register>();
+    }
+}
+
+impl ModifyingLocals<'_> {
+    #[inline(always)]
+    fn by_registers<L: Register>(self) {
         let Self { layout, locals, mut modifying, scratch } = self;
         let mut pose = LanePose::<L> {
             rotations: bytemuck::cast_slice_mut(&mut scratch.rotations),
@@ -148,7 +162,7 @@ impl Kernel for ModifyingLocals<'_> {
     }
 }
 
-impl<L: Lanes> Descent<'_, L> {
+impl<L: Register> Descent<'_, L> {
     /// Takes the rotations of rigid joints to model space.
     #[inline(always)]
     fn turn(&mut self, plan: &Plan, layout: &Layout) {

@@ -2,7 +2,7 @@
 
 use super::locals::LocalPoses;
 use crate::clip::Layout;
-use crate::simd::{F32x8, LANES, Lanes, MOST_LANES, Quat, Vec3};
+use crate::simd::{F32x8, LANES, Lanes, MOST_LANES, Quat, Register, Vec3};
 
 pub(super) struct LanePose<'a, L> {
     /// By [index](Layout::rotation_index).
@@ -14,7 +14,10 @@ pub(super) struct LanePose<'a, L> {
 impl<L: Lanes> LanePose<'_, L> {
     /// Transposes the poses from the `first` on. Past the last character, lanes repeat it.
     #[inline(always)]
-    pub fn gather(&mut self, locals: &LocalPoses, first: usize, layout: &Layout) {
+    pub fn gather(&mut self, locals: &LocalPoses, first: usize, layout: &Layout)
+    where
+        L: Register,
+    {
         let (last, len) = (locals.recipes() - 1, layout.len);
         let mut poses: [&[F32x8]; MOST_LANES] = [&[]; MOST_LANES];
         for (lane, pose) in poses.iter_mut().enumerate().take(L::WIDTH) {

@@ -4,7 +4,7 @@ use super::locals::{Entry, LocalPoses, Read, Term};
 use super::tables::PoseTables;
 use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
-use crate::simd::{Eight, F32x8, GroupQuat, Halves, Kernel, Lanes, Pairs};
+use crate::simd::{Eight, F32x8, GroupLanes, GroupQuat, Halves, Kernel, Pairs};
 
 /// The reads whose factors are found together.
 const READS: usize = 64;
@@ -73,7 +73,7 @@ pub(super) struct Sampling<'a> {
 
 impl Kernel for Sampling<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let Self { tables, locals, factors } = self;
         let (len, poses) = (locals.pose_len, bytemuck::cast_slice_mut::<_, F32x8>(&mut locals.poses));
         for reads in locals.reads.chunks(READS) {
@@ -115,7 +115,7 @@ impl Kernel for Sampling<'_> {
 impl Factors {
     /// For one register's worth of reads.
     #[inline(always)]
-    fn work_out<L: Lanes>(&mut self, first: usize) {
+    fn work_out<L: GroupLanes>(&mut self, first: usize) {
         let (one, scale) = (L::splat(1.0), L::read(&self.scale[first..]));
         let t = L::read(&self.into[first..]) / L::read(&self.span[first..]);
         let weight = L::read(&self.weight[first..]) / L::read(&self.total[first..]);
@@ -139,7 +139,7 @@ impl Factors {
 
 /// Adds a clip to `pose`.
 #[inline(always)]
-fn sample<L: Lanes>(keys: &Keys, factors: &Factors, index: usize, entry: Entry, pose: &mut [F32x8]) {
+fn sample<L: GroupLanes>(keys: &Keys, factors: &Factors, index: usize, entry: Entry, pose: &mut [F32x8]) {
     let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
     let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {

@@ -3,7 +3,7 @@
 //! A register of the hierarchy holds one number of each character. Four are transposed into *quads*, four floats of one
 //! character. Joints mostly come in the order of the output, so a small ring holds them until a cache line is whole.
 
-use crate::simd::{FOUR, LONGEST_HEAD, Lanes, Line, LineWriter, SPAN};
+use crate::simd::{FOUR, LONGEST_HEAD, Line, LineWriter, Register, SPAN};
 
 /// The joints of one register's worth of characters, on their way out.
 pub(super) struct Staging<'a, L> {
@@ -19,7 +19,7 @@ pub(super) fn ring_len(waiting: usize) -> usize {
     (waiting + SPAN).next_power_of_two() + LONGEST_HEAD
 }
 
-impl<'a, L: Lanes> Staging<'a, L> {
+impl<'a, L: Register> Staging<'a, L> {
     /// `memory` is as long as the ring has to be.
     #[inline(always)]
     pub fn new(memory: &'a mut [[Line; FOUR]], writer: LineWriter<'a, L>) -> Self {
@@ -35,19 +35,27 @@ impl<'a, L: Lanes> Staging<'a, L> {
     /// Takes four numbers of each character as that quad of its pose.
     #[inline(always)]
     pub fn put(&mut self, quad: usize, numbers: [L; FOUR]) {
-        self.ring[quad & (self.period() - 1)] = L::transpose_within_quads(numbers);
+        let staged = L::transpose_within_quads(numbers);
+        if self.writer.is_direct() {
+            self.writer.write_quad(quad, staged);
+        } else {
+            self.ring[quad & (self.period() - 1)] = staged;
+        }
     }
 
     /// Writes the lines that the first `quads` of each pose make whole.
     #[inline(always)]
     pub fn write_up_to(&mut self, quads: usize) {
-        while FOUR * self.lines + SPAN <= quads {
+        while !self.writer.is_direct() && FOUR * self.lines + SPAN <= quads {
             self.write_next_lines();
         }
     }
 
     #[inline(always)]
     pub fn finish(&mut self) {
+        if self.writer.is_direct() {
+            return;
+        }
         while self.lines == 0 || FOUR * self.lines + FOUR <= self.writer.quads() {
             self.write_next_lines();
         }

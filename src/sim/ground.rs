@@ -10,7 +10,7 @@ use crate::base::BATCH;
 use crate::graph::schema::{ParameterSet, Schema};
 use crate::graph::{FootColumns, GroundColumns};
 use crate::rig::Parts;
-use crate::simd::{Backend, Kernel, Lanes, Mask, Vec3, prefetch};
+use crate::simd::{Backend, GroupLanes, Kernel, Lanes, Mask, Vec3, prefetch};
 use crate::state::batch::Batch;
 
 /// The crouch heads for the depth of the lowest step until it is this share of the way there. So it outlasts a step.
@@ -107,7 +107,7 @@ struct Writing<'a> {
 
 impl Kernel for Writing<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let Self { rig, columns, batch, grounds, continued } = self;
         let places = Places::new(batch, 0..batch.len);
         for first in (0..batch.len).step_by(L::WIDTH) {

@@ -3,7 +3,7 @@
 use super::slot::{LONE_MEMBER, weighted, weighted_in};
 use crate::base::BATCH;
 use crate::graph::{Compass, Input, MixRule, Spoke, State, Triangles, WeightList, angle};
-use crate::simd::{Backend, Kernel, Lanes};
+use crate::simd::{Backend, GroupLanes, Kernel};
 use crate::state::clock::ChildWeight;
 use crate::state::lanes;
 use crate::state::parameters::{Column, Parameters, Values};
@@ -117,7 +117,7 @@ struct Polar<'a> {
 
 impl Kernel for Polar<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let wanted =
             self.slots.iter().fold(0, |wanted, &(lane, _)| wanted | 1 << (lane as usize % BATCH / L::WIDTH));
         for first in lanes::each(wanted).map(|register| register * L::WIDTH % BATCH) {

@@ -3,7 +3,7 @@
 use crate::base::BATCH;
 use crate::base::time::{self, Ticks};
 use crate::graph::schema::{Entry, SMOOTHED_SET, Schema};
-use crate::simd::{Backend, Kernel, Lanes, MOST_LANES, Mask};
+use crate::simd::{Backend, GroupLanes, Kernel, MOST_LANES, Mask};
 use crate::state::lanes;
 use crate::state::parameters::Parameters;
 
@@ -68,7 +68,7 @@ struct Smoothing<'a> {
 
 impl Kernel for Smoothing<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let Self { entry, spring: Spring { matrix: [a, b, c, d], smoothing }, chosen, parameters, moving } =
             self;
         let (zero, bit) = (L::splat(0.0), L::splat(f32::from_bits(entry.bit)));

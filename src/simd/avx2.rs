@@ -8,7 +8,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::lanes::{Eight, F32x8, Kernel, LANES, Lanes, Mask, Pairs, TwoEights};
+use super::lanes::{Eight, F32x8, GroupLanes, Kernel, LANES, Lanes, Mask, Pairs, Register, TwoEights};
 
 pub(super) fn detected() -> bool {
     is_x86_feature_detected!("avx2")
@@ -70,10 +70,24 @@ fn quads(low: &F32x8, high: &F32x8, quad: usize) -> Avx2 {
     Avx2(avx2!(_mm256_set_m128(high[quad], low[quad])))
 }
 
-impl Lanes for Avx2 {
-    type Mask = Self;
+impl GroupLanes for Avx2 {
     type Eight = Self;
     type Halves = TwoEights<Self>;
+    type Register = Self;
+
+    #[inline(always)]
+    fn join(first: &F32x8, _: &F32x8) -> Self {
+        Self::load(first)
+    }
+
+    #[inline(always)]
+    fn split(self) -> [F32x8; 2] {
+        [self.store(); 2]
+    }
+}
+
+impl Lanes for Avx2 {
+    type Mask = Self;
 
     #[inline(always)]
     fn splat(value: f32) -> Self {
@@ -91,26 +105,6 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn join(first: &F32x8, _: &F32x8) -> Self {
-        Self::load(first)
-    }
-
-    #[inline(always)]
-    fn split(self) -> [F32x8; 2] {
-        [self.store(); 2]
-    }
-
-    #[inline(always)]
-    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES] {
-        let [a, b, c, d, e, f, g, h] = [row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)];
-        let low =
-            Self::transpose_within_quads([quads(a, e, 0), quads(b, f, 0), quads(c, g, 0), quads(d, h, 0)]);
-        let high =
-            Self::transpose_within_quads([quads(a, e, 1), quads(b, f, 1), quads(c, g, 1), quads(d, h, 1)]);
-        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
-    }
-
-    #[inline(always)]
     fn transpose_within_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         avx2!({
             let (ab_low, ab_high) = (_mm256_unpacklo_ps(a.0, b.0), _mm256_unpackhi_ps(a.0, b.0));
@@ -122,6 +116,23 @@ impl Lanes for Avx2 {
                 Self(_mm256_shuffle_ps::<0xEE>(ab_high, cd_high)),
             ]
         })
+    }
+
+    #[inline(always)]
+    fn apart(work: impl FnOnce()) {
+        avx2!(apart(work));
+    }
+}
+
+impl Register for Avx2 {
+    #[inline(always)]
+    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES] {
+        let [a, b, c, d, e, f, g, h] = [row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)];
+        let low =
+            Self::transpose_within_quads([quads(a, e, 0), quads(b, f, 0), quads(c, g, 0), quads(d, h, 0)]);
+        let high =
+            Self::transpose_within_quads([quads(a, e, 1), quads(b, f, 1), quads(c, g, 1), quads(d, h, 1)]);
+        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
     }
 
     #[inline(always)]
@@ -138,11 +149,6 @@ impl Lanes for Avx2 {
     unsafe fn stream(self, to: *mut Self) {
         // SAFETY: the caller vouches for the address, and `run` for the instruction.
         unsafe { _mm256_stream_ps(to.cast(), self.0) }
-    }
-
-    #[inline(always)]
-    fn apart(work: impl FnOnce()) {
-        avx2!(apart(work));
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 use bytemuck::{Pod, Zeroable};
 
 use super::avx2::{self, Avx2};
-use super::lanes::{F32x8, Halves, Kernel, LANES, Lanes, Mask, Pairs};
+use super::lanes::{F32x8, GroupLanes, Halves, Kernel, LANES, Lanes, Mask, Pairs, Register};
 
 pub(super) fn detected() -> bool {
     avx2::detected()
@@ -65,10 +65,25 @@ fn deal_quads(a: Avx512, b: Avx512) -> [Avx512; 2] {
     avx512!([Avx512(_mm512_shuffle_f32x4::<0x88>(a.0, b.0)), Avx512(_mm512_shuffle_f32x4::<0xDD>(a.0, b.0))])
 }
 
-impl Lanes for Avx512 {
-    type Mask = __mmask16;
+impl GroupLanes for Avx512 {
     type Eight = Avx2;
     type Halves = Self;
+    type Register = Self;
+
+    #[inline(always)]
+    fn join(first: &F32x8, last: &F32x8) -> Self {
+        let (first, last) = (bytemuck::cast(*first), bytemuck::cast(*last));
+        Self(avx512!(_mm512_insertf32x8::<1>(_mm512_castps256_ps512(first), last)))
+    }
+
+    #[inline(always)]
+    fn split(self) -> [F32x8; 2] {
+        bytemuck::cast(self)
+    }
+}
+
+impl Lanes for Avx512 {
+    type Mask = __mmask16;
 
     #[inline(always)]
     fn splat(value: f32) -> Self {
@@ -86,28 +101,6 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn join(first: &F32x8, last: &F32x8) -> Self {
-        let (first, last) = (bytemuck::cast(*first), bytemuck::cast(*last));
-        Self(avx512!(_mm512_insertf32x8::<1>(_mm512_castps256_ps512(first), last)))
-    }
-
-    #[inline(always)]
-    fn split(self) -> [F32x8; 2] {
-        bytemuck::cast(self)
-    }
-
-    #[inline(always)]
-    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES] {
-        let [a, e] = deal_quads(Self::join(row(0), row(4)), Self::join(row(8), row(12)));
-        let [b, f] = deal_quads(Self::join(row(1), row(5)), Self::join(row(9), row(13)));
-        let [c, g] = deal_quads(Self::join(row(2), row(6)), Self::join(row(10), row(14)));
-        let [d, h] = deal_quads(Self::join(row(3), row(7)), Self::join(row(11), row(15)));
-        let (low, high) =
-            (Self::transpose_within_quads([a, b, c, d]), Self::transpose_within_quads([e, f, g, h]));
-        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
-    }
-
-    #[inline(always)]
     fn transpose_within_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         avx512!({
             let (ab_low, ab_high) = (_mm512_unpacklo_ps(a.0, b.0), _mm512_unpackhi_ps(a.0, b.0));
@@ -122,6 +115,24 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn apart(work: impl FnOnce()) {
+        avx512!(apart(work));
+    }
+}
+
+impl Register for Avx512 {
+    #[inline(always)]
+    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES] {
+        let [a, e] = deal_quads(Self::join(row(0), row(4)), Self::join(row(8), row(12)));
+        let [b, f] = deal_quads(Self::join(row(1), row(5)), Self::join(row(9), row(13)));
+        let [c, g] = deal_quads(Self::join(row(2), row(6)), Self::join(row(10), row(14)));
+        let [d, h] = deal_quads(Self::join(row(3), row(7)), Self::join(row(11), row(15)));
+        let (low, high) =
+            (Self::transpose_within_quads([a, b, c, d]), Self::transpose_within_quads([e, f, g, h]));
+        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
+    }
+
+    #[inline(always)]
     fn join_quads([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         let ([ab_even, ab_odd], [cd_even, cd_odd]) = (deal_quads(a, b), deal_quads(c, d));
         let ([first, third], [second, fourth]) = (deal_quads(ab_even, cd_even), deal_quads(ab_odd, cd_odd));
@@ -132,11 +143,6 @@ impl Lanes for Avx512 {
     unsafe fn stream(self, to: *mut Self) {
         // SAFETY: the caller vouches for the address, and `run` for the instruction.
         unsafe { _mm512_stream_ps(to.cast(), self.0) }
-    }
-
-    #[inline(always)]
-    fn apart(work: impl FnOnce()) {
-        avx512!(apart(work));
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Pairs(pub [i32; LANES]);
 #[repr(C, align(64))]
 pub(crate) struct Line(pub [f32; 16]);
 
-/// Eight or sixteen floats in registers. Every four neighbours are a *quad*.
+/// Four, eight or sixteen floats in registers. Every four neighbours are a *quad*.
 pub(crate) trait Lanes:
     Pod
     + Add<Output = Self>
@@ -38,29 +38,13 @@ pub(crate) trait Lanes:
     const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
 
     type Mask: Mask<Self>;
-    /// One group, and two groups, with the same instructions.
-    type Eight: Eight;
-    type Halves: Halves;
 
     fn splat(value: f32) -> Self;
     fn sqrt(self) -> Self;
     fn less_than(self, other: Self) -> Self::Mask;
 
-    /// Two groups side by side; with eight lanes, the first alone.
-    fn join(first: &F32x8, last: &F32x8) -> Self;
-    /// Its first group and its last, which with eight lanes are the same.
-    fn split(self) -> [F32x8; 2];
-    /// Lane `j` of result `i` is lane `i` of `row(j)`.
-    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES];
     /// Transposes each 4x4 matrix that is made of one quad of each.
     fn transpose_within_quads(rows: [Self; 4]) -> [Self; 4];
-    /// The first quad of each row end to end, then the second of each, and so on.
-    fn join_quads(rows: [Self; 4]) -> [Self; 4];
-    /// Stores past the cache, if the back end can.
-    ///
-    /// # Safety
-    /// `to` is aligned and can be written. A [`fence`](super::fence) comes before any other use of it.
-    unsafe fn stream(self, to: *mut Self);
     /// Runs work in a function of its own, where its loops have the registers to themselves. The closure must be
     /// `#[inline(always)]`.
     fn apart(work: impl FnOnce());
@@ -97,6 +81,33 @@ pub(crate) trait Lanes:
     }
 }
 
+/// The lanes of a back end, which hold one whole group or two.
+pub(crate) trait GroupLanes: Lanes {
+    /// One group, and two groups, with the same instructions.
+    type Eight: Eight;
+    type Halves: Halves;
+    /// What one register holds. A kernel with many values in hand would spill them if each took two.
+    type Register: Register;
+
+    /// Two groups side by side; with eight lanes, the first alone.
+    fn join(first: &F32x8, last: &F32x8) -> Self;
+    /// Its first group and its last, which with eight lanes are the same.
+    fn split(self) -> [F32x8; 2];
+}
+
+/// Lanes that are one register, with a character in each, on their way from groups to an output.
+pub(crate) trait Register: Lanes {
+    /// Lane `j` of result `i` is lane `i` of `row(j)`.
+    fn transpose<'a>(row: impl Fn(usize) -> &'a F32x8) -> [Self; LANES];
+    /// The first quad of each row end to end, then the second of each, and so on.
+    fn join_quads(rows: [Self; 4]) -> [Self; 4];
+    /// Stores past the cache, if the back end can.
+    ///
+    /// # Safety
+    /// `to` is aligned and can be written. A [`fence`](super::fence) comes before any other use of it.
+    unsafe fn stream(self, to: *mut Self);
+}
+
 /// The lanes in which a comparison holds.
 pub(crate) trait Mask<L>: Copy + BitAnd<Output = Self> {
     /// `yes` in those lanes, and `no` in the others.
@@ -115,7 +126,7 @@ pub(crate) trait Mask<L>: Copy + BitAnd<Output = Self> {
 }
 
 /// Lanes that hold exactly one group.
-pub(crate) trait Eight: Lanes {
+pub(crate) trait Eight: GroupLanes {
     /// Each whole word, and its low half moved to the top, as floats.
     fn unpack(from: &Pairs) -> [Self; 2];
 
@@ -205,5 +216,5 @@ impl<E: Eight> Halves for TwoEights<E> {
 /// `run` and all that it calls with lanes must be `#[inline(always)]`, and must not put lanes in
 /// closures: only inlined code is compiled with the back end's instructions.
 pub(crate) trait Kernel {
-    fn run<L: Lanes>(self);
+    fn run<L: GroupLanes>(self);
 }

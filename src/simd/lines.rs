@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::backend::prefetch;
-use super::lanes::Lanes;
+use super::lanes::Register;
 
 /// The floats in a quad, the quads in a line, and the registers that hold a quad of every character.
 pub(crate) const FOUR: usize = 4;
@@ -15,6 +15,9 @@ pub(crate) const FOUR: usize = 4;
 pub(crate) const LONGEST_HEAD: usize = FOUR - 1;
 /// The quads among which each pose has a line, whatever its head.
 pub(crate) const SPAN: usize = FOUR + LONGEST_HEAD;
+
+/// Whether the target has stores that go past the cache.
+const CAN_STREAM: bool = cfg!(target_arch = "x86_64");
 
 /// The poses of `L::WIDTH` characters, end to end.
 pub(crate) struct LineWriter<'a, L> {
@@ -27,7 +30,7 @@ pub(crate) struct LineWriter<'a, L> {
     lanes: PhantomData<L>,
 }
 
-impl<'a, L: Lanes> LineWriter<'a, L> {
+impl<'a, L: Register> LineWriter<'a, L> {
     /// With `streams`, lines go past the cache if they can. A [`fence`](super::fence) then has to come before any other
     /// use of them.
     #[inline(always)]
@@ -50,6 +53,24 @@ impl<'a, L: Lanes> LineWriter<'a, L> {
     #[inline(always)]
     pub fn quads(&self) -> usize {
         self.quads
+    }
+
+    /// Whether quads are best written as they come: a register is one quad, and no line has to be whole to be streamed.
+    #[inline(always)]
+    pub fn is_direct(&self) -> bool {
+        L::WIDTH == FOUR && !(CAN_STREAM && self.streams)
+    }
+
+    /// Writes that quad of each pose, if it [is direct](Self::is_direct).
+    #[inline(always)]
+    pub fn write_quad(&mut self, quad: usize, staged: [L; FOUR]) {
+        assert!(L::WIDTH == FOUR && quad < self.quads);
+        for (character, register) in staged.into_iter().enumerate() {
+            // SAFETY: `out` holds four poses of `quads` each, and a register is as large as a quad.
+            unsafe {
+                self.out.as_mut_ptr().add(character * self.quads + quad).cast::<L>().write_unaligned(register)
+            };
+        }
     }
 
     /// Writes that whole line of each pose that has so many. `staged` starts at quad `FOUR * line`.

@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::lanes::{Eight, F32x8, Lanes, Mask};
+use super::lanes::{Eight, F32x8, GroupLanes, Lanes, Mask};
 use crate::base::transform::Matrix;
 
 #[derive(Clone, Copy, Zeroable)]
@@ -82,24 +82,6 @@ impl<L: Lanes> Quat<L> {
         Self { x: L::splat(x), y: L::splat(y), z: L::splat(z), w: L::splat(w) }
     }
 
-    /// Two groups side by side; with eight lanes, the first alone.
-    #[inline(always)]
-    pub fn join([x, y, z, w]: &[F32x8; 4], last: &[F32x8; 4]) -> Self {
-        Self {
-            x: L::join(x, &last[0]),
-            y: L::join(y, &last[1]),
-            z: L::join(z, &last[2]),
-            w: L::join(w, &last[3]),
-        }
-    }
-
-    /// Its first group and its last, which with eight lanes are the same.
-    #[inline(always)]
-    pub fn split(self) -> [[F32x8; 4]; 2] {
-        let (x, y, z, w) = (self.x.split(), self.y.split(), self.z.split(), self.w.split());
-        [[x[0], y[0], z[0], w[0]], [x[1], y[1], z[1], w[1]]]
-    }
-
     /// `yes` in the lanes of `mask`, otherwise `no`.
     #[inline(always)]
     pub fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
@@ -155,6 +137,26 @@ impl<L: Lanes> Quat<L> {
             Vec3([xy - wz, rest - xx, yz + wx]),
             Vec3([xz + wy, yz - wx, scale - (xx + yy)]),
         ]
+    }
+}
+
+impl<L: GroupLanes> Quat<L> {
+    /// Two groups side by side; with eight lanes, the first alone.
+    #[inline(always)]
+    pub fn join([x, y, z, w]: &[F32x8; 4], last: &[F32x8; 4]) -> Self {
+        Self {
+            x: L::join(x, &last[0]),
+            y: L::join(y, &last[1]),
+            z: L::join(z, &last[2]),
+            w: L::join(w, &last[3]),
+        }
+    }
+
+    /// Its first group and its last, which with eight lanes are the same.
+    #[inline(always)]
+    pub fn split(self) -> [[F32x8; 4]; 2] {
+        let (x, y, z, w) = (self.x.split(), self.y.split(), self.z.split(), self.w.split());
+        [[x[0], y[0], z[0], w[0]], [x[1], y[1], z[1], w[1]]]
     }
 }
 

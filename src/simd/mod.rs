@@ -22,6 +22,8 @@ pub use backend::Simd;
 pub(crate) use backend::{Backend, fence, prefetch};
 pub(crate) use float_mode::with_standard_floats;
 pub(crate) use group_quat::GroupQuat;
-pub(crate) use lanes::{Eight, F32x8, Halves, Kernel, LANES, Lanes, Line, MOST_LANES, Mask, Pairs};
+pub(crate) use lanes::{
+    Eight, F32x8, GroupLanes, Halves, Kernel, LANES, Lanes, Line, MOST_LANES, Mask, Pairs, Register,
+};
 pub(crate) use lines::{FOUR, LONGEST_HEAD, LineWriter, SPAN};
 pub(crate) use math::{Affine, Quat, Vec3};

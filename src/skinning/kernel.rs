@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::chunk::{Chunk, Run, Shape, Term, VERTICES};
 use crate::base::transform::Matrix;
-use crate::simd::{Eight, F32x8, Kernel, LANES, Lanes, Vec3, prefetch};
+use crate::simd::{Eight, F32x8, GroupLanes, Kernel, LANES, Vec3, prefetch};
 
 /// A vertex in a pose, as a [`Skinner`](crate::Skinner) writes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -44,7 +44,7 @@ pub(super) struct SkinChunk<'a> {
 
 impl Kernel for SkinChunk<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self) {
+    fn run<L: GroupLanes>(self) {
         let Self { chunk, matrices, curves, has_unit_normals, scratch, out, ahead } = self;
         work_out_terms(&chunk.terms, matrices, &mut scratch.terms);
         let shapes = morph::<L::Eight>(chunk, curves, &mut scratch.morphed);
