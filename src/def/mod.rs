@@ -89,6 +89,7 @@ pub(crate) mod import;
 mod mesh;
 mod modifier;
 mod node;
+mod ranges;
 mod rig;
 mod value;
 
@@ -100,6 +101,7 @@ pub use node::{
     Add, Blend, Clip, Direct, Estimate, Machine, Mixer1d, Mixer2d, Node, OneShot, Random, Selector, State,
     Subtract, SyncMode, Timeline,
 };
+pub use ranges::ParameterRanges;
 pub use rig::{Layer, Mask, ParameterDef, ParameterType, RigDef};
 pub use value::Value;
 

@@ -192,3 +192,17 @@ fn id_from_another_crowd_is_refused() {
     second.set("other", 1.0_f32);
     assert_refused(second.crowd.set(second.one, speed, 1.0), ErrorKind::Stale, &["another crowd"]);
 }
+
+#[test]
+fn rig_says_which_values_it_tells_apart() {
+    let text = r#"(version: 1, extends: "@mannequin", scale: "size",
+        meshes: [Choice(parameter: "top", options: ["shirt", [], ["shirt", "trousers"]])],
+        layers: [(name: "act", node: Selector(parameter: "act", children: [Empty, "wave"]))])"#;
+    let ranges = Rig::from_text(text, ".").unwrap().definition().parameter_ranges();
+    let keys = [("speed", 0), ("direction", 1), ("size", 0), ("top", 0), ("act", 0), ("unread", 0)];
+    let wanted = [[0.0, 4.0], [-1.0, 1.0], [0.5, 1.5], [0.0, 2.0], [0.0, 1.0], [0.0, 1.0]];
+    assert_eq!(keys.map(|(key, axis)| ranges.of(key, axis)), wanted);
+    assert_eq!(ranges.choices("top"), ["shirt", "", "shirt, trousers"]);
+    assert_eq!(ranges.choices("act"), ["", "wave"]);
+    assert!(ranges.choices("speed").is_empty());
+}
