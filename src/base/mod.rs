@@ -3,6 +3,7 @@
 pub(crate) mod bits;
 pub(crate) mod bytes;
 pub(crate) mod chance;
+pub(crate) mod clock;
 pub(crate) mod divisible;
 pub(crate) mod error;
 pub(crate) mod exact;

@@ -1,6 +1,8 @@
 //! Timing of the phases, and their zones in Tracy.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use super::clock::{HAS_CLOCK, Instant};
 
 /// The parts of a frame, in the order in which a batch goes through them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +45,7 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     pub fn start(&mut self) {
-        // Browsers give `std` no clock.
-        self.last = (!cfg!(all(target_family = "wasm", target_os = "unknown"))).then(Instant::now);
+        self.last = HAS_CLOCK.then(Instant::now);
     }
 
     pub fn lap(&mut self, phase: Phase) {

@@ -19,6 +19,8 @@ use std::path::Path;
 use crate::asset::Asset;
 use crate::base::error::{Result, ensure, error};
 use crate::base::files;
+#[cfg(feature = "rig-file")]
+use crate::base::store::Files;
 use crate::base::store::Store;
 use crate::def::import::ImportOptions;
 use crate::simd::with_standard_floats;
@@ -40,6 +42,16 @@ impl Asset {
     pub fn load_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
         parse_file(&files::read(path)?, Store::Disk, path, options)
+    }
+
+    /// [`Asset::load_with`] with no use of the disk: `files` gives the file, and its buffers and images.
+    ///
+    /// # Errors
+    /// As [`Asset::load`].
+    #[cfg(feature = "rig-file")]
+    pub fn load_from(files: &dyn Files, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
+        let (store, path) = (Store::Host(files), path.as_ref());
+        parse_file(&store.read(path)?, store, path, options)
     }
 
     /// Reads a file that is already in memory, and that names no other file.
@@ -77,7 +89,7 @@ fn parse_by_content(
     let missing = |feature: &str| {
         Err::<Asset, _>(error!(
             Unsupported,
-            "this build cannot read the file; turn on the `{feature}` feature"
+            "this build cannot read the file; bake it with `throng bake`, or turn on the `{feature}` feature"
         ))
     };
     if bytes.starts_with(b"glTF") || opening.starts_with('{') {

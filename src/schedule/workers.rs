@@ -45,6 +45,9 @@ impl Drop for Pool {
     }
 }
 
+/// WebAssembly has none unless it is built for them. Knowing so leaves rayon out of its module.
+const HAS_THREADS: bool = cfg!(any(not(target_family = "wasm"), target_feature = "atomics"));
+
 /// Only Unix forks, and a browser has no process to ask for.
 fn process() -> u32 {
     if cfg!(unix) { std::process::id() } else { 0 }
@@ -96,6 +99,7 @@ impl Execution {
 
     fn thread_count(&self) -> usize {
         match &self.threads {
+            _ if !HAS_THREADS => 1,
             Threads::Ambient if rayon::current_thread_index().is_some() || has_global_pool() => {
                 rayon::current_num_threads()
             }
@@ -107,7 +111,7 @@ impl Execution {
     /// Calls `work` where rayon uses the right pool. It is told whether that many jobs are worth sharing out.
     pub(crate) fn install<T: Send>(&self, jobs: usize, work: impl FnOnce(bool) -> T + Send) -> T {
         match &self.threads {
-            _ if jobs <= 1 || self.thread_count() == 1 => work(false),
+            _ if !HAS_THREADS || jobs <= 1 || self.thread_count() == 1 => work(false),
             Threads::Pool(pool) => pool.threads.install(|| work(true)),
             _ => work(true),
         }
@@ -148,7 +152,7 @@ impl<S: Send> Workers<S> {
         let workers = &*self;
         execution.install(batches, |is_parallel| match is_parallel {
             // From outside any pool, this is the one entry into the global one.
-            true if rayon::current_thread_index().is_none() => {
+            true if HAS_THREADS && rayon::current_thread_index().is_none() => {
                 rayon::join(|| work(Team { workers, is_parallel }), || ()).0
             }
             _ => work(Team { workers, is_parallel }),
@@ -174,24 +178,28 @@ pub(crate) struct Team<'a, S> {
 }
 
 impl<S: Send> Team<'_, S> {
+    fn is_parallel(&self) -> bool {
+        HAS_THREADS && self.is_parallel
+    }
+
     /// Cuts work into jobs of at most `grain` batches. They are small, so that a thread that is held up does
     /// not hold up the frame.
     pub fn spread<W: Divisible>(&self, work: W, grain: usize, job: &(impl Fn(W, &mut S) + Sync)) {
         match work.batches() {
             0 => {}
-            batches if self.is_parallel && batches > grain => {
+            batches if self.is_parallel() && batches > grain => {
                 let (first, second) = work.divide(batches / 2);
                 rayon::join(|| self.spread(first, grain, job), || self.spread(second, grain, job));
             }
             _ => {
-                let own = if self.is_parallel { rayon::current_thread_index().unwrap_or(0) } else { 0 };
+                let own = if self.is_parallel() { rayon::current_thread_index().unwrap_or(0) } else { 0 };
                 self.workers.with_scratch(own, |scratch| job(work, scratch));
             }
         }
     }
 
     pub fn join(&self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
-        if self.is_parallel {
+        if self.is_parallel() {
             rayon::join(first, second);
         } else {
             first();

@@ -93,3 +93,12 @@ fn hosts_files_keep_the_rules_of_rings_and_folders() {
         );
     }
 }
+
+#[test]
+fn asset_and_its_image_come_from_the_host() {
+    let files = archive(&[("art/flag.gltf", &flag_with_image("flag.png")), ("art/flag.png", &flag::png())]);
+    let load = |path| Asset::load_from(&files, path, &ImportOptions::default());
+    assert_eq!(load("art/flag.gltf").unwrap().images[0].bytes(), flag::png());
+    let message = load("art/other.gltf").unwrap_err().to_string();
+    assert!(message.contains("art/other.gltf") && message.contains("not in the archive"), "{message}");
+}

@@ -56,7 +56,8 @@ impl<'a> Buffers<'a> {
 
     #[cfg(not(feature = "meshopt"))]
     fn decompress(&mut self, _: usize, _: &Compressed) -> Result<&[u8]> {
-        Err(error!(Unsupported, "it is compressed with meshopt; turn on the `meshopt` feature"))
+        let cure = "bake it with `throng bake`, or turn on the `meshopt` feature";
+        Err(error!(Unsupported, "it is compressed with meshopt; {cure}"))
     }
 
     #[cfg(feature = "meshopt")]

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::base::clock::{HAS_CLOCK, UNIX_EPOCH};
+
 /// The session of every packet of version 1.
 pub(super) const NO_SESSION: u64 = 0;
 
@@ -13,15 +15,8 @@ pub(super) fn new_id() -> u64 {
     LATEST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
-#[cfg(not(target_os = "unknown"))]
 fn microseconds() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
-}
-
-/// The standard library has no clock in a browser.
-#[cfg(target_os = "unknown")]
-fn microseconds() -> u64 {
-    0
+    if HAS_CLOCK { UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64) } else { 0 }
 }
 
 /// A packet in one word. Each session counts from a place of its own, so that a late number is not taken for another's.
