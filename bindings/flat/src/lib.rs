@@ -1,6 +1,7 @@
 //! throng with numbers for ids, plain records for enums, and bulk calls that fail whole or not at all: what the
-//! C and Python bindings share.
+//! C, Python and web bindings share.
 
+#[cfg(feature = "assets")]
 mod asset;
 mod crowd;
 pub mod formats;
@@ -12,6 +13,7 @@ mod replication;
 mod rig;
 pub mod simd;
 
+#[cfg(feature = "assets")]
 pub use asset::{Asset, ClipArrays, Locals, MeshArrays};
 pub use crowd::{Crowd, Placing, Who};
 pub use levels::Levels;
