@@ -162,7 +162,7 @@ impl Crowd {
         Ok(())
     }
 
-    pub(crate) const NO_WORLDS: &str = "the crowd keeps no world transforms; call `keep_world_transforms`, or in Python give `world_transforms=True`";
+    pub(crate) const NO_WORLDS: &str = "the crowd keeps no world transforms; call `keep_world_transforms`, or give `world_transforms=True` in Python, or `worldTransforms: true` in JavaScript";
 }
 
 /// The timers by which the host can move a node; `None` if they are those of whichever state it is in.

@@ -1,17 +1,15 @@
 import type { Object3D } from "three";
 import { Rig } from "throng";
-import { Compiler } from "./compiler.js";
 import { Controls } from "./controls.js";
 import { byId, counted, element } from "./dom.js";
-import { type Chosen, onDrop, onPick } from "./drops.js";
-import { Editor } from "./editor.js";
 import { Inspector } from "./inspector.js";
 import { disposeMaterials, readMaterials } from "./materials.js";
-import { hideBusy, hideFault, showBusy, showFault } from "./notices.js";
-import { type Compiled, Fault, type Project, type Request } from "./project.js";
+import { showBusy, showFault } from "./notices.js";
+import type { Compiled, Project } from "./project.js";
 import { Stage } from "./stage.js";
 import { Timings } from "./timings.js";
 import { Troupe } from "./troupe.js";
+import { Workbench } from "./workbench.js";
 
 const COUNTS = [1, 10, 30, 100, 300, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000];
 /** A longer frame, such as the first after a hidden tab, counts as this many seconds. */
@@ -26,12 +24,10 @@ interface Shown {
 
 const isChecked = (id: string): boolean => byId<HTMLInputElement>(id).checked;
 
-/** The page: it takes the user's files and edits to the compiler, and what comes back to the stage. */
+/** The page: it keeps a crowd on the stage, with its controls and its figures. */
 export class App {
-  readonly #compiler = new Compiler(showBusy);
   readonly #timings = new Timings();
   readonly #inspector = new Inspector();
-  readonly #editor = new Editor((text) => this.#withProject((project) => ({ kind: "edit", project, text })));
   readonly #controls = new Controls(() =>
     this.#shown && isChecked("only-picked") ? this.#inspector.character(this.#shown.troupe.crowd) : undefined,
   );
@@ -41,8 +37,6 @@ export class App {
   });
   readonly #slider = byId<HTMLInputElement>("count");
   #shown: Shown | undefined;
-  /** Counts the requests, so that only the latest is shown. */
-  #requests = 0;
   #lastFrame = performance.now();
 
   /** `count` is about how many characters to start with. */
@@ -54,20 +48,10 @@ export class App {
     );
     this.#slider.oninput = () => this.#resize();
     byId("pause").onclick = () => (byId("pause").ariaPressed = String(!this.#isPaused));
-    byId("reset").onclick = () => this.#load({ kind: "builtIn" });
-    byId("dismiss").onclick = hideFault;
-    byId("cancel").hidden = false;
-    byId("cancel").onclick = () => {
-      this.#requests++;
-      this.#compiler.cancel();
-      hideBusy();
-    };
-    const take = (kind: "open" | "addClips") => (chosen: Chosen) =>
-      this.#withProject((project) => ({ kind, project, chosen }));
-    onPick("open", "open-input", take("open"));
-    onPick("add-clips", "clips-input", take("addClips"));
-    onDrop((chosen) => chosen.then(take("open"), showFault));
-    void this.#load({ kind: "builtIn" });
+    new Workbench(async (compiled, isEdit) => {
+      showBusy("Making the crowd");
+      this.#show(await this.#prepare(compiled, isEdit), compiled.warnings, isEdit);
+    });
     requestAnimationFrame(this.#frame);
   }
 
@@ -77,32 +61,6 @@ export class App {
 
   get #count(): number {
     return COUNTS[this.#slider.valueAsNumber];
-  }
-
-  #withProject(request: (project: Project) => Request): void {
-    const nothing: Project = { files: new Map(), path: "", text: "", name: "", clipFiles: [] };
-    void this.#load(request(this.#shown?.project ?? nothing));
-  }
-
-  async #load(request: Request): Promise<void> {
-    const number = ++this.#requests;
-    const isLatest = (): boolean => number === this.#requests;
-    hideFault();
-    showBusy("Starting the compiler");
-    try {
-      const compiled = await this.#compiler.compile(request);
-      if (!compiled) return;
-      showBusy("Making the crowd");
-      const next = await this.#prepare(compiled, request.kind === "edit");
-      if (!isLatest()) return this.#discard(next, this.#shown);
-      this.#show(next, compiled.warnings, request.kind === "edit");
-    } catch (cause) {
-      if (!isLatest()) return;
-      if (request.kind === "edit") this.#editor.judge(cause instanceof Fault ? cause : new Fault(String(cause)));
-      else showFault(cause);
-    } finally {
-      if (isLatest()) hideBusy();
-    }
   }
 
   async #prepare({ project, baked }: Compiled, isEdit: boolean): Promise<Shown> {
@@ -131,8 +89,6 @@ export class App {
     this.#stage.scene.add(troupe.mesh);
     if (!isEdit) this.#controls.forget();
     this.#controls.show(troupe.crowd);
-    if (isEdit) this.#editor.judge();
-    else this.#editor.open(project.text);
     this.#resize();
 
     const { joints, clips, layers } = troupe.rig;
@@ -141,8 +97,8 @@ export class App {
     byId("source-name").textContent = project.name;
     byId("source-facts").textContent = facts.join(" · ");
     byId("warnings").hidden = warnings.length === 0;
-    // A character that is only bones needs its reason in sight.
-    byId<HTMLDetailsElement>("warnings").open = warnings.some((warning) => /mesh.*left out/.test(warning));
+    // A mesh or a file that is missing needs its reason in sight.
+    byId<HTMLDetailsElement>("warnings").open = warnings.some((warning) => warning.includes("was left out"));
     byId("warnings-title").textContent = counted(warnings.length, "warning");
     byId("warnings-list").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
   }

@@ -21,7 +21,7 @@ export class Compiler {
       worker.onerror = (event) => refuse(new Fault(event.message || "the compiler could not be started"));
       worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
         if (reply.kind === "progress") return this.onProgress(reply.text, reply.share);
-        if (reply.kind === "fault") return refuse(new Fault(reply.message, reply.line));
+        if (reply.kind === "fault") return refuse(new Fault(reply.message, reply.line, reply.draft));
         this.#abandon = undefined;
         done(reply.compiled);
       };

@@ -9,8 +9,9 @@ export class Editor {
   readonly #text = byId<HTMLTextAreaElement>("text");
   #wrongLine: number | undefined;
   #waiting: number | undefined;
+  #hasText = false;
 
-  constructor(onEdit: (text: string) => void) {
+  constructor(private readonly onEdit: (text: string) => void) {
     byId("edit").onclick = () => this.#reveal(Boolean(byId("editor").hidden));
     byId("close-editor").onclick = () => this.#reveal(false);
     byId("editor").onkeydown = ({ key }) => void (key === "Escape" && this.#reveal(false));
@@ -19,27 +20,43 @@ export class Editor {
     this.#text.oninput = () => {
       this.#number();
       clearTimeout(this.#waiting);
-      this.#waiting = window.setTimeout(() => onEdit(this.#text.value), PAUSE_MS);
+      this.#waiting = window.setTimeout(() => this.flush(), PAUSE_MS);
     };
+  }
+
+  get text(): string {
+    return this.#text.value;
+  }
+
+  /** Hands on any edit that is waiting for a pause. */
+  flush(): void {
+    if (this.#waiting === undefined) return;
+    clearTimeout(this.#waiting);
+    this.#waiting = undefined;
+    this.onEdit(this.text);
+  }
+
+  /** It is locked while files are opened, as they will replace its text. */
+  lock(isLocked: boolean): void {
+    this.#text.readOnly = isLocked || !this.#hasText;
   }
 
   /** A baked rig has no text. */
   open(text: string | undefined): void {
-    clearTimeout(this.#waiting);
+    this.#hasText = text !== undefined;
     this.#text.value = text ?? "// A baked rig has no text to edit.";
-    this.#text.readOnly = text === undefined;
     this.#text.setSelectionRange(0, 0);
     this.judge();
   }
 
   /** Says how the last edit went. */
-  judge(fault?: Fault): void {
+  judge(fault?: Fault, isWrong = fault !== undefined): void {
     const line = (this.#wrongLine = fault?.line);
     const verdict = byId("verdict");
-    verdict.classList.toggle("wrong", fault !== undefined);
+    verdict.classList.toggle("wrong", isWrong);
     verdict.replaceChildren(fault?.message ?? "The crowd plays this rig.");
     if (line) verdict.prepend(element("button", { type: "button", onclick: () => this.#goTo(line) }, `Line ${line}`));
-    this.#text.ariaInvalid = String(fault !== undefined);
+    this.#text.ariaInvalid = String(isWrong);
     this.#number();
   }
 

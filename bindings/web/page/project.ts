@@ -2,7 +2,7 @@
 
 /** All that a crowd is made from. */
 export interface Project {
-  /** Every file so far, by path. */
+  /** By path. */
   files: Map<string, Uint8Array>;
   /** That of the rig file or the baked rig. */
   path: string;
@@ -12,15 +12,28 @@ export interface Project {
   name: string;
   /** The asset that has the character, unless that is the built-in one or is baked. */
   body?: string;
-  /** The assets whose clips were added to it. */
-  clipFiles: string[];
+  /** What the page wrote the text from, for as long as the user has not changed it. */
+  written?: Written;
 }
 
-/** `open` makes a project of some files, `addClips` plays theirs on a project's body, and `edit` changes its text. */
-export type Request =
-  | { kind: "builtIn" }
-  | { kind: "open" | "addClips"; project: Project; chosen: Map<string, File> }
-  | { kind: "edit"; project: Project; text: string };
+export interface Written {
+  /** The assets whose clips were added. */
+  clipFiles: string[];
+  /** The user's own rig file, if they were added to one. */
+  base?: string;
+}
+
+/** The user's files. With `addClips`, none is taken for a character. */
+export interface Opening {
+  kind: "open" | "addClips";
+  chosen: Map<string, File>;
+  /** What is on the stage. */
+  last?: Project;
+  /** A rig file of the user's that did not compile, and may have been waiting for these. */
+  draft?: Project;
+}
+
+export type Request = { kind: "builtIn" } | { kind: "compile"; project: Project } | Opening;
 
 export interface Compiled {
   project: Project;
@@ -28,11 +41,12 @@ export interface Compiled {
   warnings: readonly string[];
 }
 
-/** A refusal. `line` is in the project's rig file. */
+/** A refusal. `draft` is the project if the user can mend its text, and `line` is in that. */
 export class Fault extends Error {
   constructor(
     message: string,
     readonly line?: number,
+    readonly draft?: Project,
   ) {
     super(message);
   }
@@ -41,7 +55,7 @@ export class Fault extends Error {
 export type Reply =
   | { kind: "progress"; text: string; share?: number }
   | { kind: "compiled"; compiled: Compiled }
-  | { kind: "fault"; message: string; line?: number };
+  | { kind: "fault"; message: string; line?: number; draft?: Project };
 
 /** The last part of a path. */
 export function fileName(path: string): string {

@@ -90,20 +90,23 @@ interface Clip {
   name: string;
   /** Its fields beside the name, if it needs any. */
   fields: string[];
-  isAdded: boolean;
+  file: string;
 }
 
 async function clipsOf(files: Files, asset: Asset, body: Asset | undefined, taken: Set<string>): Promise<Clip[]> {
   const { path, clips, humanoid } = asset;
   const sources = clips.filter(({ moves }) => moves).map(({ name }) => name);
   const isAdded = asset !== body;
+  if (humanoid && body && !body.humanoid) {
+    throw new Error(`${path}: its clips are a humanoid's, and ${body.path} is no humanoid`);
+  }
   const travels = await travelSettings(
     files,
     asset,
     sources.length === 1 ? sources : sources.filter((name) => GAIT.test(name)),
   );
-  // A body that is no humanoid can only take clips for its own bones.
-  const retargets = !body || (body.humanoid && humanoid);
+  // Clips of anything but a humanoid can only play on the same bones.
+  const retargets = !body || humanoid;
   return sources.map((source) => {
     const stem = fileName(path).replace(/\.\w+$/, "");
     let name = isAdded && sources.length === 1 ? stem : source;
@@ -111,35 +114,59 @@ async function clipsOf(files: Files, asset: Asset, body: Asset | undefined, take
     taken.add(name);
     const origin = [`file: ${quoted(path)}`, `source: ${quoted(source)}`, ...(retargets ? ["retarget: Humanoid"] : [])];
     const travel = travels.get(source);
-    return { name, fields: [...(isAdded ? origin : []), ...(travel ? [travel] : [])], isAdded };
+    return { name, fields: [...(isAdded ? origin : []), ...(travel ? [travel] : [])], file: path };
   });
 }
 
-/** A body's own clips and those of other files, with a parameter to pick one. With no body it is the built-in one. */
-export async function textForClips(files: Files, body: Asset | undefined, others: Asset[]): Promise<string> {
+/**
+ * A body's own clips and those of other files, with a parameter to pick one. With no body it is the built-in one. With
+ * `base`, the others' clips play on a layer over the graph of that rig file.
+ */
+export async function textForClips(
+  files: Files,
+  body: Asset | undefined,
+  others: Asset[],
+  base?: string,
+): Promise<string> {
   const taken = new Set(body?.clips.map(({ name }) => name));
   const clips: Clip[] = [];
-  for (const asset of body ? [...others, body] : others) clips.push(...(await clipsOf(files, asset, body, taken)));
+  for (const asset of body && !base ? [...others, body] : others)
+    clips.push(...(await clipsOf(files, asset, body, taken)));
   clips.splice(MOST_CLIPS);
   if (clips.length === 0) return builtInText(body?.path);
-  const wanted = clips.filter(({ isAdded }) => isAdded || others.length === 0);
+  const wanted = clips.filter(({ file }) => file === (others[0] ?? body).path);
   const walk = wanted.find(({ name }) => /walk(?!.*(back|left|right|jump|formal))/i.test(name));
-  const first = walk ?? wanted.find(({ name }) => GAIT.test(name)) ?? clips[0];
+  const first = clips.indexOf(walk ?? wanted.find(({ name }) => GAIT.test(name)) ?? clips[0]);
   const listed = clips.filter(({ fields }) => fields.length > 0);
-  const entries = listed.map(({ name, fields }) => `    (name: ${quoted(name)}, ${fields.join(", ")}),\n`);
+  const entries = listed.map(({ name, fields }) => `    (name: ${quoted(name)}, ${fields.join(", ")}),\n`).join("");
+  const children = clips.map(({ name }) => `    ${quoted(name)},\n`).join("");
+  if (base) {
+    return `// Your rig, with the new clips on a layer over it. Undo brings back its own text.
+(
+  version: 1,
+  extends: ${quoted(base)},
+  parameters: [(key: "added", value: Int(${first + 1}))],
+  clips: [
+${entries}  ],
+  layers: [(name: "added", node: Selector(parameter: "added", fade: 0.3, enter: Random, children: [
+    Empty,
+${children}  ]))],
+)
+`;
+  }
   return `// Change anything, and the crowd follows.
 (
   version: 1,
   asset: ${quoted(body?.path ?? "@mannequin")},
   parameters: [
-    (key: "clip", value: Int(${clips.indexOf(first)})),
+    (key: "clip", value: Int(${first})),
     ${HEIGHT},
   ],
   scale: "height",
   clips: [
-${entries.join("")}  ],
+${entries}  ],
   graph: Selector(parameter: "clip", fade: 0.3, enter: Random, children: [
-${clips.map(({ name }) => `    ${quoted(name)},\n`).join("")}  ]),
+${children}  ]),
 )
 `;
 }

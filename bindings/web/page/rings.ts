@@ -65,7 +65,6 @@ export class Rings {
   #steerRows(start: number, end: number): void {
     const { crowd } = this;
     const travel = this.#travel;
-    // One view at a time, as asking for another can empty it.
     const motions = crowd.rootMotions();
     for (let row = start; row < end; row++) {
       const [x, z] = [motions[4 * row], motions[4 * row + 2]];

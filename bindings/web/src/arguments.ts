@@ -60,6 +60,15 @@ export function instance<T>(what: string, value: T, type: { prototype: T }): T {
   return value;
 }
 
+/**
+ * Refuses the options that are left when the known ones have been taken out.
+ * @internal
+ */
+export function noOthers(others: object, known: string): void {
+  const [key] = Object.keys(others);
+  if (key !== undefined) throw new ThrongError("invalid", `unknown option ${JSON.stringify(key)}; there is ${known}`);
+}
+
 /** @internal */
 export function choice(what: string, value: unknown, names: readonly string[]): number {
   const index = names.indexOf(value as string);

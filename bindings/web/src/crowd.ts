@@ -1,6 +1,20 @@
 import type { Bytes, Character, Characters, Numbers } from "./arguments.js";
-import { bytes, callable, choice, handle, handles, instance, json, number, numbers, text, whole } from "./arguments.js";
+import {
+  bytes,
+  callable,
+  choice,
+  handle,
+  handles,
+  instance,
+  json,
+  noOthers,
+  number,
+  numbers,
+  text,
+  whole,
+} from "./arguments.js";
 import { Bands, type Camera, type Detail } from "./detail.js";
+import { ThrongError } from "./error.js";
 import { type CrowdEvent, readEvents } from "./events.js";
 import * as wasm from "./module/runtime.js";
 import { Output } from "./output.js";
@@ -98,19 +112,27 @@ export class Crowd extends Owned {
   readonly #writtenPoses = new View(Uint32Array);
   readonly #shownMeshes = new View(Uint8Array);
   #eventKeys: string[] | undefined;
+  #isAskingHeights = false;
 
   /** With `worldTransforms`, each character's root motion adds up to a position and a heading. */
   constructor(
     readonly rig: Rig,
-    { worldTransforms = false }: { worldTransforms?: boolean } = {},
+    { worldTransforms = false, ...others }: { worldTransforms?: boolean } = {},
   ) {
+    noOthers(others, "worldTransforms");
     super("Crowd", new wasm.Crowd(instance("rig", rig, Rig).raw));
     if (worldTransforms) this.raw.keep_world_transforms();
   }
 
   /** @internal */
   get raw(): wasm.Crowd {
+    this.#checkIdle();
     return this.live();
+  }
+
+  override free(): void {
+    this.#checkIdle();
+    super.free();
   }
 
   /** How many characters it has. */
@@ -143,9 +165,9 @@ export class Crowd extends Owned {
     return this.raw.has(handle(character));
   }
 
-  /** The one in a row. */
-  character(row: number): Character | undefined {
-    return this.raw.character(whole("row", row));
+  /** The one in a row. For a vacant row it is null, as `undefined` would stand for everyone in another call. */
+  character(row: number): Character | null {
+    return this.raw.character(whole("row", row)) ?? null;
   }
 
   /** Everyone, in order of rows. */
@@ -233,13 +255,15 @@ export class Crowd extends Owned {
   }
 
   /** Fades to a state, at the start of the next step. */
-  play(state: string, characters?: Characters, { layer, fade = 0, curve = "linear" }: Fade = {}): void {
+  play(state: string, characters?: Characters, { layer, fade = 0, curve = "linear", ...others }: Fade = {}): void {
+    noOthers(others, "layer, fade and curve");
     const found = this.raw.find_state(this.#layer(layer), text("a state", state));
     this.raw.play(handles(characters), found, number("fade", fade), choice("curve", curve, FADE_CURVES));
   }
 
   /** The same for a bare clip. */
-  playClip(clip: string, characters?: Characters, { layer, fade = 0, curve = "linear" }: Fade = {}): void {
+  playClip(clip: string, characters?: Characters, { layer, fade = 0, curve = "linear", ...others }: Fade = {}): void {
+    noOthers(others, "layer, fade and curve");
     const [found, shape] = [this.raw.find_clip(text("a clip", clip)), choice("curve", curve, FADE_CURVES)];
     this.raw.play_clip(handles(characters), this.#layer(layer), found, number("fade", fade), shape);
   }
@@ -322,12 +346,12 @@ export class Crowd extends Owned {
 
   /** Stands everyone on the ground. If `height` throws, the rest have no ground, and the exception is passed on. */
   placeOnGround(height: Height): void {
-    this.raw.place_on_ground(callable("height", height));
+    this.#askHeights((raw) => raw.place_on_ground(callable("height", height)));
   }
 
   /** Puts the feet of the rig's `Feet` modifier on the ground, likewise. Call it before each frame. */
   followGround(height: Height): void {
-    this.raw.follow_ground(callable("height", height));
+    this.#askHeights((raw) => raw.follow_ground(callable("height", height)));
   }
 
   /** Gives characters a level of detail. Pose indices change. */
@@ -354,7 +378,8 @@ export class Crowd extends Owned {
   }
 
   /** Limits each frame's posing to about that many poses or seconds. With neither, there is no limit. */
-  setBudget({ poses, seconds }: { poses?: number; seconds?: number } = {}): void {
+  setBudget({ poses, seconds, ...others }: { poses?: number; seconds?: number } = {}): void {
+    noOthers(others, "poses or seconds");
     this.raw.set_budget(poses === undefined ? undefined : whole("poses", poses), seconds);
   }
 
@@ -385,6 +410,21 @@ export class Crowd extends Owned {
   loadCharacters(save: Bytes): BigUint64Array {
     this.#eventKeys = undefined;
     return this.raw.load_characters(bytes("a save", save));
+  }
+
+  #checkIdle(): void {
+    if (this.#isAskingHeights)
+      throw new ThrongError("invalid", "a crowd cannot be used within its own height function");
+  }
+
+  #askHeights(ask: (raw: wasm.Crowd) => void): void {
+    const { raw } = this;
+    this.#isAskingHeights = true;
+    try {
+      ask(raw);
+    } finally {
+      this.#isAskingHeights = false;
+    }
   }
 
   #layer(name: string | undefined): number {

@@ -1,4 +1,5 @@
 import { type Numbers, instance, json, number } from "./arguments.js";
+import { ThrongError } from "./error.js";
 import * as wasm from "./module/runtime.js";
 import { Rig } from "./rig.js";
 import { Owned } from "./runtime.js";
@@ -48,6 +49,7 @@ export interface Camera {
  */
 export class Bands extends Owned {
   constructor(rig: Rig, levels: readonly Level[], options: BandsOptions = {}) {
+    if (levels[0]?.from) throw new ThrongError("invalid", `the first level is from 0, not from ${levels[0].from}`);
     const boundaries = Float32Array.from(levels.slice(1), ({ from }) => number("a level's `from`", from));
     const details = json(levels.map((level) => ({ ...level, from: undefined })));
     super("Bands", new wasm.Bands(instance("rig", rig, Rig).raw, details, boundaries, json(options)));

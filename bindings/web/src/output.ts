@@ -54,7 +54,7 @@ interface Description {
  * The buffers that a frame writes. They grow as needed.
  *
  * Its arrays are views of the module's memory, and no copies. Read them from here each time: an array that was kept
- * becomes empty when that memory grows or a buffer is freed, so it never shows or spoils anything else.
+ * becomes empty when that memory grows or a buffer moves or is freed, so it never shows or spoils anything else.
  *
  * @example
  * const output = new Output(rig);

@@ -130,8 +130,8 @@ export class Receiver extends Owned {
   }
 
   /** The sender's handle of the one in a row at a time in ticks, by default the latest. */
-  character(row: number, tick = Infinity): Character | undefined {
-    return this.#raw.character(whole("row", row), number("tick", tick));
+  character(row: number, tick = Infinity): Character | null {
+    return this.#raw.character(whole("row", row), number("tick", tick)) ?? null;
   }
 
   /** Writes a pose for each row at a time in ticks. Between two ticks it blends their poses. */

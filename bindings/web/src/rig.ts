@@ -192,7 +192,7 @@ export class Rig extends Owned {
       numbers("times", times, Float32Array),
       weights ? numbers("weights", weights, Float32Array) : new Float32Array(clips.length).fill(1),
       whole("perPose", perPose),
-      instance("output", output?.raw, wasm.Output),
+      instance("output", output?.raw ?? output, wasm.Output),
     );
   }
 }

@@ -62,7 +62,7 @@ export abstract class Owned {
     this.#raw = raw;
   }
 
-  /** Gives its memory back. Any later use throws, but for another `free`. What was made from it lives on. */
+  /** Gives its memory back. Any later use throws, but for another `free`. */
   free(): void {
     this.#raw?.free();
     this.#raw = undefined;

@@ -190,6 +190,10 @@ test("a wrong argument is refused by name, and changes nothing", async () => {
     [() => crowd.set("jump", 0.5), "wrongType", /whole number/],
     [() => crowd.set("speed", 1, 0), "wrongType", /a character must be a 64-bit bigint, not 0/],
     [() => crowd.set("speed", 1, [one, gone]), "stale", /./],
+    [() => crowd.set("speed", 1, crowd.character(1)), "wrongType", /not null/],
+    [() => new Crowd(rig, { worldTransform: true }), "invalid", /"worldTransform".*worldTransforms/],
+    [() => new Crowd(rig).worlds(), "invalid", /worldTransforms: true/],
+    [() => new Bands(rig, [{ from: 20 }]), "invalid", /first level/],
     [() => crowd.despawn(), "wrongType", /a character/],
     [() => crowd.spawn(-1), "wrongType", /count.*-1/],
     [() => crowd.spawn(1.5), "wrongType", /count/],
@@ -217,7 +221,8 @@ test("an exception from the ground's function is passed on, and the crowd still 
   const [crowd] = spawned(2);
   const fail = () => assert.fail("no terrain yet");
   assert.throws(() => crowd.placeOnGround(fail), /no terrain yet/);
-  assert.throws(() => crowd.placeOnGround(() => crowd.spawn()));
+  for (const use of [() => crowd.spawn(), () => crowd.free()])
+    assert.throws(() => crowd.placeOnGround(use), /its own height/);
   crowd.placeOnGround(() => 3);
   assert.deepEqual([crowd.size, crowd.worlds()[1]], [2, 3]);
 });

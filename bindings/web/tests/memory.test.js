@@ -66,14 +66,23 @@ test("small calls leave a view as it is", () => {
   assert.equal(output.poses, kept);
 });
 
+test("asking for one view does not empty another, as a crowd grows", () => {
+  const { crowd, output } = walking(1);
+  while (crowd.size < 300) {
+    crowd.spawn();
+    crowd.update(0, output);
+    const views = [output.poses, crowd.poseIndices(), crowd.worlds(), crowd.get("speed"), crowd.writtenPoses()];
+    assert.ok(views.every(({ length }) => length > 0));
+  }
+});
+
 test("a view of a buffer that has moved or been freed is empty, though the memory is as large as it was", () => {
   grow(walking(1).output.poses).free();
-  const { crowd, output } = walking(2);
+  const { crowd, output } = walking(70);
   const size = output.poses.buffer.byteLength;
   const moves = [
     [() => output.poses, () => crowd.update(0, output)],
-    [() => crowd.worlds(), () => crowd.worlds()],
-    [() => crowd.get("speed"), () => crowd.get("speed")],
+    [() => output.instances, () => crowd.update(0, output)],
     [() => output.instances, () => output.free()],
     [() => crowd.worlds(), () => crowd.free()],
   ];
@@ -87,7 +96,7 @@ test("a view of a buffer that has moved or been freed is empty, though the memor
   assert.equal(new Output(rig).poses.buffer.byteLength, size);
 });
 
-test("a freed object throws at any use, and what was made from it lives on", async () => {
+test("a freed object throws at any use, and a crowd outlives its rig", async () => {
   const own = await Rig.mannequin();
   const [crowd, output, bands] = [new Crowd(own), new Output(own), new Bands(own, [{}])];
   const [sender, receiver, snapshot] = [new Sender(crowd), new Receiver(own, own.poseHash, 4), crowd.snapshot()];

@@ -188,6 +188,54 @@ pageTest(
   },
 );
 
+pageTest(
+  "no text of the user's is lost, to clips, to other files or to a rig that does not compile",
+  {},
+  async (page) => {
+    const { "rig.ron": rig, "figure.gltf": figure } = frozenFiles();
+    await page.getByRole("button", { name: "Edit the rig" }).click();
+    const editor = page.getByRole("textbox");
+    // It waits in the editor for its asset, and is then mended there.
+    await pick(page, { "mine.ron": rig.toString().replace('Clip(clip: "nod")', 'Clip(clip: "nod!")') });
+    await pick(page, { "figure.gltf": figure });
+    await says(page, "#verdict", /mine.ron:\d+.*"nod!"/);
+    assert.equal(await text(page, "#source-name"), "The built-in character");
+    const mine = `// Mine.\n${rig}`;
+    await editor.fill(mine);
+    await says(page, "#source-name", "mine.ron");
+
+    // A file of the asset's own name adds its clips, and takes nothing's place.
+    await pick(page, { "figure.gltf": figure }, "Add clips");
+    await says(page, "#samples", "figure/walk");
+    await page.getByRole("checkbox", { name: "free" }).check();
+    await page.getByRole("button", { name: "Undo" }).click();
+    await settled(page);
+    assert.equal(await editor.inputValue(), mine);
+  },
+);
+
+pageTest("files are opened in turn, and one character never gets another's buffer", {}, async (page) => {
+  const gltf = JSON.parse(frozen("figure.gltf"));
+  const buffer = Buffer.from(gltf.buffers[0].uri.split(",")[1], "base64");
+  gltf.buffers[0].uri = "scene.bin";
+  await pick(page, { "first.gltf": JSON.stringify(gltf), "scene.bin": buffer });
+  await pick(page, { "second.gltf": JSON.stringify(gltf) });
+  assert.match(await page.getByRole("alert").innerText(), /second.gltf.*scene.bin.*not among the files given/);
+
+  await page.evaluate((figure) => {
+    for (const [input, name] of [
+      ["#open-input", "body.gltf"],
+      ["#clips-input", "more.gltf"],
+    ]) {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([figure], name));
+      Object.assign(document.querySelector(input), { files: transfer.files }).dispatchEvent(new Event("change"));
+    }
+  }, frozen("figure.gltf").toString());
+  await says(page, "#samples", "more/walk");
+  assert.equal(await text(page, "#source-name"), "body.gltf");
+});
+
 const phone = { viewport: { width: 375, height: 667 }, deviceScaleFactor: 1, hasTouch: true, isMobile: true };
 pageTest(
   "at a phone's size, the crowd stays in sight and nothing runs off the side",

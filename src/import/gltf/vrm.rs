@@ -23,7 +23,10 @@ pub(super) fn parts(document: &Document) -> Vec<(String, usize)> {
             Some(table) => &table[name],
             None => listed.iter().find(|entry| entry["bone"] == name)?,
         };
-        entry["node"].as_u64().map(|node| node as usize).filter(|&node| node < document.nodes.len())
+        entry["node"]
+            .as_u64()
+            .and_then(|node| usize::try_from(node).ok())
+            .filter(|&node| node < document.nodes.len())
     };
     let mut names: Vec<(String, String)> = TRUNK.map(|part| (part.into(), part.into())).into();
     for side in ["left", "right"] {

@@ -1,5 +1,5 @@
 import * as THREE from "three";
-import { instance, whole } from "../arguments.js";
+import { instance, noOthers, whole, wrongType } from "../arguments.js";
 import { Crowd } from "../crowd.js";
 import { Bands, type Detail } from "../detail.js";
 import { ThrongError } from "../error.js";
@@ -63,9 +63,12 @@ export class CrowdMesh extends THREE.Object3D {
   /** From now on, a crowd keeps world transforms, and each `update` chooses its levels of detail. */
   constructor(
     readonly source: Crowd | Receiver,
-    { materials, levels, exception, tinted }: CrowdMeshOptions = {},
+    { materials, levels, exception, tinted, ...others }: CrowdMeshOptions = {},
   ) {
     super();
+    noOthers(others, "materials, levels, exception and tinted");
+    if (materials && !materials.isObject3D)
+      throw wrongType("materials", "an Object3D, such as `gltf.scene`", materials);
     const { rig } = source instanceof Receiver ? source : instance("crowd", source, Crowd);
     const rest = new RestPose(rig);
     const all = levels ?? defaultLevels(rest.size);

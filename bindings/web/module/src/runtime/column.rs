@@ -23,28 +23,39 @@ pub fn make_room() {
     std::hint::black_box(room);
 }
 
-/// A list that empties the views whenever it leaves its place.
-pub struct Column<T>(Vec<T>);
+/// A list whose views stay safe. It empties them when it is dropped.
+pub struct Column<T> {
+    items: Vec<T>,
+    /// What it has outgrown. Freeing that would mean emptying every view, which asking for one must not do.
+    outgrown: Vec<Vec<T>>,
+}
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { items: Vec::new(), outgrown: Vec::new() }
     }
 }
 
 impl<T: Copy + Zeroable> Column<T> {
     /// Its first `len` items, which keep what they held.
     pub fn first(&mut self, len: usize) -> Result<&mut [T]> {
-        if len > self.0.len() {
-            let (more, will_move) = (len - self.0.len(), len > self.0.capacity());
-            let had_room = self.0.capacity() > 0;
-            self.0.try_reserve(more).map_err(|_| error!(Limit, "no memory for {len} items"))?;
-            self.0.resize(len, T::zeroed());
-            if will_move && had_room {
-                empty_views();
-            }
+        let had = self.items.len();
+        if len > had {
+            let grown = bytemuck::try_zeroed_vec(len.max(2 * had));
+            let mut grown = grown.map_err(|()| error!(Limit, "no memory for {len} items"))?;
+            grown[..had].copy_from_slice(&self.items);
+            self.outgrown.extend(Some(std::mem::replace(&mut self.items, grown)).filter(|_| had > 0));
         }
-        Ok(&mut self.0[..len])
+        Ok(&mut self.items[..len])
+    }
+
+    /// The same for a list that frames write, where a view that was left behind would seem to be up to date.
+    pub fn first_for_frame(&mut self, len: usize) -> Result<&mut [T]> {
+        self.first(len)?;
+        if self.outgrown.pop().is_some() {
+            empty_views();
+        }
+        Ok(&mut self.items[..len])
     }
 
     /// Has `write` fill its first `len` items, and returns their address.
@@ -61,7 +72,7 @@ impl<T: Copy + Zeroable> Column<T> {
     }
 
     pub fn address(&self) -> usize {
-        self.0.as_ptr().expose_provenance()
+        self.items.as_ptr().expose_provenance()
     }
 }
 
@@ -81,7 +92,7 @@ impl Column<bool> {
 
 impl<T> Drop for Column<T> {
     fn drop(&mut self) {
-        if self.0.capacity() > 0 {
+        if !self.items.is_empty() {
             empty_views();
         }
     }

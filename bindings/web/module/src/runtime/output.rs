@@ -179,11 +179,11 @@ impl Output {
         let socket_floats = self.room.saturating_mul(self.sockets_len());
         let mut out = throng::Output::from(&mut self.poses);
         if let Some(set) = &self.sockets {
-            out = out.with_sockets(set, self.socket_floats.first(socket_floats)?);
+            out = out.with_sockets(set, self.socket_floats.first_for_frame(socket_floats)?);
         }
         let mut written = 0;
         if let (Some(column), Some(records)) = (&mut self.instances, records) {
-            (out, written) = (out.with_instances(column.first(records)?), records);
+            (out, written) = (out.with_instances(column.first_for_frame(records)?), records);
         }
         work(out)?;
         (self.stamp, self.pose_count, self.instance_count) = (new_stamp(), poses, written);
