@@ -1,9 +1,21 @@
-//! Levels of detail by distance, from plain records.
+//! Levels of detail by distance, and budgets, from plain records.
 
-use throng::Bands;
+use std::time::Duration;
+
+use throng::{Bands, Budget};
 
 use crate::records::Detail;
-use crate::{Result, Rig, check_len};
+use crate::{Result, Rig, check_len, error};
+
+/// A budget of that many poses or seconds a frame; with neither, no limit.
+pub fn budget(poses: Option<usize>, seconds: Option<f64>) -> Result<Budget> {
+    match (poses, seconds.map(Duration::try_from_secs_f64)) {
+        (None, None) => Ok(Budget::Unlimited),
+        (Some(poses), None) => Ok(Budget::Poses(poses)),
+        (None, Some(Ok(time))) => Ok(Budget::Time(time)),
+        _ => Err(error!(Invalid, "a budget is either poses or seconds, finite and not negative")),
+    }
+}
 
 /// What [`Bands`] are made from.
 #[derive(Clone, Copy, Debug)]

@@ -16,7 +16,7 @@ pub mod simd;
 #[cfg(feature = "assets")]
 pub use asset::{Asset, ClipArrays, Locals, MeshArrays};
 pub use crowd::{Crowd, Placing, Who};
-pub use levels::Levels;
+pub use levels::{Levels, budget};
 pub use parameters::{Values, ValuesMut};
 pub use recipes::{Evaluator, Recipes};
 pub use rig::{Rig, mannequin_on};

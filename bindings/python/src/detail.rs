@@ -1,12 +1,11 @@
 //! A `Crowd`'s levels of detail.
 
 use std::array::from_fn;
-use std::time::Duration;
 
 use pyo3::prelude::*;
-use throng::{Budget, Camera};
+use throng::Camera;
+use throng_flat::Levels;
 use throng_flat::records::Detail;
-use throng_flat::{Levels, error};
 
 use crate::arrays::{Any, In, handles};
 use crate::crowd::Crowd;
@@ -78,16 +77,7 @@ impl Crowd {
     /// Limits each frame's posing to about that many poses, or seconds over all threads; with neither, to none.
     #[pyo3(signature = (*, poses = None, seconds = None))]
     fn set_budget(&mut self, poses: Option<usize>, seconds: Option<f64>) -> Result<()> {
-        self.flat.inner.set_budget(match (poses, seconds.map(Duration::try_from_secs_f64)) {
-            (None, None) => Budget::Unlimited,
-            (Some(poses), None) => Budget::Poses(poses),
-            (None, Some(Ok(time))) => Budget::Time(time),
-            _ => {
-                return Err(
-                    error!(Invalid, "a budget is either poses or seconds, finite and not negative").into()
-                );
-            }
-        });
+        self.flat.inner.set_budget(throng_flat::budget(poses, seconds)?);
         Ok(())
     }
 }

@@ -1,10 +1,7 @@
 //! Levels of detail: `Bands`, and the calls of a crowd that take them.
 
-use std::time::Duration;
-
 use serde::Deserialize;
-use throng::{Budget, Camera};
-use throng_flat::error;
+use throng::Camera;
 use wasm_bindgen::prelude::*;
 
 use super::crowd::Crowd;
@@ -108,16 +105,7 @@ impl Crowd {
     }
 
     pub fn set_budget(&mut self, poses: Option<usize>, seconds: Option<f64>) -> Result<()> {
-        self.flat.inner.set_budget(match (poses, seconds.map(Duration::try_from_secs_f64)) {
-            (None, None) => Budget::Unlimited,
-            (Some(poses), None) => Budget::Poses(poses),
-            (None, Some(Ok(time))) => Budget::Time(time),
-            _ => {
-                return Err(
-                    error!(Invalid, "a budget is either poses or seconds, finite and not negative").into()
-                );
-            }
-        });
+        self.flat.inner.set_budget(throng_flat::budget(poses, seconds)?);
         Ok(())
     }
 }
