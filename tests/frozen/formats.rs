@@ -170,6 +170,27 @@ fn baked_rig_keeps_its_surfaces_or_what_was_measured_on_them() {
     );
 }
 
+/// The tag and the byte of version that a file or a packet starts with.
+fn heading(bytes: &[u8]) -> Vec<u8> {
+    bytes[..=bytes.iter().take_while(|byte| byte.is_ascii_uppercase()).count()].to_vec()
+}
+
+#[test]
+fn the_version_of_each_format_that_this_build_writes_has_a_frozen_file() {
+    let files = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    let frozen: Vec<_> =
+        files(path("..")).flat_map(files).map(|file| heading(&std::fs::read(file).unwrap())).collect();
+    let (mut crowd, _, parameters) = two_firings();
+    let (all, mut poses) = (crowd.characters().collect::<Vec<_>>(), Vec::new());
+    Sender::new(&mut crowd).write(&crowd, 0, &all, |packet| poses = packet.to_vec()).unwrap();
+    let mut receiver = Receiver::new(crowd.rig(), POSE_HASH, 1).unwrap();
+    receiver.receive(&poses).unwrap();
+    let acknowledgement = receiver.acknowledgement().to_vec();
+    for written in [crowd.rig().to_baked(), crowd.save(), parameters, poses, acknowledgement] {
+        assert!(frozen.contains(&heading(&written)), "freeze a file of {}", heading(&written).escape_ascii());
+    }
+}
+
 #[test]
 #[ignore = "it writes this build's formats, to be kept when one has a new version"]
 fn write_files() {
