@@ -1,4 +1,4 @@
-//! Meshes' surfaces and images, who shows them, and skinning them on the CPU.
+//! Meshes, their surfaces and images, who shows them, and skinning them on the CPU.
 
 use std::ffi::c_char;
 
@@ -10,6 +10,65 @@ use crate::output::overlap;
 use crate::pointers::{In, Out, StartsWithSize};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
+
+/// The skin that a mesh is bound to.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mesh_skin(rig: In<Rig>, mesh: u32, mut out: Out<u32>) -> Status {
+    guard(|| {
+        out.place("out")?.write(numbered(rig.get("rig")?.flat.meshes(), mesh, "mesh")?.skin as u32);
+        Ok(())
+    })
+}
+
+/// One vertex of a mesh, in the bind pose.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// In the asset's units.
+    pub position: [f32; 3],
+    /// Of unit length.
+    pub normal: [f32; 3],
+    /// Counted from the mesh's `first_matrix`.
+    pub joints: [u16; 4],
+    /// They sum to 1.
+    pub weights: [f32; 4],
+}
+
+/// Skinned triangles of one material, of which `throng_rig_surface` has the rest. The arrays last as long as the rig's
+/// handle.
+#[repr(C)]
+pub struct Mesh {
+    /// Ready to upload.
+    pub vertices: *const Vertex,
+    /// How many.
+    pub vertex_count: usize,
+    /// Three for each triangle, counter-clockwise.
+    pub indices: *const u32,
+    /// How many.
+    pub index_count: usize,
+    /// Where its skin starts in a skinning pose.
+    pub first_matrix: usize,
+    /// Linear red, green, blue and alpha.
+    pub base_color: [f32; 4],
+}
+
+/// One mesh.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_rig_mesh(rig: In<Rig>, mesh: u32, mut out: Out<Mesh>) -> Status {
+    guard(|| {
+        let rig = &rig.get("rig")?.flat;
+        let mesh = numbered(rig.meshes(), mesh, "mesh")?;
+        out.place("out")?.write(Mesh {
+            vertices: bytemuck::cast_slice(&mesh.vertices).as_ptr(),
+            vertex_count: mesh.vertices.len(),
+            indices: mesh.triangles.as_flattened().as_ptr(),
+            index_count: 3 * mesh.triangles.len(),
+            first_matrix: rig.first_matrix(mesh.skin),
+            base_color: mesh.base_color,
+        });
+        Ok(())
+    })
+}
 
 /// As a surface's image: it has no texture.
 pub const NO_IMAGE: u32 = 0xFFFF_FFFF;

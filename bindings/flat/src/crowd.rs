@@ -4,9 +4,10 @@ use throng::def::FadeCurve;
 use throng::{Camera, Character, Motion, NodeId, limits};
 
 use crate::levels::{KeptBands, Levels};
-use crate::parameters::Parameters;
+use crate::parameter_ids::Parameters;
 use crate::records::{self, NO_CHARACTER};
-use crate::{Result, Rig, check_len, check_numbers, error};
+use crate::rig::Rig;
+use crate::{Result, check_len, check_numbers, error};
 
 /// Characters by handle, each with its item of any other array; or with `None`, everyone, with items by row.
 pub type Who<'a> = Option<&'a [u64]>;

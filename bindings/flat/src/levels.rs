@@ -4,8 +4,25 @@ use std::time::Duration;
 
 use throng::{Bands, Budget};
 
-use crate::records::Detail;
-use crate::{Result, Rig, check_len, error};
+use crate::records::{Detail, POSING_OWN, POSING_SHARED, POSING_UNSEEN, POSING_WITHOUT_MODIFIERS};
+use crate::rig::Rig;
+use crate::{Result, check_len, error};
+
+impl Detail {
+    /// Returns the library's own form of the level.
+    pub fn resolve(self, rig: &Rig) -> Result<throng::Detail> {
+        let own = throng::Detail::FULL.pose_every(self.pose_every);
+        let detail = match self.posing {
+            POSING_OWN => own,
+            POSING_SHARED => throng::Detail::SHARED,
+            POSING_UNSEEN => throng::Detail::UNSEEN,
+            POSING_WITHOUT_MODIFIERS => own.without_modifiers(),
+            other => return Err(error!(Invalid, "there is no kind of posing {other}; there are 4")),
+        };
+        let detail = detail.step_every(self.step_every).priority(self.priority);
+        Ok(if self.has_mask == 0 { detail } else { detail.joints(rig.mask_id(self.mask.into())?) })
+    }
+}
 
 /// A budget of that many poses or seconds a frame; with neither, no limit.
 pub fn budget(poses: Option<usize>, seconds: Option<f64>) -> Result<Budget> {

@@ -6,12 +6,14 @@ mod asset;
 mod crowd;
 pub mod formats;
 mod levels;
+mod parameter_ids;
 mod parameters;
 mod recipes;
 pub mod records;
 mod replication;
 mod rig;
 pub mod simd;
+mod tasks;
 
 #[cfg(feature = "assets")]
 pub use asset::{Asset, ClipArrays, Locals, MeshArrays};

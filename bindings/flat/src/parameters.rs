@@ -2,11 +2,12 @@
 
 use throng::{Parameter, ParameterValue, Trigger, limits};
 
-use crate::crowd::Chosen;
+use crate::crowd::{Chosen, Crowd, Who};
+use crate::parameter_ids::{Id, Parameters};
 use crate::records::{
     self, PARAMETER_BOOL, PARAMETER_FLOAT, PARAMETER_INT, PARAMETER_TRIGGER, PARAMETER_VEC2, PARAMETER_VEC3,
 };
-use crate::{Crowd, Error, Result, Who, check_len, check_numbers, error};
+use crate::{Error, Result, check_len, check_numbers, error};
 
 /// Values to write.
 #[derive(Clone, Copy, Debug)]
@@ -24,24 +25,6 @@ pub enum ValuesMut<'a> {
     Floats(&'a mut [f32]),
     /// As [`Values::Ints`].
     Ints(&'a mut [i32]),
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Id {
-    Float(Parameter<f32>),
-    Vec2(Parameter<[f32; 2]>),
-    Vec3(Parameter<[f32; 3]>),
-    Int(Parameter<i32>),
-    Bool(Parameter<bool>),
-    Trigger(Parameter<Trigger>),
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Parameters {
-    /// By number, once used.
-    ids: Vec<Option<Id>>,
-    bools: Vec<bool>,
-    triggers: Vec<Trigger>,
 }
 
 fn resolve(crowd: &mut throng::Crowd, key: &str, kind: u32) -> Result<Id> {

@@ -3,7 +3,8 @@
 use throng::{Output, Sample};
 
 use crate::records::Task;
-use crate::{Error, Result, Rig, check_len, error};
+use crate::rig::Rig;
+use crate::{Error, Result, check_len, error};
 
 /// A [`throng::Recipes`].
 #[derive(Debug)]

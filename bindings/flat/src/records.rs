@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use throng::def::{FadeCurve, ParameterType};
-use throng::{EventKind, Looping, Operation};
+use throng::{EventKind, Looping};
 
-use crate::{Error, Result, Rig, error, numbered};
+use crate::{Error, Result, error, numbered};
 
 /// As a clip: the rest pose.
 pub const REST: u32 = 0xFFFF_FFFF;
@@ -16,7 +16,7 @@ pub const NO_STATE: u32 = 0xFFFF_FFFF;
 pub const NO_CHARACTER: u64 = 0xFFFF_FFFF_FFFF_FFFF;
 
 /// The refusal of an enum's variant that the library has, and that has no number here.
-fn unknown(variant: impl std::fmt::Debug) -> Error {
+pub(crate) fn unknown(variant: impl std::fmt::Debug) -> Error {
     error!(Unsupported, "{variant:?} is newer than this binding, which has no number for it")
 }
 
@@ -150,14 +150,6 @@ pub const TASK_BLEND_WITH_NEXT: u32 = 7;
 /// Gives the modifiers' input whose number is in `clip` the value in `weight`. These come after all other tasks.
 pub const TASK_INPUT: u32 = 8;
 
-const OPERATIONS: [(u32, Operation); 5] = [
-    (TASK_BLEND, Operation::Blend),
-    (TASK_ADD, Operation::Add),
-    (TASK_SUBTRACT, Operation::Subtract),
-    (TASK_DIFFERENCE, Operation::Difference),
-    (TASK_BLEND_WITH_NEXT, Operation::BlendWithNext),
-];
-
 /// One step of a recipe: a postfix program over a stack of poses, which starts with one and must end with one.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -174,47 +166,6 @@ pub struct Task {
     pub mask: u16,
     /// With 0, `mask` is not read.
     pub has_mask: u16,
-}
-
-impl Task {
-    /// The library's own form.
-    pub fn resolve(self, rig: &Rig) -> Result<throng::Task> {
-        let Self { kind, time, weight, .. } = self;
-        Ok(match kind {
-            TASK_SAMPLE => throng::Task::Sample { clip: rig.clip_id(self.clip)?, time, weight },
-            TASK_BEGIN => throng::Task::Begin,
-            TASK_MERGE => throng::Task::Merge { weight },
-            TASK_INPUT => throng::Task::Input { index: self.clip, value: weight },
-            _ => {
-                let known = OPERATIONS.iter().find(|known| known.0 == kind);
-                let operation = known.ok_or_else(|| error!(Invalid, "there is no kind of task {kind}"))?.1;
-                let mask = (self.has_mask != 0).then(|| rig.mask_id(self.mask.into())).transpose()?;
-                throng::Task::Apply { operation, weight, mask }
-            }
-        })
-    }
-
-    /// Undoes that.
-    pub fn new(task: throng::Task, rig: &Rig) -> Result<Self> {
-        let plain = Self::default();
-        Ok(match task {
-            throng::Task::Sample { clip, time, weight } => {
-                Self { kind: TASK_SAMPLE, clip: rig.clip_number(clip), time, weight, ..plain }
-            }
-            throng::Task::Begin => Self { kind: TASK_BEGIN, ..plain },
-            throng::Task::Merge { weight } => Self { kind: TASK_MERGE, weight, ..plain },
-            throng::Task::Apply { operation, weight, mask } => {
-                let known = OPERATIONS.iter().find(|known| known.1 == operation);
-                let kind = known.ok_or_else(|| unknown(operation))?.0;
-                let (has_mask, mask) = mask.map_or((0, 0), |mask| (1, mask.index() as u16));
-                Self { kind, weight, mask, has_mask, ..plain }
-            }
-            throng::Task::Input { index, value } => {
-                Self { kind: TASK_INPUT, clip: index, weight: value, ..plain }
-            }
-            other => return Err(unknown(other)),
-        })
-    }
 }
 
 /// A pose of its own.
@@ -242,18 +193,6 @@ pub struct Detail {
     pub mask: u16,
     /// With 0, `mask` is not read.
     pub has_mask: u16,
-}
-
-impl Detail {
-    /// The library's own form.
-    pub fn resolve(self, rig: &Rig) -> Result<throng::Detail> {
-        use throng::Detail;
-        let own = Detail::FULL.pose_every(self.pose_every);
-        let posings = [own, Detail::SHARED, Detail::UNSEEN, own.without_modifiers()];
-        let detail = numbered(&posings, self.posing.into(), "kind of posing")?;
-        let detail = detail.step_every(self.step_every).priority(self.priority);
-        Ok(if self.has_mask == 0 { detail } else { detail.joints(rig.mask_id(self.mask.into())?) })
-    }
 }
 
 /// A clock holds at its end.

@@ -3,7 +3,9 @@
 use throng::Character;
 use throng::replication::{ParameterReceiver, Receiver, Sender};
 
-use crate::{Crowd, Recipes, Result};
+use crate::Result;
+use crate::crowd::Crowd;
+use crate::recipes::Recipes;
 
 impl Crowd {
     /// A sender that has been given its options. If one is refused, the crowd does not start to round its recipes.

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod asset;
+mod control;
 mod crowd;
 mod detail;
 mod errors;
@@ -10,11 +11,14 @@ mod ground;
 mod meshes;
 mod output;
 mod parameter_packets;
+mod parameters;
 mod posing;
 mod recipes;
 mod records;
 mod replication;
 mod rig;
+mod rig_poses;
+mod rollback;
 mod sockets;
 mod threads;
 mod worlds;
@@ -24,7 +28,7 @@ mod _throng {
     #[pymodule_export]
     use super::asset::Asset;
     #[pymodule_export]
-    use super::crowd::{Crowd, Snapshot};
+    use super::crowd::Crowd;
     #[pymodule_export]
     use super::export::Recorder;
     #[pymodule_export]
@@ -37,6 +41,8 @@ mod _throng {
     use super::replication::{Capture, Receiver, Sender};
     #[pymodule_export]
     use super::rig::Rig;
+    #[pymodule_export]
+    use super::rollback::Snapshot;
     #[pymodule_export]
     use super::sockets::Sockets;
     #[pymodule_export]

@@ -1,6 +1,7 @@
 //! The arguments that say where poses go, and in what form.
 
 use pyo3::prelude::*;
+use throng::limits::OUTPUTS;
 use throng::{Encoding, Output, Space};
 use throng_flat::{Rig, error, formats};
 
@@ -121,5 +122,24 @@ impl<'py> Poses<'_, 'py> {
         }
         py.detach(|| work(output))?;
         Ok(joints.into_any())
+    }
+}
+
+/// By output, the arrays that were last written. While they live, no new array can be mistaken for them.
+#[derive(Default)]
+pub struct Written {
+    pub name: usize,
+    poses: [[Option<Py<PyAny>>; 3]; OUTPUTS],
+    instances: [Option<Py<PyAny>>; OUTPUTS],
+}
+
+impl Written {
+    pub fn keep<'py>(&mut self, joints: &Any<'py>, poses: &Poses<'_, 'py>) {
+        let arrays = [Some(joints), poses.curves, poses.sockets.as_ref().map(|(_, out)| out)];
+        self.poses[self.name] = arrays.map(|array| array.map(|array| array.clone().unbind()));
+        // The crowd remembers these through frames that write none.
+        if let Some((instances, _)) = poses.instances {
+            self.instances[self.name] = Some(instances.clone().unbind());
+        }
     }
 }

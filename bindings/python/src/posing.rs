@@ -1,32 +1,12 @@
 //! What a `Crowd` writes for a renderer: poses, sockets and instance records.
 
 use pyo3::prelude::*;
-use throng::limits::OUTPUTS;
 
 use crate::arrays::{Any, filled};
 use crate::crowd::Crowd;
 use crate::errors::Result;
 use crate::output::{Format, Poses, SocketsOut};
 use crate::sockets::Sockets;
-
-/// By output, the arrays that were last written. While they live, no new array can be mistaken for them.
-#[derive(Default)]
-pub struct Written {
-    name: usize,
-    poses: [[Option<Py<PyAny>>; 3]; OUTPUTS],
-    instances: [Option<Py<PyAny>>; OUTPUTS],
-}
-
-impl Written {
-    fn keep<'py>(&mut self, joints: &Any<'py>, poses: &Poses<'_, 'py>) {
-        let arrays = [Some(joints), poses.curves, poses.sockets.as_ref().map(|(_, out)| out)];
-        self.poses[self.name] = arrays.map(|array| array.map(|array| array.clone().unbind()));
-        // The crowd remembers these through frames that write none.
-        if let Some((instances, _)) = poses.instances {
-            self.instances[self.name] = Some(instances.clone().unbind());
-        }
-    }
-}
 
 impl Crowd {
     fn frame<'py>(&mut self, py: Python<'py>, dt: Option<f64>, poses: Poses<'_, 'py>) -> Result<Any<'py>> {

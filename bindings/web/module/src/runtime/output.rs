@@ -196,3 +196,18 @@ impl Drop for Output {
         empty_views();
     }
 }
+
+#[wasm_bindgen]
+impl Rig {
+    pub fn evaluate(
+        &mut self,
+        clips: &[u32],
+        times: &[f32],
+        weights: &[f32],
+        per_pose: usize,
+        out: &mut Output,
+    ) -> Result<()> {
+        let poses = clips.len().checked_div(per_pose).unwrap_or(0);
+        out.write(&self.flat, poses, None, |out| self.evaluator.blend(clips, times, weights, per_pose, out))
+    }
+}

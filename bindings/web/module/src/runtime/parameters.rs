@@ -1,36 +1,10 @@
 //! Parameters.
 
-use serde_json::{Value, json};
-use throng::def::ParameterType;
 use throng_flat::{Values, ValuesMut};
 use wasm_bindgen::prelude::*;
 
 use super::crowd::Crowd;
 use crate::error::Result;
-
-/// A rig's parameters, each with the values that it tells apart.
-pub fn describe(rig: &throng::Rig) -> Value {
-    let ranges = rig.definition().parameter_ranges();
-    Value::from_iter(rig.parameters().map(|def| {
-        let (kind, default) = match def.value {
-            ParameterType::Float(x) => ("float", vec![x.into()]),
-            ParameterType::Vec2(x, y) => ("vec2", vec![x.into(), y.into()]),
-            ParameterType::Vec3(x, y, z) => ("vec3", vec![x.into(), y.into(), z.into()]),
-            ParameterType::Int(int) => ("int", vec![f64::from(int)]),
-            ParameterType::Bool(flag) => ("bool", vec![f64::from(flag)]),
-            ParameterType::Trigger => ("trigger", vec![0.0]),
-            _ => ("custom", Vec::new()),
-        };
-        json!({
-            "key": def.key,
-            "type": kind,
-            "default": default,
-            "ranges": Vec::from_iter((0..default.len()).map(|axis| ranges.of(&def.key, axis))),
-            "choices": ranges.choices(&def.key),
-            "random": def.random,
-        })
-    }))
-}
 
 #[wasm_bindgen]
 impl Crowd {

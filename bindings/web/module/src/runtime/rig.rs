@@ -1,19 +1,17 @@
 //! `Rig`.
 
-use serde_json::json;
-use throng::def::MeshRule;
+use serde_json::{Value, json};
+use throng::def::{MeshRule, ParameterType};
 use throng_flat::Evaluator;
 use wasm_bindgen::prelude::*;
 
-use super::output::Output;
-use super::parameters;
 use crate::error::Result;
 
 #[wasm_bindgen]
 pub struct Rig {
     pub(crate) flat: throng_flat::Rig,
     /// It is kept for its working memory.
-    evaluator: Evaluator,
+    pub(crate) evaluator: Evaluator,
 }
 
 #[wasm_bindgen]
@@ -58,7 +56,7 @@ impl Rig {
             "masks": Vec::from_iter(rig.masks().map(|(_, name)| name)),
             "layers": Vec::from_iter(layers),
             "curves": Vec::from_iter(rig.curves().iter().map(|curve| &curve.name)),
-            "parameters": parameters::describe(rig),
+            "parameters": describe_parameters(rig),
             "feet": rig.feet(),
             "choosesMeshes": rig.definition().meshes.iter().any(|rule| matches!(rule, MeshRule::Choice { .. })),
             "warnings": rig.warnings(),
@@ -75,16 +73,28 @@ impl Rig {
         throng_flat::check_len("pose", pose.len(), pose.len().next_multiple_of(12))?;
         Ok(self.flat.bounds(bytemuck::cast_slice(pose))?.as_flattened().to_vec())
     }
+}
 
-    pub fn evaluate(
-        &mut self,
-        clips: &[u32],
-        times: &[f32],
-        weights: &[f32],
-        per_pose: usize,
-        out: &mut Output,
-    ) -> Result<()> {
-        let poses = clips.len().checked_div(per_pose).unwrap_or(0);
-        out.write(&self.flat, poses, None, |out| self.evaluator.blend(clips, times, weights, per_pose, out))
-    }
+/// A rig's parameters, each with the values that it tells apart.
+fn describe_parameters(rig: &throng::Rig) -> Value {
+    let ranges = rig.definition().parameter_ranges();
+    Value::from_iter(rig.parameters().map(|def| {
+        let (kind, default) = match def.value {
+            ParameterType::Float(x) => ("float", vec![x.into()]),
+            ParameterType::Vec2(x, y) => ("vec2", vec![x.into(), y.into()]),
+            ParameterType::Vec3(x, y, z) => ("vec3", vec![x.into(), y.into(), z.into()]),
+            ParameterType::Int(int) => ("int", vec![f64::from(int)]),
+            ParameterType::Bool(flag) => ("bool", vec![f64::from(flag)]),
+            ParameterType::Trigger => ("trigger", vec![0.0]),
+            _ => ("custom", Vec::new()),
+        };
+        json!({
+            "key": def.key,
+            "type": kind,
+            "default": default,
+            "ranges": Vec::from_iter((0..default.len()).map(|axis| ranges.of(&def.key, axis))),
+            "choices": ranges.choices(&def.key),
+            "random": def.random,
+        })
+    }))
 }
