@@ -18,13 +18,13 @@ pub type Progress = Option<extern "C" fn(context: *mut c_void, done: u64, total:
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_new(
     rig: In<Rig>,
-    frames_a_second: f64,
+    fps: f64,
     threads: usize,
     out: Out<*mut Recorder>,
 ) -> Status {
     guard(|| {
         out.create(|| {
-            let mut recorder = Recorder::new(&rig.get("rig")?.flat, frames_a_second)?;
+            let mut recorder = Recorder::new(&rig.get("rig")?.flat, fps)?;
             recorder.set_execution(execution(threads)?);
             Ok(recorder)
         })

@@ -16,7 +16,8 @@ pub struct In<T>(*const T);
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
 
-/// A struct of numbers and pointers, whose first field is a `size_t` that holds its size.
+/// A struct of numbers and pointers, whose first field is a `size_t` that holds its size. A field that is added later
+/// must start at the old size, past any padding at the end, or the two sizes could not be told apart.
 pub trait StartsWithSize {}
 
 fn check<T>(pointer: *const T, len: usize, what: &str) -> Result<()> {

@@ -49,15 +49,17 @@ impl Crowd {
     /// The same by distance from a camera's `position`, for the characters that the next step will step. Call it before
     /// each frame, and then size the output. Those that you have given the level `exception` are left alone.
     ///
-    /// `view` is a matrix and a radius, where `matrix @ [x, y, z, 1]` is in clip space. A character that is beyond a side
-    /// of the view by more than the radius is infinitely far, so a last boundary of `inf` starts the level for those.
-    #[pyo3(signature = (levels, boundaries, position, *, view = None, hysteresis = 0.1, exception = None))]
+    /// `world_to_clip @ [x, y, z, 1]` is in clip space. A character that is beyond a side of that view by more than
+    /// `radius` is infinitely far, so a last boundary of `inf` starts the level for those.
+    #[pyo3(signature = (levels, boundaries, position, *, world_to_clip = None, radius = 0.0, hysteresis = 0.1, exception = None))]
+    #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn set_details_by_camera(
         &mut self,
         levels: Vec<Any>,
         boundaries: &Any,
         position: &Any,
-        view: Option<(Any, f32)>,
+        world_to_clip: Option<&Any>,
+        radius: f32,
         hysteresis: f32,
         exception: Option<&Any>,
     ) -> Result<()> {
@@ -66,8 +68,8 @@ impl Crowd {
         let levels = Levels { details: &details, boundaries: &boundaries, hysteresis, exception };
         let position = In::<f32>::new("position", position, &[Some(3)])?;
         let mut camera = Camera::at(from_fn(|axis| position[axis]));
-        if let Some((matrix, radius)) = view {
-            let rows = In::<f32>::new("the view's matrix", &matrix, &[Some(4), Some(4)])?;
+        if let Some(matrix) = world_to_clip {
+            let rows = In::<f32>::new("world_to_clip", matrix, &[Some(4), Some(4)])?;
             camera = camera.seeing(from_fn(|column| from_fn(|row| rows[4 * row + column])), radius);
         }
         self.flat.inner.set_execution(self.threads.execution()?);

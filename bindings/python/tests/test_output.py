@@ -85,7 +85,9 @@ def test_camera_and_instances_serve_a_renderer(rig, placed):
     levels, hero = [Detail(), Detail(posing="shared"), Detail(posing="unseen")], Detail(priority=9)
     down_z = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1], [0, 0, -1, 0]]
     placed.set_detail(hero, placed.characters()[0])
-    placed.set_details_by_camera(levels, [30, np.inf], [0, 0, 0], view=(down_z, 1), exception=hero)
+    placed.set_details_by_camera(
+        levels, [30, np.inf], [0, 0, 0], world_to_clip=down_z, radius=1, exception=hero
+    )
     instances = np.zeros(placed.instance_count, INSTANCE)
     placed.pose(instances=instances)
     assert placed.written_instances() == [(0, len(instances))]

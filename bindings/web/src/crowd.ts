@@ -368,11 +368,11 @@ export class Crowd extends Owned {
   }
 
   /** The same by distance from a camera, for those that the next step will step. Call it before each frame. */
-  setDetailsByCamera(bands: Bands, { position, view = NO_VIEW, radius = 0 }: Camera): void {
+  setDetailsByCamera(bands: Bands, { position, worldToClip = NO_VIEW, radius = 0 }: Camera): void {
     this.raw.set_details_by_camera(
       instance("bands", bands, Bands).raw,
       numbers("position", position, Float32Array),
-      numbers("view", view, Float32Array),
+      numbers("worldToClip", worldToClip, Float32Array),
       number("radius", radius),
     );
   }

@@ -7,7 +7,7 @@ import { Owned } from "./runtime.js";
 /** A level of detail. `{}` is full detail. Posing less never changes the simulation. */
 export interface Detail {
   /** By default `own`. `shared` is an index into a palette of poses, and `unseen` is no pose at all. */
-  posing?: "own" | "withoutModifiers" | "shared" | "unseen";
+  posing?: "own" | "shared" | "unseen";
   /** Frames from one pose of its own to the next. */
   poseEvery?: number;
   /** Frames from one step to the next. No event or travel is lost. */
@@ -16,6 +16,8 @@ export interface Detail {
   priority?: number;
   /** A mask's name. Only its joints and their ancestors move. */
   joints?: string;
+  /** With `false`, modifiers fade out of a pose of its own. */
+  modifiers?: boolean;
 }
 
 /** A level of detail from a distance on. The first starts at 0, and `Infinity` is for those out of view. */
@@ -36,7 +38,7 @@ export interface Camera {
   /** x, y and z. */
   position: Numbers;
   /** A 4x4 matrix, by columns, from the world to clip space. A character out of its view is infinitely far. */
-  view?: Numbers;
+  worldToClip?: Numbers;
   /** How far outside the view a character's origin can be, and still count as seen. */
   radius?: number;
 }

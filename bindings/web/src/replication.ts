@@ -150,7 +150,7 @@ export class Receiver extends Owned {
   }
 
   /** Takes the events that are due at a time in ticks, in order; by default all that have arrived. */
-  drainEvents(tick = Infinity): ReceivedEvent[] {
+  drainDueEvents(tick = Infinity): ReceivedEvent[] {
     const count = this.#raw.drain_due_events(number("tick", tick));
     return readEvents(count, this.#raw.events_address(), this.#eventKeys, (event, tick) => ({ ...event, tick }));
   }

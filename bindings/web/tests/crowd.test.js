@@ -167,7 +167,7 @@ test("a receiver poses its sender's bits over a link that loses packets, and hea
     sender.queueEvents();
     for (const packet of sender.write(tick)) if (tick > 30 || sent++ % 3 !== 0) receiver.receive(packet.buffer);
     sender.receiveAcknowledgement(receiver.acknowledgement());
-    heard.push(...receiver.drainEvents(tick).map(({ character }) => character));
+    heard.push(...receiver.drainDueEvents(tick).map(({ character }) => character));
   }
   receiver.pose(receiver.newestTick, output);
   assert.deepEqual(output.poses.slice(), posed(crowd));

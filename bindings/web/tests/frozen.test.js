@@ -112,7 +112,7 @@ test("packets that native throng wrote give their stored poses", async () => {
     const receiver = new Receiver(rig, pinned("POSE_HASH"), 12, { events: ["step"] });
     for (const name of packets) receiver.receive(frozen(`${name}.packet`));
     receiver.pose(tick, output);
-    return [[...output.poses, ...output.curves, ...receiver.worlds(tick)], receiver.drainEvents(tick)];
+    return [[...output.poses, ...output.curves, ...receiver.worlds(tick)], receiver.drainDueEvents(tick)];
   };
   const [first, events] = play(["version-1/poses"], 7);
   assertNear(first, stored.sent, 1e-5);

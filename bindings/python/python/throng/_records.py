@@ -1,6 +1,6 @@
 """Plain values that go in and come out."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple
 
@@ -75,6 +75,7 @@ class Format:
 
     space: Literal["local", "model", "skinning", "world", "world_skinning"] = "skinning"
     encoding: Literal["matrix3x4", "matrix4x4", "dual_quaternion", "scaled_dual_quaternion"] = "matrix3x4"
+    _: KW_ONLY
     repeated_skins: bool = True
 
 
@@ -91,6 +92,7 @@ class Socket:
     """A joint by name, and an offset in that joint's own frame. The rotation is x, y, z, w."""
 
     joint: str
+    _: KW_ONLY
     translation: ArrayLike = (0.0, 0.0, 0.0)
     rotation: ArrayLike = (0.0, 0.0, 0.0, 1.0)
     scale: ArrayLike = (1.0, 1.0, 1.0)
@@ -120,6 +122,7 @@ class HeightGrid:
     """
 
     heights: ArrayLike
+    _: KW_ONLY
     origin: ArrayLike = (0.0, 0.0)
     spacing: ArrayLike = (1.0, 1.0)
 
@@ -220,7 +223,7 @@ class Texture:
 
     image: int
     wrap: tuple[_Wrap, _Wrap]
-    is_nearest: bool
+    nearest: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,7 +247,7 @@ class Surface:
     texture: Texture | None
     alpha: Literal["opaque", "cutout", "blend"]
     cutoff: float
-    is_double_sided: bool
+    double_sided: bool
     morphs: list[Morph]
 
 

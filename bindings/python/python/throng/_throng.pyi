@@ -306,7 +306,8 @@ class Crowd:
         boundaries: ArrayLike,
         position: ArrayLike,
         *,
-        view: tuple[ArrayLike, float] | None = None,
+        world_to_clip: ArrayLike | None = None,
+        radius: float = 0.0,
         hysteresis: float = 0.1,
         exception: Detail | None = None,
     ) -> None: ...

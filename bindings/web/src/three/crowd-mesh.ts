@@ -54,7 +54,7 @@ export class CrowdMesh extends THREE.Object3D {
   /** By level; and then by mesh if characters choose among them, or else just one. */
   readonly #batches: Batch[][];
   readonly #choosesMeshes: boolean;
-  readonly #seen: { position: Float32Array; view: Float32Array; radius: number };
+  readonly #seen: { position: Float32Array; worldToClip: Float32Array; radius: number };
   readonly #matrix = new THREE.Matrix4();
   readonly #frustum = new THREE.Frustum();
   readonly #sphere = new THREE.Sphere();
@@ -89,7 +89,7 @@ export class CrowdMesh extends THREE.Object3D {
       return batches;
     });
     const reach = rest.box.getCenter(new THREE.Vector3()).length() + MARGIN * rest.size;
-    this.#seen = { position: new Float32Array(3), view: new Float32Array(16), radius: reach };
+    this.#seen = { position: new Float32Array(3), worldToClip: new Float32Array(16), radius: reach };
     this.#sphere.radius = reach;
     this.castShadow = this.receiveShadow = true;
     if (source instanceof Crowd) source.raw.keep_world_transforms();
@@ -172,7 +172,7 @@ export class CrowdMesh extends THREE.Object3D {
       .applyMatrix4(this.#matrix)
       .toArray(this.#seen.position);
     this.#matrix.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse).multiply(this.matrixWorld);
-    this.#matrix.toArray(this.#seen.view);
+    this.#matrix.toArray(this.#seen.worldToClip);
     this.#frustum.setFromProjectionMatrix(this.#matrix);
   }
 

@@ -76,7 +76,7 @@ class Shared:
         mesh.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(triangles), 3, np.int32)))
         mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(triangles.ravel().astype(np.int32)))
         mesh.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
-        mesh.CreateDoubleSidedAttr(surface.is_double_sided)
+        mesh.CreateDoubleSidedAttr(surface.double_sided)
         colors = np.ones((1, 4)) if surface.colors is None else surface.colors
         spread = UsdGeom.Tokens.constant if surface.colors is None else UsdGeom.Tokens.vertex
         mesh.CreateDisplayColorPrimvar(spread).Set(_vectors((colors * source.base_color)[:, :3]))

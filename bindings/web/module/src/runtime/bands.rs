@@ -14,7 +14,6 @@ use crate::error::Result;
 enum Posing {
     #[default]
     Own,
-    WithoutModifiers,
     Shared,
     Unseen,
 }
@@ -27,14 +26,15 @@ struct Detail {
     step_every: u16,
     priority: u8,
     joints: Option<String>,
+    modifiers: Option<bool>,
 }
 
 impl Detail {
     fn resolve(&self, rig: &throng::Rig) -> Result<throng::Detail> {
         let own = throng::Detail::FULL.pose_every(self.pose_every);
         let detail = match self.posing {
+            Posing::Own if self.modifiers == Some(false) => own.without_modifiers(),
             Posing::Own => own,
-            Posing::WithoutModifiers => own.without_modifiers(),
             Posing::Shared => throng::Detail::SHARED,
             Posing::Unseen => throng::Detail::UNSEEN,
         };
@@ -87,19 +87,19 @@ impl Crowd {
         Ok(self.flat.inner.set_details_by_distance(&bands.0, distances)?)
     }
 
-    /// `view` is empty, or a matrix by columns.
+    /// `world_to_clip` is empty, or a matrix by columns.
     pub fn set_details_by_camera(
         &mut self,
         bands: &Bands,
         position: &[f32],
-        view: &[f32],
+        world_to_clip: &[f32],
         radius: f32,
     ) -> Result<()> {
         throng_flat::check_len("position", position.len(), 3)?;
         let mut camera = Camera::at([position[0], position[1], position[2]]);
-        if !view.is_empty() {
-            throng_flat::check_len("view", view.len(), 16)?;
-            camera = camera.seeing(bytemuck::cast_slice(view)[0], radius);
+        if !world_to_clip.is_empty() {
+            throng_flat::check_len("worldToClip", world_to_clip.len(), 16)?;
+            camera = camera.seeing(bytemuck::cast_slice(world_to_clip)[0], radius);
         }
         Ok(self.flat.inner.set_details_by_camera(&bands.0, &camera)?)
     }
