@@ -7,40 +7,44 @@ use serde::{Deserialize, Serialize};
 use super::Value;
 
 definition! {
-    /// A way from one state to another, or to itself.
+    /// A transition from one state of a machine to another, or to itself.
     Edge
     needs {
-        /// A state, `any`, or `entry`. A state within another is `outer/inner`.
+        /// The name of the state that the edge leaves, or `any`, or `entry`. A state within another is `outer/inner`.
         from: String,
-        /// A state, or `exit`. One that this machine lacks is looked for in the machines round it.
+        /// The name of the state that the edge leads to, or `exit`. A state that this machine lacks is looked for in
+        /// the machines round it.
         to: String,
     }
     optional {
-        /// The cross-fade's length; by default 0.
+        /// The length of the cross-fade, in seconds; by default 0.
         fade: f64,
-        /// A region that the source must be in.
+        /// The name of a region that the source state must be in for the edge to fire.
         during: String,
     }
     plain {
-        /// When it fires, once its conditions hold.
+        /// The moment at which the edge fires, once its conditions hold; by default at once.
         at: Moment,
-        /// Lets a looping source end with its current cycle.
+        /// Whether a looping source state ends with its current cycle; by default false. It needs `at` to be
+        /// [`Moment::End`] or [`Moment::BeforeEnd`].
         break_loop: bool,
-        /// The cross-fade's shape.
+        /// The shape of the cross-fade; by default linear.
         curve: FadeCurve,
-        /// Where the target starts.
+        /// Where the target state starts; by default [`Enter::Start`].
         enter: Enter,
-        /// Takes up the target's slot if it is still fading out, in place of a fresh one.
+        /// Whether the edge takes up the target state's slot if that is still fading out, in place of a fresh one; by
+        /// default false.
         resume: bool,
-        /// Which edges may fire during this one's fade.
+        /// Which edges may fire during this edge's fade; by default any.
         interrupt: Interrupt,
-        /// With all slots full, drops the lightest at once in place of waiting for it to fade.
+        /// Whether the edge drops the lightest slot at once when all are full, in place of waiting for it to fade; by
+        /// default false.
         cut_in: bool,
     }
     lists {
-        /// All must hold.
+        /// The conditions that must all hold for the edge to fire.
         when by when: Condition,
-        /// More states that it leaves. A rig file can list them all in `from`.
+        /// The names of more states that the edge leaves. A rig file can list them all in `from`.
         also_from by also_from: String,
     }
 }
@@ -63,31 +67,31 @@ impl Edge {
     }
 }
 
-/// A test of one parameter.
+/// A test of one parameter, named by its key, that must hold for an [`Edge`] to fire.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Condition {
-    /// A trigger is set. Firing the edge spends it for this layer.
+    /// The trigger of this key is set. Firing the edge spends it for this layer.
     Trigger(String),
-    /// A bool is true.
+    /// The bool of this key is true.
     Is(String),
-    /// A bool is false.
+    /// The bool of this key is false.
     Not(String),
-    /// A float, or a declared int, is greater.
+    /// The float, or declared int, of this key is greater than the number.
     Above(String, f64),
-    /// A float, or a declared int, is less.
+    /// The float, or declared int, of this key is less than the number.
     Below(String, f64),
-    /// A float, or a declared int, is greater or equal.
+    /// The float, or declared int, of this key is greater than or equal to the number.
     AtLeast(String, f64),
-    /// A float, or a declared int, is less or equal.
+    /// The float, or declared int, of this key is less than or equal to the number.
     AtMost(String, f64),
-    /// An int is this.
+    /// The int of this key equals the number.
     Equals(String, i32),
-    /// An int is anything else.
+    /// The int of this key does not equal the number.
     NotEquals(String, i32),
 }
 
-/// Such as `speed > 0.1` or `not grounded`.
+/// Writes the condition for people to read, such as `speed > 0.1` or `not grounded`.
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -103,26 +107,28 @@ impl fmt::Display for Condition {
     }
 }
 
-/// When in its source's time an edge fires. An edge with a trigger remembers it until then.
+/// The point in its source state's time at which an [`Edge`] fires. An edge with a trigger remembers it until then.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Moment {
-    /// At once.
+    /// The edge fires as soon as its conditions hold. This is the default.
     #[default]
     Now,
-    /// At the end.
+    /// The edge fires at the end of its source state.
     End,
-    /// This many seconds before the end.
+    /// The edge fires this many seconds before the end of its source state.
     BeforeEnd(f64),
-    /// At this position; in a loop shorter than that, once it has played so long.
+    /// The edge fires at this position, in seconds. In a loop shorter than that, it fires once the loop has played so
+    /// long.
     Time(f64),
-    /// On reaching a marker.
+    /// The edge fires when its source state reaches a marker of this name.
     Marker(String),
-    /// At this share of the state's length. In a loop, up to 1 is in every lap, and 2.5 is from the middle of the third.
+    /// The edge fires at this share of its source state's length. In a loop, a share of up to 1 is in every lap, and
+    /// 2.5 is from the middle of the third.
     Share(f64),
 }
 
-/// Such as `at the end`.
+/// Writes the moment for people to read, such as `at the end`.
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -136,33 +142,33 @@ impl fmt::Display for Moment {
     }
 }
 
-/// Where a state starts.
+/// The position at which a state or a node starts to play.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Enter {
-    /// At its start, or in phase with its sync group.
+    /// Starts at the beginning, or in phase with its sync group. This is the default.
     #[default]
     Start,
-    /// At this position.
+    /// Starts at this position, in seconds.
     Time(f64),
-    /// At a marker, or at the start of a region.
+    /// Starts at the marker of this name, or at the start of the region of this name.
     Marker(String),
-    /// That share of the way through, from 0 to 1. A loop goes round for a parameter that is outside those.
+    /// Starts this share of the way through, from 0 to 1. A loop goes round for a parameter that is outside that range.
     Share(Value),
-    /// Anywhere, by the character's chance, and elsewhere each time.
+    /// Starts at a position that is drawn from the character's seed, and is different each time.
     Random,
 }
 
-/// Which edges may fire while a fade is under way.
+/// The edges that may fire while a fade is under way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Interrupt {
-    /// Any.
+    /// Any edge may fire during the fade. This is the default.
     #[default]
     Always,
-    /// Those that come before the fading one.
+    /// Only the edges that come before the fading one may fire during the fade.
     HigherPriority,
-    /// None.
+    /// No edge may fire during the fade.
     Never,
 }
 
@@ -170,14 +176,14 @@ pub enum Interrupt {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FadeCurve {
-    /// Evenly.
+    /// The weight changes at a steady rate. This is the default.
     #[default]
     Linear,
-    /// Slowly at both ends.
+    /// The weight changes slowly at both ends of the fade.
     Smooth,
-    /// Slowly at first.
+    /// The weight changes slowly at the start of the fade.
     EaseIn,
-    /// Slowly at last.
+    /// The weight changes slowly at the end of the fade.
     EaseOut,
 }
 

@@ -2,17 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How to read an asset.
+/// The options for reading an asset from its file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ImportOptions {
-    /// Multiplies every distance, such as 0.01 for centimetres to metres.
+    /// The factor that multiplies every distance, such as 0.01 for centimetres to metres; by default 1.
     pub scale: Option<f64>,
-    /// The file's up axis, which is turned to +Y.
+    /// The file's up axis, which is turned to +Y; by default +Y.
     pub up: UpAxis,
-    /// Lets the path of a buffer or an image leave the folder of the file that names it. Off by default, as a
-    /// stranger's file could otherwise read any other.
+    /// Whether the path of a buffer or an image may leave the folder of the file that names it. It is false by default,
+    /// as a stranger's file could otherwise read any other.
     pub allow_outside_folder: bool,
     /// Makes every node of a glTF with no skin a joint, as retargeting needs the limbs that no clip moves.
     #[serde(skip)]
@@ -26,11 +26,11 @@ pub struct ImportOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum UpAxis {
-    /// +X.
+    /// The file has +X up.
     X,
-    /// +Y, so nothing is turned.
+    /// The file has +Y up, so nothing is turned. This is the default.
     #[default]
     Y,
-    /// +Z.
+    /// The file has +Z up.
     Z,
 }

@@ -2,20 +2,22 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-/// One rule of a rig's `meshes`. A name may have `*` for any run of letters, and `?` for any one. Every mesh shows
-/// unless a rule names it, and of several that do, the last counts.
+/// A rule for which of a rig's meshes show.
+///
+/// A mesh's name may have `*` for any run of letters, and `?` for any one. Every mesh shows unless a rule names it, and
+/// of several rules that do, the last counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub enum MeshRule {
-    /// Leaves meshes out of the rig.
+    /// Leaves the meshes that match this name out of the rig.
     Hide(String),
-    /// Shows meshes that an earlier rule named.
+    /// Shows the meshes that match this name, although an earlier rule named them.
     Show(String),
     /// Each character shows the meshes of one option, and not those of the others.
     Choice {
-        /// An int that counts the options from 0, and with any other value picks none. If it is declared as a bool,
-        /// false is 0 and true is 1.
+        /// The key of the int parameter that picks an option, counting from 0. Any other value picks none. If the
+        /// parameter is declared as a bool, false is 0 and true is 1.
         parameter: String,
         /// The names of each option's meshes. In a file, one name needs no list round it.
         #[serde(deserialize_with = "names_or_lists")]
@@ -24,7 +26,7 @@ pub enum MeshRule {
 }
 
 impl MeshRule {
-    /// A [`MeshRule::Choice`].
+    /// Creates a [`MeshRule::Choice`] from its parameter's key and the names of each option's meshes.
     pub fn choice(parameter: &str, options: &[&[&str]]) -> Self {
         let options = options.iter().map(|names| names.iter().map(|&name| name.to_owned()).collect());
         Self::Choice { parameter: parameter.to_owned(), options: options.collect() }

@@ -44,7 +44,7 @@ macro_rules! definition {
         }
 
         impl $name {
-            /// With every other field at its default.
+            /// Creates one from the fields that it needs, with every other field at its default.
             #[allow(clippy::new_without_default, reason = "most of these need arguments")]
             pub fn new($($($needed: impl Into<$needed_type>),*)?) -> Self {
                 Self {
@@ -72,7 +72,7 @@ macro_rules! definition {
                 }
             )*)?
             $($($(
-                #[doc = concat!("Adds one to the `", stringify!($list), "`.")]
+                #[doc = concat!("Appends one item to `", stringify!($list), "`.")]
                 #[must_use]
                 pub fn $push(mut self, $push: impl Into<$item>) -> Self {
                     self.$list.push($push.into());

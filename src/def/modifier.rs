@@ -14,19 +14,22 @@ macro_rules! modifier {
             $(#[doc = $doc])* $name
             needs { $($needs)* }
             optional {
-                /// Unique among modifiers; by default its index. A rig that `extends` this one can replace it by name.
+                /// The modifier's name, which is unique among modifiers; by default its index. A rig that `extends`
+                /// this one can replace the modifier by name.
                 name: String,
-                /// From 0 to 1; by default 1.
+                /// The modifier's weight, from 0 to 1; by default 1.
                 weight: Value,
-                /// A curve of the pose, which multiplies the weight.
+                /// The name of a curve of the blended pose that multiplies the modifier's weight.
                 curve: String,
                 $($optional)*
             }
             plain { $($plain)* }
             lists {
-                /// It acts only as far as these states have weight. Each is `state`, or `layer/state`.
+                /// The states in which the modifier acts, as far as they have weight; by default all. Each is `state`,
+                /// or `layer/state`.
                 states by state: String,
-                /// It does not act as far as these have weight.
+                /// The states in which the modifier does not act, as far as they have weight. Each is `state`, or
+                /// `layer/state`.
                 except_states by except_state: String,
                 $($lists)*
             }
@@ -55,31 +58,33 @@ macro_rules! modifier {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Modifier {
-    /// See [`TwoBone`].
+    /// A [`TwoBone`] modifier, which reaches for a target with an arm or a leg.
     TwoBone(TwoBone),
-    /// See [`LookAt`].
+    /// A [`LookAt`] modifier, which aims a joint at a target.
     LookAt(LookAt),
-    /// See [`Feet`].
+    /// A [`Feet`] modifier, which puts the feet on the ground.
     Feet(Feet),
-    /// See [`Override`].
+    /// An [`Override`] modifier, which sets or adds to one joint's local transform.
     Override(Override),
 }
 
 modifier! {
-    /// Reaches for a target with an arm or a leg. No bone changes its length.
+    /// A modifier that reaches for a target with an arm or a leg. No bone changes its length.
     TwoBone
     needs {
-        /// The joint that goes to the target, such as a hand.
+        /// The name of the joint that goes to the target, such as a hand.
         end: String,
     }
     optional {
         /// The point to reach. With a `target_joint` it is in that joint's frame, and by default its origin.
         target: Vector,
-        /// The joint in whose frame the target, the pole and the rotation are, in place of `space`.
+        /// The name of the joint in whose frame the target, the pole and the rotation are, in place of `space`.
         target_joint: String,
-        /// The shoulder or hip. By default it is that of the humanoid's limb, or else the parent of `middle`.
+        /// The name of the shoulder or hip joint. By default it is that of the humanoid's limb, or else the parent of
+        /// `middle`.
         upper: String,
-        /// The elbow or knee. By default it is that of the humanoid's limb, or else the parent of `end`.
+        /// The name of the elbow or knee joint. By default it is that of the humanoid's limb, or else the parent of
+        /// `end`.
         middle: String,
         /// A point that the elbow or knee turns to. By default it turns as it is animated.
         pole: Vector,
@@ -93,43 +98,45 @@ modifier! {
         home: [f32; 3],
     }
     plain {
-        /// Where the target, the pole and the rotation are.
+        /// The space that the target, the pole and the rotation are in; by default model space.
         space: TargetSpace,
-        /// The last share of its length, from 0 to 1, over which the limb straightens gently and so falls short.
+        /// The last share of the limb's length, from 0 to 1, over which it straightens gently and so falls short; by
+        /// default 0.
         softness: f64,
-        /// The end keeps its animated rotation in model space.
+        /// Whether the end keeps its animated rotation in model space; by default false.
         keep_rotation: bool,
     }
     lists {}
 }
 
 modifier! {
-    /// Turns a joint's forward to a target, and shares the turn among the joints above it.
+    /// A modifier that aims a joint at a target, and shares the turn among the joints above it.
     LookAt
     needs {}
     optional {
         /// The point to look at. With a `target_joint` it is in that joint's frame, and by default its origin.
         target: Vector,
-        /// The joint in whose frame the target is, in place of `space`.
+        /// The name of the joint in whose frame the target is, in place of `space`.
         target_joint: String,
         /// The direction to aim, in the last joint's frame. By default it is where the character faces at rest.
         forward: [f32; 3],
         /// Where the line of sight starts, such as an eye or a muzzle, in the last joint's frame; by default its
         /// origin.
         origin: [f32; 3],
-        /// How far it turns to each side of where it is animated to aim, from 0 to 180; by default 90.
+        /// The furthest turn to each side of the animated aim, in degrees from 0 to 180; by default 90.
         max_yaw_degrees: f64,
-        /// How far it turns up and down, from 0 to 90; by default 80.
+        /// The furthest turn up and down from the animated aim, in degrees from 0 to 90; by default 80.
         max_pitch_degrees: f64,
-        /// What is up in the frame of the first joint's parent. By default it is what is up at rest.
+        /// The up direction, in the frame of the first joint's parent. By default it is what is up at rest.
         up: [f32; 3],
     }
     plain {
-        /// Where the target is.
+        /// The space that the target is in; by default model space.
         space: TargetSpace,
     }
     lists {
-        /// The joints from the top down, each beneath the one before.
+        /// The names of the joints that turn, from the top down, each beneath the one before. The last is the one that
+        /// aims.
         joints by joint: String,
         /// Each joint's share of the turn; by default they are equal. A weapon that is only carried along has 0.
         shares by share: f64,
@@ -137,21 +144,23 @@ modifier! {
 }
 
 modifier! {
-    /// Puts the feet on [the host's ground](crate::Crowd::follow_ground), tilts them to it, and lowers the hips.
+    /// A modifier that puts the feet on [the host's ground](crate::Crowd::follow_ground), tilts them to it, and lowers
+    /// the hips.
     Feet
     needs {}
     optional {
-        /// The joint that is lowered. By default it is the lowest that all the legs, and any hips, hang from.
+        /// The name of the joint that is lowered. By default it is the lowest that all the legs, and any hips, hang
+        /// from.
         hips: String,
-        /// Ground that is further above or below the character than this share of a leg's length counts as none. It is
-        /// at most 1, and by default 0.75.
+        /// The furthest that the ground may be above or below the character, as a share of a leg's length; by default
+        /// 0.75. It is above 0 and at most 1. Ground that is further counts as none.
         reach: f64,
-        /// A sudden change of ground is followed 59% of the way in this many seconds; by default 0.1.
+        /// The time in which a sudden change of ground is followed 59% of the way, in seconds; by default 0.1.
         smoothing: f64,
     }
     plain {}
     lists {
-        /// By default they are the humanoid's left leg and then its right.
+        /// The legs to put on the ground; by default the humanoid's left leg and then its right.
         legs by leg: Leg,
     }
 }
@@ -160,13 +169,13 @@ definition! {
     /// One leg of [`Feet`]. Its defaults are those of a [`TwoBone`].
     Leg
     needs {
-        /// The ankle.
+        /// The name of the ankle joint.
         foot: String,
     }
     optional {
-        /// The hip.
+        /// The name of the hip joint. By default it is that of the humanoid's limb, or else the parent of `middle`.
         upper: String,
-        /// The knee.
+        /// The name of the knee joint. By default it is that of the humanoid's limb, or else the parent of `foot`.
         middle: String,
         /// The axis about which the knee bends further, as in [`TwoBone::hinge`].
         hinge: [f32; 3],
@@ -180,10 +189,10 @@ impl From<&str> for Leg {
 }
 
 modifier! {
-    /// Sets or adds to one joint's local transform.
+    /// A modifier that sets or adds to one joint's local transform.
     Override
     needs {
-        /// The joint to change.
+        /// The name of the joint to change.
         joint: String,
     }
     optional {
@@ -195,8 +204,8 @@ modifier! {
         scale: Vector,
     }
     plain {
-        /// They act as an additive clip does: the translation adds, the rotation is about the joint's own axes, and
-        /// the scale multiplies.
+        /// Whether the values act as an additive clip does, in place of replacing the joint's; by default false. The
+        /// translation then adds, the rotation is about the joint's own axes, and the scale multiplies.
         additive: bool,
     }
     lists {}
@@ -206,10 +215,10 @@ modifier! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum TargetSpace {
-    /// Relative to the character.
+    /// Model space, which is relative to the character. This is the default.
     #[default]
     Model,
-    /// The space of the character's [world transform](crate::Crowd::world).
+    /// World space, in which the character has its [world transform](crate::Crowd::world).
     World,
 }
 
@@ -218,9 +227,9 @@ pub enum TargetSpace {
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Vector {
-    /// The same for every character.
+    /// Three numbers that are the same for every character.
     Fixed([f32; 3]),
-    /// A `Vec3` parameter.
+    /// The key of the `Vec3` parameter that gives the numbers.
     Key(String),
 }
 

@@ -9,28 +9,29 @@ use crate::base::time::Looping;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SyncMode {
-    /// Each has its own clock.
+    /// Each child has its own clock.
     Independent,
-    /// All are at the same share of their length; the period is their weighted mean.
+    /// All the children are at the same share of their length, and the period is the weighted mean of theirs.
     Phase,
-    /// All reach like-named markers together.
+    /// All the children reach markers of the same name together.
     Markers,
 }
 
-/// Whose time a mixer of independent children reports. Only children with weight count, unless named.
+/// The child whose time a mixer of independent children reports. Only children with weight count, unless one is named.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Estimate {
-    /// The heaviest child.
+    /// Reports the time of the heaviest child. This is the default. A [`Blend`] whose `over` is a machine with an empty
+    /// state reports the time of its `base` instead, if that has any.
     #[default]
     LargerWeight,
-    /// The lightest child.
+    /// Reports the time of the lightest child.
     LesserWeight,
-    /// The child whose cycle takes longest.
+    /// Reports the time of the child whose cycle takes longest.
     Longer,
-    /// The child whose cycle is quickest.
+    /// Reports the time of the child whose cycle is quickest.
     Shorter,
-    /// The child of this name, or that plays this clip.
+    /// Reports the time of the child that has this name, or that plays this clip.
     Child(String),
 }
 
@@ -38,17 +39,18 @@ definition! {
     /// A length and a way of looping that a node reports in place of its own.
     Timeline
     needs {
-        /// Above 0.
+        /// The timeline's length in seconds, which must be above 0.
         length: f64,
     }
     optional {
-        /// Where the node is when the timeline starts.
+        /// The node's position when the timeline starts, in seconds; by default 0.
         offset: f64,
-        /// By default [`Looping::Once`].
+        /// What the timeline does at its end; by default [`Looping::Once`].
         looping: Looping,
     }
     plain {
-        /// Fits one cycle of the node to the length, in place of running it at its own pace.
+        /// Whether one cycle of the node is fitted to the length, in place of running at its own pace; by default
+        /// false.
         stretch: bool,
     }
 }
@@ -63,16 +65,17 @@ macro_rules! node {
             $(#[doc = $doc])* $name
             needs { $($needs)* }
             optional {
-                /// Lets the host find it. A named mixer with no key has the input `@name`.
+                /// The name by which the host finds the node. A named mixer with no key has the input `@name`.
                 name: String,
                 $($optional)*
-                /// Scales its time; it may be zero or negative.
+                /// The factor that scales the node's time; by default 1. It may be zero or negative.
                 speed: Value,
-                /// Replaces its length and looping.
+                /// A timeline that replaces the node's own length and looping.
                 timeline: Timeline,
-                /// Nodes of one group stay in phase across transitions and layers.
+                /// The name of the node's sync group. The nodes of one group stay in phase across transitions and
+                /// layers.
                 sync_group: String,
-                /// Where it starts, unless the edge into its state says where, or its sync group is playing.
+                /// Where the node starts, unless the edge into its state says where, or its sync group is playing.
                 enter: Enter,
             }
             $($rest)*
@@ -91,14 +94,16 @@ macro_rules! mixer {
             needs { $($needs)* }
             optional {
                 $($optional)*
-                /// By default as the mixer above it, or else independent.
+                /// How the mixer's children share time; by default as in the mixer above it, or else independently.
                 sync: SyncMode,
             }
             plain {
                 $($plain)*
-                /// Whose time it reports while its children are independent.
+                /// The child whose time the mixer reports while its children are independent; by default
+                /// [`Estimate::LargerWeight`].
                 estimate: Estimate,
-                /// The markers to synchronise by; by default those that two or more clips have.
+                /// The names of the markers to synchronise by; by default those that two or more clips have. Giving any
+                /// needs [`SyncMode::Markers`].
                 sync_markers: Vec<String>,
             }
             $($rest)*
@@ -107,61 +112,63 @@ macro_rules! mixer {
 }
 
 node! {
-    /// Plays a clip.
+    /// A node that plays a clip.
     Clip
     needs {
-        /// The clip's name.
+        /// The name of the clip to play.
         clip: String,
     }
     optional {
-        /// Overrides the clip's own.
+        /// What the node does at the clip's end; by default as the clip's own `looping` says.
         looping: Looping,
     }
 }
 
 mixer! {
-    /// Mixes by a weight for each child. Weights are scaled to sum to 1; if all are 0 it gives the rest pose.
+    /// A mixer with a weight for each child. The weights are scaled to sum to 1; if all are 0, it gives the rest pose.
     Direct
     needs {} optional {} plain {}
     lists {
-        /// Each with its weight. In a named mixer, the number of child 2 is the default of `@name[2]`.
+        /// The mixer's children, each with its weight. In a named mixer, a fixed weight is the default of an input:
+        /// `@name[2]` for child 2.
         children: (Value, Node),
     }
 }
 
 mixer! {
-    /// Mixes the two children on either side of a float.
+    /// A mixer that places its children on a line, and mixes the two on either side of a float parameter.
     Mixer1d
     needs {}
     optional {
-        /// The float's key.
+        /// The key of the float parameter that picks the point on the line. A named mixer may leave it out.
         parameter: String,
     }
     plain {}
     lists {
-        /// Each with its place on the line, in any order.
+        /// The mixer's children, each with its place on the line, in any order.
         children: (f64, Node),
     }
 }
 
 mixer! {
-    /// Mixes the children round a point in a plane.
+    /// A mixer that places its children in a plane, and mixes those round a point that parameters pick.
     Mixer2d
     needs {}
     optional {
-        /// The key of a 2D vector.
+        /// The key of the 2D vector parameter that picks the point in the plane.
         parameter: String,
-        /// With `y`, in place of `parameter`: the key of a float.
+        /// The key of the float parameter that gives the point's x. Give it with `y`, in place of `parameter`.
         x: String,
-        /// With `x`: the key of a float.
+        /// The key of the float parameter that gives the point's y. Give it with `x`, in place of `parameter`.
         y: String,
     }
     plain {
-        /// Mixes by direction and magnitude, for strafing, in place of by the triangle that holds the point.
+        /// Whether the mixer mixes by direction and magnitude, for strafing, in place of by the triangle that holds the
+        /// point; by default false.
         directional: bool,
     }
     lists {
-        /// Each with its place in the plane.
+        /// The mixer's children, each with its place in the plane.
         children: ([f64; 2], Node),
     }
 }
@@ -172,15 +179,15 @@ macro_rules! pairs {
             #[doc = $doc]
             $name
             needs {
-                /// The pose beneath.
+                /// The node that gives the pose beneath.
                 base: Box<Node>,
-                /// The pose that acts on it.
+                /// The node whose pose acts on that of `base`.
                 over: Box<Node>,
             }
             optional {
-                /// From 0 to 1; by default 1.
+                /// How strongly `over` acts on `base`, from 0 to 1; by default 1.
                 weight: Value,
-                /// Scales the weight joint by joint.
+                /// The name of a mask that scales the weight joint by joint; by default none.
                 mask: String,
             }
             plain {}
@@ -189,18 +196,18 @@ macro_rules! pairs {
 }
 
 pairs! {
-    /// Moves `base` towards `over`, within a mask.
+    /// A mixer that moves the pose of `base` towards that of `over`, within a mask if it has one.
     Blend
-    /// Applies the delta `over` to `base`.
+    /// A mixer that applies the delta `over` to the pose of `base`.
     Add
-    /// Takes a delta back out of `base`; or, if `over` is a whole pose, gives the delta from it to `base`.
+    /// A mixer that takes the delta `over` out of `base`, or gives the delta from a whole pose `over` to `base`.
     Subtract
 }
 
 macro_rules! children {
     ($($mixer:ident $place:ty),+) => {$(
         impl $mixer {
-            /// Adds one to the `children`.
+            /// Appends a node to `children`, with its place in the mixer, its weight or its odds.
             #[must_use]
             pub fn child(mut self, place: impl Into<$place>, node: impl Into<Node>) -> Self {
                 self.children.push((place.into(), node.into()));
@@ -214,13 +221,26 @@ children!(Direct Value, Mixer1d f64, Mixer2d [f64; 2], Random f64);
 
 macro_rules! nodes {
     ($($kind:ident),+) => {
-        /// A tree, or a machine whose states hold trees.
+        /// A node of a rig's graph: a clip, a mixer of other nodes, or a machine whose states hold nodes.
+        ///
+        /// Each kind of node converts into this, and a `&str` converts into a node that plays the clip of that name.
+        ///
+        /// ```
+        /// use throng::def::{Blend, Node};
+        /// use throng::mannequin;
+        ///
+        /// let node = Node::from(Blend::new("walk", "wave").name("greeting").mask("arms"));
+        /// let rig = mannequin::clips_def().graph(node).build_on(&mannequin::asset())?;
+        /// assert_eq!(rig.node(rig.find_node("greeting")?)?.kind(), "Blend");
+        /// # Ok::<(), throng::Error>(())
+        /// ```
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Node {
-            /// Nothing: the rest pose, or in a state of an upper layer whatever lies beneath.
+            /// A node that plays nothing. It gives the rest pose, or in a state of an upper layer whatever lies
+            /// beneath.
             Empty,
-            $(#[doc = concat!("See [`", stringify!($kind), "`].")] $kind($kind),)+
+            $(#[doc = concat!("The [`", stringify!($kind), "`] kind of node.")] $kind($kind),)+
         }
         $(
             impl From<$kind> for Node {
@@ -288,12 +308,27 @@ impl Node {
 }
 
 definition! {
-    /// States and the edges between them. It is a layer's node, a state's in another machine, or a mixer's child.
+    /// A state machine: states and the edges between them. It can be a layer's node, a state's node in another machine,
+    /// or a mixer's child.
+    ///
+    /// ```
+    /// use throng::def::{Condition, Edge, Machine, RigDef, State};
+    ///
+    /// let machine = Machine::new()
+    ///     .state(State::new("stand", "idle"))
+    ///     .state(State::new("go", "walk"))
+    ///     .edge(Edge::new("stand", "go").when(Condition::Is("moving".into())).fade(0.2))
+    ///     .edge(Edge::new("go", "stand").when(Condition::Not("moving".into())).fade(0.2));
+    /// let rig = RigDef::new().graph(machine).build_on(&throng::mannequin::asset())?;
+    /// assert!(rig.find_state(throng::LayerId::BASE, "go").is_ok());
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     Machine
     lists {
-        /// It starts in the first, unless an edge from `entry` says otherwise.
+        /// The machine's states. It starts in the first, unless an edge from `entry` says otherwise.
         states by state: State,
-        /// Earlier edges win over later ones, and an outer machine's over an inner's.
+        /// The machine's edges, in order of priority. Earlier edges win over later ones, and an outer machine's over an
+        /// inner's.
         edges by edge: Edge,
     }
 }
@@ -302,36 +337,37 @@ definition! {
     /// A state of a [`Machine`].
     State
     needs {
-        /// Unique in its machine. The host knows a nested state as `outer/inner`.
+        /// The state's name, which is unique in its machine. The host knows a nested state as `outer/inner`.
         name: String,
-        /// A tree, or another machine.
+        /// The tree, or the nested machine, that the state plays.
         node: Node,
     }
     optional {
-        /// The mask that its layer has while it plays. The states within it have it too, unless they have their own.
+        /// The name of the mask that the layer has while this state plays. The states within it have that mask too,
+        /// unless they have their own.
         mask: String,
     }
 }
 
 definition! {
-    /// A machine that plays the child that an int picks. Its states are named `0`, `1` and so on.
+    /// A machine that plays the child that an int parameter picks. Its states are named `0`, `1` and so on.
     Selector
     needs {
-        /// The int's key; a value out of range picks the nearest child.
+        /// The key of the int parameter that picks the child. A value out of range picks the nearest child.
         parameter: String,
     }
     optional {
-        /// The cross-fade's length; by default 0.
+        /// The length of the cross-fade between children, in seconds; by default 0.
         fade: f64,
-        /// Where each child starts.
+        /// Where each child starts; by default [`Enter::Start`].
         enter: Enter,
     }
     plain {
-        /// The cross-fade's shape.
+        /// The shape of the cross-fade; by default linear.
         curve: FadeCurve,
     }
     lists {
-        /// Counted from 0.
+        /// The nodes that the parameter picks among, counted from 0.
         children by child: Node,
     }
 }
@@ -341,19 +377,21 @@ definition! {
     /// from there, it picks again. Its states are named `0`, `1` and so on.
     Random
     optional {
-        /// The length of the cross-fade to the next pick, which is over when the child ends; by default 0.
+        /// The length of the cross-fade to the next pick, in seconds; by default 0. The fade is over when the child
+        /// ends.
         fade: f64,
-        /// Where its first pick starts. Later ones start at their beginnings.
+        /// Where the first pick starts; by default [`Enter::Start`]. Later picks start at their beginnings.
         enter: Enter,
     }
     plain {
-        /// The cross-fade's shape.
+        /// The shape of the cross-fade; by default linear.
         curve: FadeCurve,
-        /// Never picks one child twice running, even if other states played between.
+        /// Whether the machine never picks one child twice running, even if other states played between; by default
+        /// false.
         never_repeat: bool,
     }
     lists {
-        /// Each with its odds, which need not sum to 1.
+        /// The nodes to pick among, each with its odds. The odds need not sum to 1.
         children: (f64, Node),
     }
 }
@@ -362,23 +400,23 @@ definition! {
     /// A machine that is empty until a trigger plays its node once. Its states are `idle` and `playing`.
     OneShot
     needs {
-        /// The trigger's key. It also restarts a shot that is playing.
+        /// The key of the trigger that plays the node. It also restarts a shot that is playing.
         trigger: String,
-        /// What it plays.
+        /// The node that the shot plays.
         node: Box<Node>,
     }
     optional {
-        /// The key of a trigger that fades it out early.
+        /// The key of a trigger that fades the shot out early.
         abort: String,
-        /// By default 0.
+        /// The length of the fade in, in seconds; by default 0.
         fade_in: f64,
-        /// It is over when the node ends; by default 0.
+        /// The length of the fade out, in seconds; by default 0. The fade is over when the node ends.
         fade_out: f64,
     }
     plain {
-        /// The shape of both fades.
+        /// The shape of both fades; by default linear.
         curve: FadeCurve,
-        /// Ends a looping node with its first cycle, in place of playing it until aborted.
+        /// Whether a looping node ends with its first cycle, in place of playing until it is aborted; by default false.
         break_loop: bool,
     }
 }

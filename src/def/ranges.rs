@@ -24,8 +24,8 @@ pub struct ParameterRanges {
 }
 
 impl RigDef {
-    /// Finds the values that its mixers, selectors, conditions and choices of meshes tell apart. For a rig that extends
-    /// another, ask [`Rig::definition`](crate::Rig::definition), which is whole.
+    /// Finds the values of each parameter that the rig's mixers, selectors, conditions and choices of meshes tell
+    /// apart. For a rig that extends another, call this on [`Rig::definition`](crate::Rig::definition), which is whole.
     pub fn parameter_ranges(&self) -> ParameterRanges {
         let mut ranges = ParameterRanges::default();
         ranges.add_value(self.scale.as_ref(), SPEEDS);
@@ -46,14 +46,15 @@ impl RigDef {
 }
 
 impl ParameterRanges {
-    /// The least and the greatest value along an axis, which is 0 but for a vector. It is 0.5 to 1.5 for a speed or a
-    /// scale, and 0 to 1 for a weight or for what the graph does not read.
+    /// Returns the least and the greatest value of a parameter along an axis, which is 0 unless it is a vector. The
+    /// range is 0.5 to 1.5 for a speed or a scale, and 0 to 1 for a weight or for a parameter that the graph does not
+    /// read.
     pub fn of(&self, key: &str, axis: usize) -> [f64; 2] {
         self.ranges.get(&(key.to_owned(), axis)).copied().unwrap_or(WEIGHTS)
     }
 
-    /// What each value of an int picks, from 0 up: a selector's clip, or an option's meshes. A child that is no clip has
-    /// an empty name. The list is empty for any other parameter.
+    /// Returns what each value of an int parameter picks, from 0 up: a selector's clip, or an option's meshes. A child
+    /// that is not a clip has an empty name. The list is empty for any other parameter.
     pub fn choices(&self, key: &str) -> &[String] {
         self.choices.get(key).map_or(&[], Vec::as_slice)
     }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Value {
-    /// Fixed; as the weight of a named mixer, the default of that mixer's own input.
+    /// A fixed number. As a weight in a named mixer, it is the default of that mixer's own input.
     Number(f64),
-    /// A float parameter.
+    /// The key of the float parameter that gives the number.
     Key(String),
 }
 
