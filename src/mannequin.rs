@@ -3,7 +3,7 @@
 //! | clips | |
 //! |---|---|
 //! | `idle`, `walk`, `walk_back`, `walk_left`, `walk_right` | loops; all but `idle` travel, and have `left` and `right` markers with the key `footstep` |
-//! | `jog_in_place`, `run`, `run_back`, `run_left`, `run_right` | the same, faster |
+//! | `jog_in_place`, `run`, `run_back`, `run_left`, `run_right` | faster loops with the same markers; all but `jog_in_place` travel |
 //! | `jump`, `wave`, `cheer`, `flinch` | played once |
 //! | `combo` | a jab, a cross and a kick on one timeline, each with a `hit` region and a `done` marker |
 //! | `throw` | a wind-up that repeats until it is released |
@@ -22,21 +22,21 @@ use crate::rig::Rig;
 use crate::rig::inheritance::{Inheritance, Lender};
 use crate::simd::with_standard_floats;
 
-/// Its skeleton of 53 joints, its skinned meshes and its clips, which are all in place.
+/// Returns the mannequin's asset: its skeleton of 53 joints, its skinned meshes and its clips, which are all in place.
 pub fn asset() -> Asset {
     builtin::asset()
 }
 
-/// [`def`], compiled on [`asset`].
+/// Compiles the mannequin's rig, which is [`def`] on [`asset`].
 ///
 /// # Errors
-/// None is expected; it returns a result so that it reads like [`Rig::load`].
+/// This is not expected to fail; it returns a result so that it reads like [`Rig::load`].
 pub fn rig() -> Result<Rig> {
     def().build_on(&asset())
 }
 
-/// Compiles a definition that was written for this character, such as [`def`], on any humanoid. The clips are
-/// retargeted, and the body's own are left out. It is turned to face +Z, and keeps its size and units.
+/// Compiles a definition that was written for the mannequin, such as [`def`], on any humanoid. The clips are
+/// retargeted, and the body's own are left out. The body is turned to face +Z, and keeps its size and units.
 ///
 /// ```
 /// use throng::{Asset, mannequin};
@@ -47,7 +47,7 @@ pub fn rig() -> Result<Rig> {
 /// ```
 ///
 /// # Errors
-/// If it is no [humanoid](crate::Humanoid), and as [`RigDef::build_on`].
+/// Fails if the body is not a [humanoid](crate::Humanoid), or as [`RigDef::build_on`] does.
 pub fn build_on(def: &RigDef, body: &Asset) -> Result<Rig> {
     let mut body = body.clone();
     body.humanoid = humanoid::corrected(&body.humanoid, &def.humanoid);

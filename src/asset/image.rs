@@ -18,10 +18,12 @@ pub struct Image {
 }
 
 impl Image {
-    /// Takes the bytes of a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS or KTX2 file. It reads only their header.
+    /// Creates an image from the bytes of a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS or KTX2 file. It reads only their
+    /// header.
     ///
     /// # Errors
-    /// If they are none of those, or a side is past [`limits::IMAGE_SIDE`].
+    /// Fails if the bytes are in none of those formats, the header is damaged, or a side is 0 or past
+    /// [`limits::IMAGE_SIDE`].
     pub fn new(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Result<Self> {
         let bytes = bytes.into();
         let media_type = match imagesize::image_type(&bytes) {
@@ -52,22 +54,23 @@ impl Image {
         Ok(Self { name: name.into(), bytes, media_type, size: [width as u32, height as u32] })
     }
 
-    /// Its name in the asset, or its path there. It is the asset's own text, and may not be safe as a file's name.
+    /// Returns the image's name in the asset, or its path there. This is the asset's own text, and may not be safe as a
+    /// file's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The whole file.
+    /// Returns the bytes of the whole image file, still encoded.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Its format, such as `image/png`.
+    /// Returns the image's format, such as `image/png`.
     pub fn media_type(&self) -> &'static str {
         self.media_type
     }
 
-    /// Its width and height, in pixels.
+    /// Returns the image's width and height, in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }

@@ -6,26 +6,26 @@ use crate::base::error::{Result, ensure};
 use crate::base::exact;
 use crate::base::transform::Matrix;
 
-/// The joints that a mesh's joint indices count through.
+/// The joints that move a mesh, with their inverse bind matrices. A vertex's joint indices count through them.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Skin {
-    /// Indices into the skeleton.
+    /// The skin's joints, as indices into the skeleton.
     pub joints: Vec<usize>,
-    /// For each of `joints`, the matrix from the mesh's space to the joint's.
+    /// The inverse bind matrix of each of `joints`, from the mesh's space to the joint's.
     pub inverse_binds: Vec<Matrix>,
-    /// The importer added it, after the file's own skins, to carry rigid meshes that none of those can.
+    /// Whether the importer added this skin, after the file's own, to carry rigid meshes that none of those can.
     pub is_for_props: bool,
 }
 
 impl Skin {
-    /// A skin of (joint, inverse bind matrix) pairs.
+    /// Creates a skin from pairs of a joint's index and its inverse bind matrix.
     pub fn new(joints: impl IntoIterator<Item = (usize, Matrix)>) -> Self {
         let (joints, inverse_binds) = joints.into_iter().unzip();
         Self { joints, inverse_binds, is_for_props: false }
     }
 
-    /// A skin of every joint, for meshes that were modelled round the rest pose.
+    /// Creates a skin of every joint, for meshes that were modelled round the rest pose.
     pub fn at_rest(skeleton: &Skeleton) -> Self {
         Self::new(skeleton.rest_models().iter().map(|model| exact::matrix(&model.inverse())).enumerate())
     }
@@ -41,31 +41,45 @@ impl Skin {
     }
 }
 
-/// Skinned triangles of one material. A point's colour is the product of `base_color`, `colors` and `texture`.
+/// A set of skinned triangles of one material. A point's colour is the product of `base_color`, `colors` and `texture`.
+///
+/// ```
+/// use throng::{Mesh, Vertex};
+///
+/// let vertex = |position| Vertex { position, weights: [1.0, 0.0, 0.0, 0.0], ..Vertex::default() };
+/// let mut mesh = Mesh::default();
+/// mesh.base_color = [1.0; 4];
+/// mesh.vertices = vec![vertex([0.0, 0.0, 0.0]), vertex([1.0, 0.0, 0.0]), vertex([0.0, 1.0, 0.0])];
+/// mesh.triangles = vec![[0, 1, 2]];
+/// mesh.compute_normals();
+/// assert_eq!(mesh.vertices[0].normal, [0.0, 0.0, 1.0]);
+/// mesh.check(&throng::mannequin::asset().skins, 0)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Mesh {
-    /// Empty if the file gives none.
+    /// The mesh's name, which is empty if the file gives none.
     pub name: String,
-    /// The index of the [`Skin`] that moves it.
+    /// The index of the [`Skin`] that moves the mesh.
     pub skin: usize,
-    /// Linear red, green, blue and alpha.
+    /// The material's colour, as linear red, green, blue and alpha. All four are 0 in a default mesh.
     pub base_color: [f32; 4],
     /// The vertices, in the bind pose.
     pub vertices: Vec<Vertex>,
-    /// Indices into `vertices`, counter-clockwise.
+    /// The triangles, each as three indices into `vertices`, counter-clockwise.
     pub triangles: Vec<[u32; 3]>,
-    /// Texture coordinates for each vertex, or for none. (0, 0) is the image's top left, as in glTF.
+    /// The texture coordinates of each vertex, or an empty list. (0, 0) is the image's top left, as in glTF.
     pub uvs: Vec<[f32; 2]>,
-    /// Linear red, green, blue and alpha for each vertex, or for none.
+    /// The colour of each vertex, as linear red, green, blue and alpha, or an empty list.
     pub colors: Vec<[f32; 4]>,
-    /// Its base-colour texture, which needs `uvs`.
+    /// The mesh's base-colour texture, if it has one. A texture needs `uvs`.
     pub texture: Option<Texture>,
-    /// What the colour's alpha does.
+    /// How the alpha of the mesh's colour is used; by default it is ignored.
     pub alpha: Alpha,
-    /// The backs of its triangles show too.
+    /// Whether the backs of the mesh's triangles show too.
     pub is_double_sided: bool,
-    /// Its morph targets.
+    /// The mesh's morph targets.
     pub morphs: Vec<Morph>,
 }
 
@@ -73,19 +87,19 @@ pub struct Mesh {
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Vertex {
-    /// In the bind pose.
+    /// The vertex's position in the bind pose, in the asset's units.
     pub position: [f32; 3],
-    /// Of unit length.
+    /// The vertex's normal in the bind pose, of unit length.
     pub normal: [f32; 3],
-    /// Indices into the mesh's [`Skin::joints`].
+    /// The joints that move the vertex, as indices into its mesh's [`Skin::joints`].
     pub joints: [u16; 4],
-    /// They sum to 1.
+    /// The weight of each of `joints`. The four sum to 1.
     pub weights: [f32; 4],
 }
 
 impl Vertex {
-    /// Keeps the four heaviest of some (joint, weight) pairs, which it sorts, and scales them to sum to 1. A vertex
-    /// with no weight follows its first joint.
+    /// Sets the vertex's joints and weights to the four heaviest of some (joint, weight) pairs, scaled to sum to 1. It
+    /// sorts the pairs. A vertex with no weight follows its first joint.
     pub fn set_influences(&mut self, influences: &mut [(u16, f32)]) {
         influences.sort_by(|a, b| b.1.total_cmp(&a.1));
         let heaviest = || influences.iter().take(4).filter(|(_, weight)| *weight > 0.0);
@@ -112,11 +126,11 @@ impl Vertex {
 }
 
 impl Mesh {
-    /// Checks that everything in it which counts or names something else fits an asset with these skins and that many
-    /// images.
+    /// Checks that the mesh's indices and counts fit one another, and an asset with these skins and that many images.
     ///
     /// # Errors
-    /// If anything does not, or a number of its `uvs`, `colors` or `morphs` is not finite.
+    /// Fails if an index or a count does not fit, a texture has no `uvs`, a morph's vertices do not rise, the alpha
+    /// cutoff is negative, or the cutoff or a number in `uvs`, `colors` or `morphs` is not finite.
     pub fn check(&self, skins: &[Skin], images: usize) -> Result<()> {
         let (joints, count) = (skins.get(self.skin).map_or(0, |skin| skin.joints.len()), self.vertices.len());
         ensure!(joints > 0, Invalid, "there is no skin {} with joints", self.skin);
@@ -157,7 +171,7 @@ impl Mesh {
     /// Gives each vertex the area-weighted mean of its triangles' normals.
     ///
     /// # Panics
-    /// If a triangle has a corner that is not among the vertices.
+    /// Panics if a triangle has a corner that is not among the vertices.
     pub fn compute_normals(&mut self) {
         let mut sums = vec![glam::Vec3::ZERO; self.vertices.len()];
         for triangle in &self.triangles {

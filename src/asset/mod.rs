@@ -24,29 +24,39 @@ use crate::base::error::{At, Result, ensure};
 use crate::base::{limits, names};
 
 /// A skeleton with its skins, meshes and clips: editable data, from a file or made in code.
+///
+/// ```
+/// let asset = throng::mannequin::asset(); // or Asset::load("knight.glb")?
+/// assert_eq!(asset.skeleton.joints().len(), 53);
+/// let walk = &asset.clips[asset.find_clip("walk")?];
+/// assert_eq!(walk.length, 1.0);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Asset {
-    /// The joints that everything else refers to by index.
+    /// The skeleton, whose joints everything else refers to by index.
     pub skeleton: Skeleton,
-    /// In the file's order, which is also the order of skinning output.
+    /// The skins, in the file's order, which is also the order of skinning output.
     pub skins: Vec<Skin>,
-    /// Geometry for a renderer; posing does not need it.
+    /// The meshes, which are for a renderer; posing does not need them.
     pub meshes: Vec<Mesh>,
-    /// Those of the meshes' textures, still encoded.
+    /// The images of the meshes' textures, still encoded.
     pub images: Vec<Image>,
-    /// In the file's order.
+    /// The clips, in the file's order.
     pub clips: Vec<RawClip>,
-    /// Curves with a default other than 0 must be listed; those that clips animate may be.
+    /// The curves and their defaults. A curve with a default other than 0 must be listed; any other that clips animate
+    /// may be.
     pub curves: Vec<Curve>,
-    /// Joints by the names of the [parts](crate::Humanoid) that they are, as far as the file says: a VRM's table.
+    /// The [humanoid parts](crate::Humanoid) that the file itself names, as in a VRM's table, from a part's name to its
+    /// joint's.
     pub humanoid: BTreeMap<String, String>,
-    /// What the importer left out or mended.
+    /// The importer's warnings of what it left out or mended.
     pub warnings: Vec<String>,
 }
 
 impl Asset {
-    /// A skeleton with nothing on it yet.
+    /// Creates an asset that has a skeleton and nothing else.
     pub fn new(skeleton: Skeleton) -> Self {
         Self {
             skeleton,
@@ -60,10 +70,10 @@ impl Asset {
         }
     }
 
-    /// The index of the first clip of that name; `#3` names the clip of that index.
+    /// Returns the index of the first clip of that name. A name such as `#3` means the clip of that index.
     ///
     /// # Errors
-    /// If there is none; the message lists the near names.
+    /// Fails if there is no such clip; the message lists the nearest names.
     pub fn find_clip(&self, name: &str) -> Result<usize> {
         let numbered =
             name.strip_prefix('#').and_then(|index| index.parse().ok()).filter(|&i| i < self.clips.len());
@@ -71,7 +81,7 @@ impl Asset {
             .map_or_else(|| names::find("clip", name, self.clips.iter().map(|clip| clip.name.as_str())), Ok)
     }
 
-    /// The index of the clip that plays when none is named: the only one that moves, or else the first. Some
+    /// Returns the index of the clip that plays when none is named: the only one that moves, or else the first. Some
     /// exporters write a motionless take before the real one.
     pub fn default_clip(&self) -> usize {
         self.only_moving_clip().unwrap_or(0)
@@ -87,7 +97,8 @@ impl Asset {
         moving.next().filter(|_| moving.next().is_none())
     }
 
-    /// What a rig calls each clip: its name, or `#3` if that is empty or an earlier clip's.
+    /// Returns the name that a rig gives each clip: its own, or its index, such as `#3`, if that is empty or an earlier
+    /// clip's.
     pub fn clip_names(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         let names = self.clips.iter().enumerate().map(|(index, clip)| {
@@ -100,7 +111,7 @@ impl Asset {
         names.collect()
     }
 
-    /// For each joint, whether a skin or a clip names it. If none does, all count.
+    /// Returns, for each joint, whether a skin or a clip uses it. If no joint is used, all count as used.
     pub fn used_joints(&self) -> Vec<bool> {
         let mut used = vec![false; self.skeleton.joints().len()];
         let skinned = self.skins.iter().flat_map(|skin| skin.joints.iter().copied());

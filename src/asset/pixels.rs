@@ -9,17 +9,18 @@ use crate::base::error::{Error, Result, error};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pixels {
-    /// The width and height.
+    /// The width and height of the decoded image, in pixels.
     pub size: [u32; 2],
-    /// Red, green and blue in sRGB, and alpha; in rows from the top left.
+    /// The pixels in rows from the top left, each as red, green and blue in sRGB, and alpha.
     pub rgba: Vec<[u8; 4]>,
 }
 
 impl Image {
-    /// Its pixels, halved until neither side is over `most_side`. It needs the `decode-images` feature.
+    /// Decodes the image, and halves it until neither side is over `most_side` pixels. It needs the `decode-images`
+    /// feature.
     ///
     /// # Errors
-    /// If it is damaged, or is a TIFF, DDS or KTX2 file.
+    /// Fails if the image is damaged, or is a TIFF, DDS or KTX2 file.
     pub fn decode(&self, most_side: u32) -> Result<Pixels> {
         let whole = self.decode_whole()?;
         let mut pixels = Pixels { size: whole.dimensions().into(), rgba: whole.as_chunks().0.to_vec() };
@@ -63,7 +64,7 @@ impl Image {
 }
 
 impl Pixels {
-    /// The levels of a mipmap, from these pixels down to one.
+    /// Returns the levels of a mipmap, from these pixels down to a single pixel.
     #[must_use]
     pub fn mipmap(self) -> Vec<Self> {
         std::iter::successors(Some(self), |level| (level.size != [1, 1]).then(|| level.halved())).collect()

@@ -7,18 +7,18 @@ use glam::{DQuat, DVec4};
 use crate::base::error::{Result, ensure};
 use crate::base::{exact, limits};
 
-/// A named number that rides in clips and blends as joints do, such as a morph weight.
+/// A named number that clips animate and that blends as joints do, such as a morph weight.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Curve {
-    /// glTF morph weights are named `node.target`.
+    /// The curve's name. A glTF morph weight is named `node.target`.
     pub name: String,
-    /// Its value in a clip that does not animate it.
+    /// The curve's value in a clip that does not animate it.
     pub default: f32,
 }
 
 impl Curve {
-    /// A curve and its default value.
+    /// Creates a curve from its name and its default value.
     pub fn new(name: impl Into<String>, default: f32) -> Self {
         Self { name: name.into(), default }
     }
@@ -28,18 +28,19 @@ impl Curve {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
-    /// Three numbers a key.
+    /// The translation of the joint of this index, with three numbers a key.
     Translation(usize),
-    /// Four numbers a key: a quaternion's x, y, z and w, of any length but zero.
+    /// The rotation of the joint of this index, with four numbers a key: a quaternion's x, y, z and w, of any length
+    /// but zero.
     Rotation(usize),
-    /// Three numbers a key.
+    /// The scale of the joint of this index, with three numbers a key.
     Scale(usize),
-    /// One number a key.
+    /// The curve of this name, with one number a key.
     Curve(String),
 }
 
 impl Target {
-    /// The joint, unless this is a curve.
+    /// Returns the index of the target's joint, or `None` for a curve.
     pub fn joint(&self) -> Option<usize> {
         match *self {
             Self::Translation(joint) | Self::Rotation(joint) | Self::Scale(joint) => Some(joint),
@@ -62,9 +63,9 @@ impl Target {
 pub enum Interpolation {
     /// Each key holds until the next.
     Step,
-    /// At constant speed; rotations take the short way.
+    /// The value moves from key to key at constant speed, and rotations take the short way.
     Linear,
-    /// A Hermite spline. Each key has three values, as in glTF: in-tangent, value, out-tangent.
+    /// The value follows a Hermite spline. Each key has three values, as in glTF: in-tangent, value, out-tangent.
     CubicSpline,
 }
 
@@ -85,12 +86,13 @@ pub(crate) enum Side {
 }
 
 impl Track {
-    /// `times` are seconds and never decrease; two keys at one time make a jump. `values` holds every
-    /// key's numbers in a row.
+    /// Creates a track from its keys' times, in seconds, and their values.
+    ///
+    /// The times never decrease; two keys at one time make a jump. `values` holds every key's numbers in a row.
     ///
     /// # Errors
-    /// If there are no keys, the counts disagree, a number is not finite, times are out of order, or a
-    /// rotation is a zero quaternion.
+    /// Fails if there are no keys, the counts disagree, a number is not finite, times are out of order or past
+    /// [`limits::SECONDS`], or a rotation is a zero quaternion.
     pub fn new(
         target: Target,
         interpolation: Interpolation,
@@ -127,22 +129,22 @@ impl Track {
         Ok(track)
     }
 
-    /// What it animates.
+    /// Returns what the track animates.
     pub fn target(&self) -> &Target {
         &self.target
     }
 
-    /// How it goes from key to key.
+    /// Returns how the track goes from key to key.
     pub fn interpolation(&self) -> Interpolation {
         self.interpolation
     }
 
-    /// The keys' times, in seconds.
+    /// Returns the keys' times, in seconds.
     pub fn times(&self) -> &[f32] {
         &self.times
     }
 
-    /// The keys' numbers, in a row.
+    /// Returns every key's numbers, in a row.
     pub fn values(&self) -> &[f32] {
         &self.values
     }
@@ -264,30 +266,42 @@ pub(super) fn hermite(from: DVec4, leaving: DVec4, arriving: DVec4, to: DVec4, t
 }
 
 /// A clip before it is compiled. What it does not animate holds the rest pose.
+///
+/// ```
+/// use throng::{Interpolation, RawClip, Target, Track};
+///
+/// let times: Vec<f32> = vec![0.0, 2.0];
+/// let values: Vec<f32> = vec![0.0, 0.0, 0.0, 0.0, 1.0, 0.0];
+/// let rise = Track::new(Target::Translation(0), Interpolation::Linear, times, values)?;
+/// let clip = RawClip::new("rise", vec![rise]);
+/// assert_eq!(clip.length, 2.0);
+/// assert!(clip.moves());
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RawClip {
-    /// Empty if the file gives none.
+    /// The clip's name, which is empty if the file gives none.
     pub name: String,
-    /// Where it starts on its file's timeline, in seconds: 0, but for an FBX take or keys at a late timecode. Its
-    /// tracks count from here.
+    /// The clip's start on its file's timeline, in seconds. It is 0, except for an FBX take or keys at a late timecode.
+    /// The tracks' times count from here.
     pub start: f32,
     /// What `start` lost by rounding, which is a part of a frame at a timecode of some hours.
     start_remainder: f32,
-    /// In seconds, from 0.
+    /// The clip's length in seconds, counted from its tracks' time 0.
     pub length: f32,
-    /// Of two tracks with one target, the later counts.
+    /// The clip's tracks. Of two with one target, the later counts.
     pub tracks: Vec<Track>,
 }
 
 impl RawClip {
-    /// A clip that runs from 0 to its last key.
+    /// Creates a clip that runs from 0 to its last key.
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let length = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
         Self { name: name.into(), start: 0.0, start_remainder: 0.0, length, tracks }
     }
 
-    /// [`RawClip::start`] in double precision.
+    /// Returns [`RawClip::start`] in double precision, in seconds.
     pub fn exact_start(&self) -> f64 {
         f64::from(self.start) + f64::from(self.start_remainder)
     }
@@ -302,15 +316,16 @@ impl RawClip {
         Self { name: self.name.clone(), tracks, ..*self }
     }
 
-    /// The times that [`trim`](crate::def::ClipDef::trim) can choose from: the clip, and any keys before 0 or past
-    /// its length.
+    /// Returns the first and last time, in seconds, that [`trim`](crate::def::ClipDef::trim) can choose from. They span
+    /// the clip, and any keys before 0 or past its length.
     pub fn key_range(&self) -> [f32; 2] {
         self.tracks.iter().fold([0.0, self.length], |[first, last], track| {
             [first.min(track.times[0]), last.max(track.times[track.times.len() - 1])]
         })
     }
 
-    /// Whether anything changes in it. A character with no animation is often saved with a motionless take.
+    /// Returns whether anything changes in the clip. A character with no animation is often saved with a motionless
+    /// take.
     pub fn moves(&self) -> bool {
         self.length > 0.0 && self.tracks.iter().any(Track::moves)
     }
@@ -329,7 +344,7 @@ impl RawClip {
         Ok(Self { length: (end.min(last) - start) as f32, ..self.shifted(start) })
     }
 
-    /// The clip as its file's timeline shows it: from 0 there to its last key, within an FBX take or not.
+    /// Returns the clip as its file's timeline shows it: from 0 there to its last key, within an FBX take or not.
     #[must_use]
     pub fn on_file_timeline(&self) -> Self {
         let Self { name, tracks, .. } = self.shifted(-self.exact_start());

@@ -14,18 +14,18 @@ const SCALE_HELPER: &str = " (scale)";
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Joint {
-    /// Empty if the file gives none. Names need not be unique; a look-up finds the first.
+    /// The joint's name, which is empty if the file gives none. Names need not be unique; a look-up finds the first.
     pub name: String,
-    /// The index of an earlier joint, or `None` for a root.
+    /// The index of the joint's parent, which is an earlier joint, or `None` for a root.
     pub parent: Option<usize>,
-    /// What the joint holds when no clip moves it.
+    /// The joint's transform relative to its parent when no clip moves it.
     pub rest: Transform,
-    /// The glTF node that it came from.
+    /// The index of the glTF node that the joint came from, if it came from one.
     pub node: Option<usize>,
 }
 
 impl Joint {
-    /// A joint made in code.
+    /// Creates a joint from its name, its parent's index and its rest transform.
     pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Transform) -> Self {
         Self { name: name.into(), parent, rest, node: None }
     }
@@ -41,17 +41,28 @@ impl Joint {
 }
 
 /// A forest of joints in which every parent comes before its children.
+///
+/// ```
+/// use throng::{Joint, Skeleton, Transform};
+///
+/// let skeleton = Skeleton::new(vec![
+///     Joint::new("root", None, Transform::IDENTITY),
+///     Joint::new("hips", Some(0), Transform::from_translation([0.0, 1.0, 0.0])),
+/// ])?;
+/// assert_eq!(skeleton.find("hips")?, 1);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skeleton {
     joints: Vec<Joint>,
 }
 
 impl Skeleton {
-    /// Checks the joints and normalises their rotations.
+    /// Creates a skeleton from its joints, which it checks and whose rest rotations it normalises.
     ///
     /// # Errors
-    /// If there are no joints or too many, a parent does not come before its child, or a rest
-    /// transform is not finite.
+    /// Fails if there are no joints or more than [`limits::JOINTS`], a parent does not come before its child, a rest
+    /// transform is not finite, or a rest rotation is a zero quaternion.
     pub fn new(joints: Vec<Joint>) -> Result<Self> {
         let mut skeleton = Self::checked(joints)?;
         with_standard_floats(|| {
@@ -78,15 +89,16 @@ impl Skeleton {
         Ok(Self { joints })
     }
 
-    /// The joints, in the order of local and model outputs.
+    /// Returns the joints, in the order of local and model outputs.
     pub fn joints(&self) -> &[Joint] {
         &self.joints
     }
 
-    /// The index of the first joint of that name. If none has it, `#3` names the joint of that index.
+    /// Returns the index of the first joint of that name. If none has it, a name such as `#3` means the joint of that
+    /// index.
     ///
     /// # Errors
-    /// If there is none; the message lists the near names.
+    /// Fails if there is no such joint; the message lists the nearest names.
     pub fn find(&self, name: &str) -> Result<usize> {
         let numbered = name.strip_prefix('#').and_then(|index| index.parse().ok());
         names::find("joint", name, self.joints.iter().map(|joint| joint.name.as_str()))

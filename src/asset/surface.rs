@@ -4,11 +4,11 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Texture {
-    /// An index into the asset's or the rig's images.
+    /// The index of the texture's image among the asset's or the rig's images.
     pub image: usize,
-    /// What lies outside 0 to 1, along u and along v.
+    /// What the texture shows outside 0 to 1, along u and along v.
     pub wrap: [Wrap; 2],
-    /// Enlarged pixels stay square, as in pixel art.
+    /// Whether enlarged pixels stay square, as in pixel art.
     pub is_nearest: bool,
 }
 
@@ -17,20 +17,20 @@ impl Texture {
     #[cfg(any(feature = "export", feature = "gltf"))]
     pub(crate) const GLTF_NEAREST: u32 = 9_728;
 
-    /// One that repeats, and is smooth.
+    /// Creates a texture of the image of that index, which repeats and is filtered smoothly.
     pub fn new(image: usize) -> Self {
         Self { image, wrap: [Wrap::Repeat; 2], is_nearest: false }
     }
 }
 
-/// What a [`Texture`] shows outside 0 to 1.
+/// What a [`Texture`] shows at coordinates outside 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wrap {
-    /// It starts again.
+    /// The image repeats.
     Repeat,
-    /// Its edge goes on.
+    /// The pixels at the image's edge extend outwards.
     Clamp,
-    /// It goes back and forth.
+    /// The image repeats, and every other copy is mirrored.
     Mirror,
 }
 
@@ -48,15 +48,15 @@ impl Wrap {
     }
 }
 
-/// What a [`Mesh`](crate::Mesh)'s alpha does.
+/// How the alpha of a [`Mesh`](crate::Mesh)'s colour is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Alpha {
-    /// Nothing.
+    /// Alpha is ignored, and the surface is opaque. This is the default.
     #[default]
     Opaque,
-    /// Where it is below this, the surface is not there.
+    /// The surface is cut away wherever its alpha is below this cutoff.
     Cutout(f32),
-    /// It is the share of the surface over what lies behind.
+    /// The surface is blended over what lies behind it, with alpha as its share.
     Blend,
 }
 
@@ -64,9 +64,9 @@ pub enum Alpha {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Morph {
-    /// The name of the [`Curve`](crate::Curve) that weighs it. A rig gains that curve if it lacks it.
+    /// The name of the [`Curve`](crate::Curve) that gives the morph's weight. A rig gains that curve if it lacks it.
     pub curve: String,
-    /// Only the vertices that it moves, in rising order.
+    /// The offsets of only those vertices that the morph moves, in rising order of vertex.
     pub offsets: Vec<MorphOffset>,
 }
 
@@ -74,16 +74,17 @@ pub struct Morph {
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct MorphOffset {
-    /// An index into the mesh's vertices.
+    /// The index of the vertex among its mesh's vertices.
     pub vertex: u32,
-    /// Added to its position.
+    /// The offset that is added to the vertex's position, in the asset's units.
     pub position: [f32; 3],
-    /// Added to its normal.
+    /// The offset that is added to the vertex's normal.
     pub normal: [f32; 3],
 }
 
 impl Morph {
-    /// Takes an offset of position for each vertex in turn, and one of normal for each or for none.
+    /// Creates a morph target from its curve's name and an offset of position for each vertex in turn. `normals` has an
+    /// offset for each vertex too, or is empty. Vertices whose offsets are all zero are left out.
     pub fn new(curve: impl Into<String>, positions: &[[f32; 3]], normals: &[[f32; 3]]) -> Self {
         let offsets = positions.iter().enumerate().map(|(vertex, &position)| MorphOffset {
             vertex: vertex as u32,

@@ -8,8 +8,9 @@ use crate::def::{
     Moment, OneShot, ParameterDef, ParameterType, Region, RigDef, State, SyncMode,
 };
 
-/// Every clip with its markers and travel, and the masks `upper_body`, `arms` and `no_fingers`: a start for a
-/// graph of your own.
+/// Returns a definition of the mannequin's clips and masks with no graph, as a start for a graph of your own.
+///
+/// It has every clip with its markers and travel, and the masks `upper_body`, `arms` and `no_fingers`.
 pub fn clips_def() -> RigDef {
     let mut def = RigDef::new().clip(ClipDef::new("idle"));
     for gait in &GAITS {
@@ -50,7 +51,7 @@ pub fn clips_def() -> RigDef {
     .mask(no_fingers.joint("hand_left", 1.0).joint("hand_right", 1.0))
 }
 
-/// [`clips_def`] with a game's graph.
+/// Returns the mannequin's definition: [`clips_def`] with a game's graph.
 ///
 /// | parameter | |
 /// |---|---|
@@ -63,8 +64,8 @@ pub fn def() -> RigDef {
     with_graph(|locomotion| locomotion)
 }
 
-/// [`def`] with variety. Each character draws its `height`, which is its scale, and its `pace` from its seed, and starts
-/// to stand or walk at a random phase.
+/// Returns the mannequin's definition, [`def`], with variety among characters. Each draws its `height`, which is its
+/// scale, and its `pace` from its seed, and starts to stand or walk at a random phase.
 pub fn varied_def() -> RigDef {
     let drawn = |key: &str, range| ParameterDef::new(key, ParameterType::Float(1.0)).random(range);
     with_graph(|locomotion| locomotion.speed("pace").enter(Enter::Random))

@@ -12,7 +12,7 @@ use crate::def::{Marker, MarkerTrack, Region};
 /// A marker this far past its clip's end was meant for the end, and rounded when it was written down.
 const ROUNDING_SECONDS: f64 = 1e-3;
 
-/// One clip of a [`Rig`](crate::Rig). Times are seconds from its start.
+/// The length, markers, regions and travel of one clip of a [`Rig`](crate::Rig). Times are seconds from its start.
 #[derive(Clone, Debug)]
 pub struct ClipInfo {
     pub(crate) name: String,
@@ -45,62 +45,62 @@ impl ClipInfo {
         }
     }
 
-    /// What the graph and the host call it.
+    /// Returns the name by which the graph and the host refer to the clip.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// In seconds.
+    /// Returns the clip's length, in seconds.
     pub fn length(&self) -> f64 {
         time::seconds(self.length)
     }
 
-    /// Whether it is a delta, to be added to a whole pose.
+    /// Returns whether the clip is a delta, to be added to a whole pose.
     pub fn is_additive(&self) -> bool {
         self.is_additive
     }
 
-    /// The size of its keys; 0 for a slice, which shares its source's.
+    /// Returns the size of the clip's keys, in bytes. It is 0 for a slice, which shares its source's.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
-    /// The largest error that the compiler measured, as a share of the skeleton's size.
+    /// Returns the largest error that the compiler measured in the clip, as a share of the skeleton's size.
     pub fn error(&self) -> f64 {
         self.error
     }
 
-    /// The markers of all tracks, by time.
+    /// Returns the markers of all the clip's tracks, in order of time.
     pub fn markers(&self) -> &[Marker] {
         &self.markers
     }
 
-    /// The regions of all tracks, by start.
+    /// Returns the regions of all the clip's tracks, in order of their starts.
     pub fn regions(&self) -> &[Region] {
         &self.regions
     }
 
-    /// The first marker of that name.
+    /// Returns the clip's first marker of that name, if it has one.
     pub fn marker(&self, name: &str) -> Option<&Marker> {
         self.markers.iter().find(|marker| marker.name == name)
     }
 
-    /// The first region of that name.
+    /// Returns the clip's first region of that name, if it has one.
     pub fn region(&self, name: &str) -> Option<&Region> {
         self.regions.iter().find(|region| region.name == name)
     }
 
-    /// The first marker later than `time`.
+    /// Returns the clip's first marker later than `time` seconds, if it has one.
     pub fn next_marker(&self, time: f64) -> Option<&Marker> {
         self.markers.iter().find(|marker| marker.time > time)
     }
 
-    /// The regions that hold `time`.
+    /// Returns the clip's regions that hold `time`, in seconds. A region holds its start but not its end.
     pub fn regions_at(&self, time: f64) -> impl Iterator<Item = &Region> {
         self.regions.iter().filter(move |region| region.start <= time && time < region.end)
     }
 
-    /// The root motion of playing it once through.
+    /// Returns the root motion of playing the clip once through.
     pub fn travel(&self) -> Motion {
         self.motion(0, self.length)
     }

@@ -44,28 +44,29 @@ impl Humanoid {
         Ok(Self { parts, warnings })
     }
 
-    /// The name of each part that the skeleton has, with the index of its joint.
+    /// Returns the name of each part that the skeleton has, with the index of its joint.
     pub fn parts(&self) -> impl Iterator<Item = (String, usize)> {
         self.parts.iter().map(|(part, joint)| (part.to_string(), joint))
     }
 
-    /// The index of a part's joint, or `None` if the skeleton has no part of that name.
+    /// Returns the index of a part's joint, or `None` if the skeleton has no part of that name.
     pub fn joint(&self, part: &str) -> Option<usize> {
         self.parts[Part::find(part).ok()?]
     }
 
-    /// A line for each guess that is doubtful.
+    /// Returns a warning for each doubtful guess at a part's joint.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 }
 
 impl Asset {
-    /// Finds the parts of its body: those in [`Asset::humanoid`], and the rest by their joints' names or the
-    /// skeleton's shape.
+    /// Finds which of the asset's joints are the parts of a human body. It takes those in [`Asset::humanoid`], and
+    /// finds the rest by their joints' names or the skeleton's shape.
     ///
     /// # Errors
-    /// If it is no humanoid; the message lists the parts that were not found.
+    /// Fails if the asset is not a humanoid; the message lists the parts that were not found. It also fails if a skin
+    /// or a mesh is malformed, or [`Asset::humanoid`] names an unknown part or joint.
     pub fn find_humanoid(&self) -> Result<Humanoid> {
         self.check_skins()?;
         self.check_meshes()?;

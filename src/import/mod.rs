@@ -26,38 +26,40 @@ use crate::def::import::ImportOptions;
 use crate::simd::with_standard_floats;
 
 impl Asset {
-    /// Reads a glTF, GLB, FBX or BVH file, which it tells apart by content. A BVH's clip takes the file's name,
-    /// less its extension.
+    /// Reads an asset from a glTF, GLB, FBX or BVH file, which it tells apart by content. A BVH's clip takes the file's
+    /// name, less its extension.
     ///
     /// # Errors
-    /// If the file cannot be read, is malformed, or is past a [limit](crate::limits).
+    /// Fails if the file cannot be read, is malformed, is past a [limit](crate::limits), or is in a format that this
+    /// build has no importer for.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, &ImportOptions::default())
     }
 
-    /// [`Asset::load`] with options.
+    /// Reads an asset as [`Asset::load`] does, with options such as its scale and up axis.
     ///
     /// # Errors
-    /// As [`Asset::load`].
+    /// Fails as [`Asset::load`] does, or if the options' scale is not from 1e-9 to 1e9.
     pub fn load_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
         parse_file(&files::read(path)?, Store::Disk, path, options)
     }
 
-    /// [`Asset::load_with`] with no use of the disk: `files` gives the file, and its buffers and images.
+    /// Reads an asset from the host's own files, with no use of the disk. `files` gives the file, and its buffers and
+    /// images.
     ///
     /// # Errors
-    /// As [`Asset::load`].
+    /// Fails as [`Asset::load_with`] does.
     #[cfg(feature = "rig-file")]
     pub fn load_from(files: &dyn Files, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let (store, path) = (Store::Host(files), path.as_ref());
         parse_file(&store.read(path)?, store, path, options)
     }
 
-    /// Reads a file that is already in memory, and that names no other file.
+    /// Reads an asset from a file that is already in memory, and that names no other file.
     ///
     /// # Errors
-    /// As [`Asset::load`].
+    /// Fails as [`Asset::load_with`] does.
     pub fn from_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Self> {
         parse(bytes, Store::Disk, None, options)
     }
