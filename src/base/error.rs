@@ -18,7 +18,7 @@ pub enum ErrorKind {
     Unsupported,
     /// The input is past one of the stated [limits](crate::limits).
     Limit,
-    /// Nothing has that name.
+    /// A name was looked up that nothing has, such as that of a clip, a joint or a state.
     UnknownName,
     /// A parameter was asked for as a type that it does not have.
     WrongType,
@@ -30,9 +30,15 @@ pub enum ErrorKind {
     BufferSize,
 }
 
-/// A refusal, with its cause and, where they are known, the file, line and place.
+/// The error of any fallible call, with its cause and, where they are known, the file, line and place.
 ///
 /// It prints as `walk.ron:12:9: graph.children[1].clip: unknown clip "Wlak"; did you mean "Walk"?`.
+///
+/// ```
+/// let error = throng::mannequin::asset().find_clip("walkk").unwrap_err();
+/// assert_eq!(error.kind(), throng::ErrorKind::UnknownName);
+/// assert!(error.to_string().starts_with("unknown clip \"walkk\"; did you mean \"walk\""));
+/// ```
 #[derive(Clone, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
@@ -52,22 +58,22 @@ impl Error {
         Self(Box::new(Details { kind, cause, place: String::new(), file: None, line_and_column: None }))
     }
 
-    /// What kind of thing went wrong.
+    /// Returns what kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The file at fault.
+    /// Returns the path of the file at fault, if it is known.
     pub fn file(&self) -> Option<&Path> {
         self.0.file.as_deref()
     }
 
-    /// The line at fault, counted from 1.
+    /// Returns the line at fault, counted from 1, if it is known.
     pub fn line(&self) -> Option<usize> {
         self.0.line_and_column.map(|(line, _)| line)
     }
 
-    /// The path to the value at fault, such as `clips[2].source`; empty if there is none.
+    /// Returns the path to the value at fault, such as `clips[2].source`, or an empty string if there is none.
     pub fn place(&self) -> &str {
         &self.0.place
     }
@@ -124,7 +130,7 @@ impl Error {
     }
 }
 
-/// The message, as `main` and `unwrap` print this.
+/// Writes the kind and the message, because `main` and `unwrap` print an error in this form.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}: {self}", self.kind())

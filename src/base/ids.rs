@@ -5,13 +5,13 @@ use std::num::NonZeroU16;
 use crate::base::error::{Result, ensure};
 use crate::base::tag::Tag;
 
-/// A clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip). A rig with another
-/// [pose hash](crate::Rig::pose_hash) refuses it.
+/// The id of a clip of one rig, from [`Rig::find_clip`](crate::Rig::find_clip). A rig with another [pose
+/// hash](crate::Rig::pose_hash) refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ClipId(u16, Tag);
 
 impl ClipId {
-    /// The rest pose, which every rig has.
+    /// The clip that holds the rest pose, which every rig has.
     pub const REST: Self = Self(0, Tag::ANY);
     /// The additive clip that changes nothing, which every rig has.
     pub const NO_CHANGE: Self = Self(1, Tag::ANY);
@@ -28,14 +28,14 @@ impl ClipId {
         self.1 == tag || self.1 == Tag::ANY
     }
 
-    /// A small number that is the clip's alone within its rig.
+    /// Returns a small number that is unique to the clip within its rig.
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
-/// A mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask). A rig with another
-/// [pose hash](crate::Rig::pose_hash) refuses it.
+/// The id of a mask of one rig, from [`Rig::find_mask`](crate::Rig::find_mask). A rig with another [pose
+/// hash](crate::Rig::pose_hash) refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MaskId(NonZeroU16, Tag);
 
@@ -55,7 +55,7 @@ impl MaskId {
         Ok(())
     }
 
-    /// Its position among the rig's masks.
+    /// Returns the mask's position among its rig's masks.
     pub fn index(self) -> usize {
         usize::from(self.0.get() - 1)
     }

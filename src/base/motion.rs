@@ -7,20 +7,29 @@ use crate::base::transform::Matrix;
 /// A movement in the character's own frame: a translation, then a turn about +Y.
 ///
 /// As a world transform it is the character's position and heading.
+///
+/// ```
+/// use throng::Motion;
+///
+/// let turn = Motion { yaw: std::f32::consts::FRAC_PI_2, ..Motion::NONE };
+/// let ahead = Motion { translation: [0.0, 0.0, 1.0], ..Motion::NONE };
+/// let [x, _, z] = turn.then(ahead).translation;
+/// assert!((x - 1.0).abs() < 1e-5 && z.abs() < 1e-5);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Motion {
-    /// In the asset's units.
+    /// The translation along x, y and z, in the asset's units.
     pub translation: [f32; 3],
-    /// In radians, counter-clockwise seen from above: a quarter turn takes +Z to +X.
+    /// The turn about +Y, in radians, counter-clockwise seen from above: a quarter turn takes +Z to +X.
     pub yaw: f32,
 }
 
 impl Motion {
-    /// No movement.
+    /// The motion that neither moves nor turns.
     pub const NONE: Self = Self { translation: [0.0; 3], yaw: 0.0 };
 
-    /// This movement followed by `next`, which starts from where this one ends.
+    /// Returns this movement followed by `next`, which starts from where this one ends.
     #[must_use]
     #[inline(always)]
     pub fn then(self, next: Self) -> Self {

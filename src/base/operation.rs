@@ -6,16 +6,17 @@ use crate::base::error::{Result, ensure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
-    /// Moves towards the upper pose. Both are whole poses, or both deltas.
+    /// Moves the lower pose towards the upper. Both are whole poses, or both deltas.
     Blend,
-    /// Applies a delta: rotations multiply on the right, scales multiply, the rest adds.
+    /// Applies the upper pose, a delta, to the lower: rotations multiply on the right, scales multiply, and the rest
+    /// adds.
     Add,
-    /// Undoes [`Operation::Add`].
+    /// Takes the upper pose, a delta, back out of the lower, which undoes [`Operation::Add`].
     Subtract,
     /// Gives the delta that takes the upper pose to the lower. Both are whole poses.
     Difference,
-    /// A [`Operation::Blend`] that is taken together with the next `Apply` to the same pose, which is a blend of either
-    /// kind. At each joint, each upper pose then has its weight, and the lower pose has what is left.
+    /// Blends as [`Operation::Blend`] does, but together with the next `Apply` to the same pose, which is a blend of
+    /// either kind. At each joint, each upper pose then has its weight, and the lower pose has what is left.
     BlendWithNext,
 }
 

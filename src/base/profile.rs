@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use super::clock::{HAS_CLOCK, Instant};
 
-/// The parts of a frame, in the order in which a batch goes through them.
+/// A part of a frame that is timed by itself. The variants are in the order in which a batch goes through them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Phase {
-    /// Commands, smoothing, conditions and mixer weights.
+    /// The phase for commands, smoothing, conditions and mixer weights.
     Parameters,
-    /// Transitions, clocks, events, root motion, and the writing of recipes.
+    /// The phase for transitions, clocks, events, root motion, and the writing of recipes.
     Time,
-    /// Reading clips' keys into weighted sums.
+    /// The phase that reads clips' keys into weighted sums.
     Sampling,
-    /// Layers, masks, additive steps and normalisation.
+    /// The phase for layers, masks, additive steps and normalisation.
     Blending,
-    /// Model space, skinning matrices, and writing them out.
+    /// The phase that computes model space and skinning matrices, and writes them out.
     Hierarchy,
 }
 
@@ -24,7 +24,7 @@ impl Phase {
     /// Every phase, in order.
     pub const ALL: &[Self] = &[Self::Parameters, Self::Time, Self::Sampling, Self::Blending, Self::Hierarchy];
 
-    /// Its name in lower case, as in the command line's JSON and in Tracy.
+    /// Returns the phase's name in lower case, as in the command line's JSON and in Tracy.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Parameters => "parameters",

@@ -10,14 +10,14 @@ use crate::base::{files, limits};
 ///
 /// A path has no `.` in it, and has `..` only at its start.
 pub trait Files: Sync {
-    /// The whole of a file.
+    /// Reads the whole of the file at `path`.
     ///
     /// # Errors
-    /// If there is none, or it cannot be read. The message becomes part of the rig's error or warning.
+    /// Fails if there is no such file, or it cannot be read. The message becomes part of the rig's error or warning.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// The paths of the files in a folder, for a [`ClipSet`](crate::def::ClipSet). There are none if the path is not
-    /// that of a folder, which is the default.
+    /// Returns the paths of the files in a folder, for a [`ClipSet`](crate::def::ClipSet). The list is empty if the
+    /// path is not that of a folder, and the default implementation always returns an empty list.
     fn list(&self, folder: &Path) -> Vec<PathBuf> {
         let _ = folder;
         Vec::new()

@@ -48,15 +48,15 @@ pub(crate) fn duration(seconds: f64) -> Result<Ticks> {
     Ok(ticks(seconds))
 }
 
-/// What a clock does at its end.
+/// What the clock of a clip or a timeline does at its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Looping {
-    /// It holds there.
+    /// The clock plays once, and holds at its end.
     Once,
-    /// It starts again.
+    /// The clock starts again each time that it reaches its end.
     Loop,
-    /// It turns round; there and back is one cycle.
+    /// The clock turns round at each end; there and back is one cycle.
     PingPong,
 }
 
@@ -64,17 +64,17 @@ pub enum Looping {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TimeInfo {
-    /// In seconds at normal speed; one way, for a ping-pong.
+    /// The node's length, in seconds at normal speed. For a ping-pong, it is the length one way.
     pub length: f64,
-    /// From 0 to the length.
+    /// The node's position in seconds, from 0 to its length.
     pub position: f64,
-    /// What happens at the end.
+    /// What the node does at its end.
     pub looping: Looping,
-    /// Cycles completed, in either direction.
+    /// The number of cycles that the node has completed, in either direction.
     pub cycles: u32,
-    /// It does not loop, and has reached the end that it was playing towards.
+    /// Whether the node does not loop, and has reached the end that it was playing towards.
     pub ended: bool,
-    /// How fast the position moves against the parent's time; negative when playing backwards.
+    /// The rate at which the position moves against the parent's time. It is negative when playing backwards.
     pub speed: f64,
 }
 
@@ -82,7 +82,8 @@ impl TimeInfo {
     pub(crate) const STILL: Self =
         Self { length: 0.0, position: 0.0, looping: Looping::Once, cycles: 0, ended: true, speed: 1.0 };
 
-    /// The parent's seconds until the end of the current cycle at this speed; infinite at speed 0.
+    /// Returns the time until the end of the current cycle at this speed, in the parent's seconds. It is 0 at the end,
+    /// and otherwise infinite at speed 0.
     pub fn remaining(&self) -> f64 {
         let distance = match (self.speed < 0.0, self.looping) {
             (true, _) => self.position,

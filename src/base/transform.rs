@@ -2,24 +2,33 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// A joint relative to its parent: scale, then rotation, then translation.
+/// A joint's transform relative to its parent: scale, then rotation, then translation.
+///
+/// ```
+/// use throng::Transform;
+///
+/// let asset = throng::mannequin::asset();
+/// let hips = &asset.skeleton.joints()[asset.skeleton.find("hips")?];
+/// assert_eq!(hips.rest, Transform::from_translation([0.0, 0.97, 0.0]));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Transform {
-    /// In the asset's own units.
+    /// The translation along x, y and z, in the asset's units.
     pub translation: [f32; 3],
-    /// A unit quaternion: x, y, z, w.
+    /// The rotation, as a unit quaternion: x, y, z, w.
     pub rotation: [f32; 4],
-    /// Along each of the joint's own axes.
+    /// The scale along each of the joint's own axes.
     pub scale: [f32; 3],
 }
 
 impl Transform {
-    /// No change.
+    /// The transform that changes nothing, which is the default.
     pub const IDENTITY: Self =
         Self { translation: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] };
 
-    /// A translation alone.
+    /// Creates a transform that only translates.
     pub const fn from_translation(translation: [f32; 3]) -> Self {
         Self { translation, ..Self::IDENTITY }
     }
@@ -35,21 +44,21 @@ impl Default for Transform {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Matrix {
-    /// The last number of each row is the translation.
+    /// The matrix's three rows. The last number of each is the translation.
     pub rows: [[f32; 4]; 3],
 }
 
 impl Matrix {
-    /// No change.
+    /// The matrix that changes nothing, which is the default.
     pub const IDENTITY: Self =
         Self { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
 
-    /// Where the origin goes.
+    /// Returns the matrix's translation, which is where it takes the origin.
     pub fn translation(&self) -> [f32; 3] {
         self.rows.map(|row| row[3])
     }
 
-    /// Where a point goes.
+    /// Returns a point transformed by the matrix, translation included.
     pub fn transform_point(&self, [x, y, z]: [f32; 3]) -> [f32; 3] {
         self.rows.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3])
     }
@@ -68,7 +77,7 @@ impl From<Matrix> for glam::Mat4 {
 }
 
 impl From<glam::Mat4> for Matrix {
-    /// Drops the last row.
+    /// Converts a 4x4 matrix by dropping its last row.
     fn from(matrix: glam::Mat4) -> Self {
         Self { rows: [0, 1, 2].map(|row| matrix.row(row).to_array()) }
     }

@@ -3,7 +3,7 @@
 use super::ids::LayerId;
 use crate::def;
 
-/// What an edge joins, and when it fires. See [`Rig::edges`](crate::Rig::edges).
+/// A description of one of a rig's edges: what it joins, and when it fires. See [`Rig::edges`](crate::Rig::edges).
 #[derive(Clone, Debug)]
 pub struct EdgeInfo {
     pub(crate) name: String,
@@ -15,28 +15,30 @@ pub struct EdgeInfo {
 }
 
 impl EdgeInfo {
-    /// Such as `base: ground/idle -> air/loop`. It is unique in its rig, and is the key of the edge's
-    /// [events](crate::Crowd::watch_edges).
+    /// Returns the edge's name, such as `base: ground/idle -> air/loop`. It is unique in its rig, and is the key of the
+    /// edge's [events](crate::Crowd::watch_edges).
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The layer that it is in.
+    /// Returns the layer that the edge is in.
     pub fn layer(&self) -> LayerId {
         self.layer
     }
 
-    /// The state that it leaves, or a machine's `any` or `entry`. One within another is `outer/inner`.
+    /// Returns the name of the state that the edge leaves, or a machine's `any` or `entry`. A state within another is
+    /// `outer/inner`.
     pub fn from(&self) -> &str {
         &self.def.from
     }
 
-    /// The state that it leads to, or a machine's `exit`.
+    /// Returns the name of the state that the edge leads to, or a machine's `exit`.
     pub fn to(&self) -> &str {
         &self.def.to
     }
 
-    /// Its conditions, its moment and how it enters, each in a few words for people to read.
+    /// Returns the edge's conditions, region, moment and fade, and how it enters, each in a few words for people to
+    /// read.
     pub fn terms(&self) -> Vec<String> {
         self.def.terms()
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::tag::Tag;
 
-/// A layer of one rig, from [`Rig::find_layer`](crate::Rig::find_layer).
+/// The id of a layer of one rig, from [`Rig::find_layer`](crate::Rig::find_layer).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerId(pub(crate) u8);
 
@@ -12,14 +12,14 @@ impl LayerId {
     /// The bottom layer, which every rig has.
     pub const BASE: Self = Self(0);
 
-    /// Its position, from the bottom.
+    /// Returns the layer's position in its rig, counted from 0 at the bottom.
     pub fn index(self) -> usize {
         self.0.into()
     }
 }
 
-/// A state of one rig, from [`Rig::find_state`](crate::Rig::find_state). A rig with other clips or another graph
-/// refuses it.
+/// The id of a state of one rig, from [`Rig::find_state`](crate::Rig::find_state). A rig with other clips or another
+/// graph refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StateId(pub(crate) u16, pub(super) Tag);
 
@@ -28,7 +28,7 @@ pub struct StateId(pub(crate) u16, pub(super) Tag);
 pub struct EventKey(pub(crate) u32);
 
 impl EventKey {
-    /// A small number that is the key's alone within its crowd.
+    /// Returns a small number that is unique to the key within its crowd.
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -11,8 +11,8 @@ use super::timers::NodeTimers;
 use crate::base::ids::ClipId;
 use crate::base::tag::Tag;
 
-/// A layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node). A rig with other clips or
-/// another graph refuses it.
+/// The id of a layer, state or node of one rig, from [`Rig::find_node`](crate::Rig::find_node). A rig with other clips
+/// or another graph refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(u32, Tag);
 
@@ -24,13 +24,13 @@ impl NodeId {
         if index == 0 { Self::BASE } else { Self(index as u32, tag) }
     }
 
-    /// Its position in [`Rig::nodes`](crate::Rig::nodes).
+    /// Returns the node's position in [`Rig::nodes`](crate::Rig::nodes).
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// What a layer, state or node is.
+/// A description of one layer, state or node of a rig's graph.
 #[derive(Clone, Debug)]
 pub struct NodeInfo {
     pub(crate) name: String,
@@ -82,32 +82,32 @@ pub(crate) enum View {
 }
 
 impl NodeInfo {
-    /// Empty if it has none. A state is `layer/state`.
+    /// Returns the node's name, which is empty if it has none. A state's name is `layer/state`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// `Layer`, `State`, or the kind of [`Node`](crate::def::Node) as a rig file spells it.
+    /// Returns the node's kind: `Layer`, `State`, or the kind of [`Node`](crate::def::Node) as a rig file spells it.
     pub fn kind(&self) -> &'static str {
         self.kind
     }
 
-    /// `None` for a layer.
+    /// Returns the node's parent, or `None` for a layer.
     pub fn parent(&self) -> Option<NodeId> {
         self.parent
     }
 
-    /// The layer that it is in.
+    /// Returns the layer that the node is in.
     pub fn layer(&self) -> LayerId {
         self.layer
     }
 
-    /// The clip, if it plays one.
+    /// Returns the clip that the node plays, if it plays one.
     pub fn clip(&self) -> Option<ClipId> {
         self.clip
     }
 
-    /// The keys that it reads; for a machine, those of its edges.
+    /// Returns the keys of the parameters that the node reads. For a machine, they are those of its edges.
     pub fn parameters(&self) -> &[String] {
         &self.parameters
     }

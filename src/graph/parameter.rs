@@ -150,7 +150,7 @@ impl ParameterType {
     }
 }
 
-/// The type alone, such as `float` or `2D vector`.
+/// Writes the type without its default, such as `float` or `2D vector`.
 impl fmt::Display for ParameterType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -165,7 +165,17 @@ impl fmt::Display for ParameterType {
     }
 }
 
-/// A key, resolved once by [`Crowd::parameter`](crate::Crowd::parameter) so that a frame looks up no name.
+/// The id of a parameter of type `T`, resolved once by [`Crowd::parameter`](crate::Crowd::parameter) so that a frame
+/// looks up no key.
+///
+/// ```
+/// let mut crowd = throng::Crowd::new(&throng::mannequin::rig()?);
+/// let character = crowd.spawn()?;
+/// let speed = crowd.parameter::<f32>("speed")?;
+/// crowd.set(character, speed, 1.4)?;
+/// assert_eq!(crowd.get(character, speed)?, 1.4);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter<T> {
     pub(crate) id: ParameterId,

@@ -22,11 +22,14 @@ pub struct HeightGrid<'a> {
 }
 
 impl<'a> HeightGrid<'a> {
-    /// The heights go along x, `columns` at a time, and then along z. The first is at the x and z of `origin`. A height
-    /// that is not finite is a hole.
+    /// Creates a grid from heights that go along x, `columns` at a time, and then along z.
+    ///
+    /// The first height is at the x and z of `origin`, and `spacing` is the distance between points along x and along
+    /// z. A height that is not finite is a hole.
     ///
     /// # Errors
-    /// Unless there are whole rows, at least two each way, a finite origin, and a spacing above 0.
+    /// Fails unless the heights make whole rows, with at least two points each way, the origin is finite, and the
+    /// spacing is above 0. Neither may be beyond [`limits::MAGNITUDE`].
     pub fn new(heights: &'a [f32], columns: usize, origin: [f32; 2], spacing: [f32; 2]) -> Result<Self> {
         let len = heights.len();
         let is_whole = columns >= 2 && len.is_multiple_of(columns) && len / columns >= 2;
@@ -46,7 +49,7 @@ impl<'a> HeightGrid<'a> {
         Ok(Self { heights, counts: [columns, len / columns], origin, spacing })
     }
 
-    /// The height at a point's x and z, or `None` outside the grid and beside a hole.
+    /// Returns the ground's height at a point's x and z, or `None` outside the grid and beside a hole.
     #[inline]
     pub fn height(&self, [x, _, z]: [f32; 3]) -> Option<f32> {
         let ((column, across), (row, along)) = (self.cell(0, x)?, self.cell(1, z)?);

@@ -19,16 +19,17 @@ use crate::base::tag::Tag;
 /// One clip at one time, with its share of a pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
-    /// The clip to read.
+    /// The clip to sample.
     pub clip: ClipId,
-    /// In seconds; clamped to the clip.
+    /// The time at which to sample the clip, in seconds. It is clamped to the clip.
     pub time: f32,
-    /// Not negative. Weights are relative: those of one pose are scaled to sum to 1.
+    /// The sample's share of the pose, which is not negative. Weights are relative: those of one pose are scaled to sum
+    /// to 1.
     pub weight: f32,
 }
 
-/// One step of a recipe: a postfix program over a stack of poses, which starts with one empty pose and
-/// must end with one. A pose to which nothing gave weight is the rest pose.
+/// One step of a recipe, which is a postfix program over a stack of poses. The stack starts with one empty pose and
+/// must end with one pose. A pose to which nothing gave weight is the rest pose.
 ///
 /// Walking and running evenly, with a wave at 0.8 over the arm:
 ///
@@ -52,35 +53,35 @@ pub struct Sample {
 pub enum Task {
     /// Adds a clip to the top pose; the fields are those of [`Sample`].
     Sample {
-        /// The clip to read.
+        /// The clip to sample.
         clip: ClipId,
-        /// In seconds.
+        /// The time at which to sample the clip, in seconds. It is clamped to the clip.
         time: f32,
-        /// Its share of the top pose.
+        /// The sample's share of the top pose, which is not negative.
         weight: f32,
     },
-    /// Puts a new, empty pose on top.
+    /// Puts a new, empty pose on top of the stack.
     Begin,
     /// Takes the top pose and adds it to the one beneath, as if it were a sample.
     Merge {
-        /// Its share of the pose beneath.
+        /// The top pose's share of the pose beneath, which is not negative.
         weight: f32,
     },
     /// Takes the top pose and combines it with the one beneath, which then takes no more samples or merges.
     Apply {
-        /// How they combine.
+        /// How the two poses combine.
         operation: Operation,
-        /// From 0, no effect, to 1.
+        /// The strength of the operation, from 0, which has no effect, to 1.
         weight: f32,
-        /// Scales the weight joint by joint.
+        /// A mask that scales the weight joint by joint, or `None` for the whole pose.
         mask: Option<MaskId>,
     },
     /// Gives one number to the rig's [modifiers](crate::def::Modifier), in model space. These come after all other
     /// tasks. An input that is not given is 0, so a modifier acts only if its weight is given.
     Input {
-        /// Its place among [`Rig::modifier_inputs`](crate::Rig::modifier_inputs).
+        /// The input's position among [`Rig::modifier_inputs`](crate::Rig::modifier_inputs).
         index: u32,
-        /// A weight counts as 0 below that, and as 1 above that.
+        /// The input's value. If the input is a weight, it is clamped to the range from 0 to 1.
         value: f32,
     },
 }
