@@ -18,8 +18,8 @@ pub(super) type Queue = ArrayQueue<Command>;
 
 const MOST_COMMANDS: usize = 1 << 26;
 
-/// A call of the [`Crowd`] method of the same name, made at the start of the next step. One that fails then
-/// is counted in [`FrameStats::refused_commands`](crate::FrameStats::refused_commands).
+/// A call of a [`Crowd`] method that is queued through a [`CommandSender`], and made at the start of the next step. A
+/// command that fails then is counted in [`FrameStats::refused_commands`](crate::FrameStats::refused_commands).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
     character: Character,
@@ -39,7 +39,7 @@ enum Action {
 }
 
 impl Command {
-    /// [`Crowd::set`].
+    /// Creates a command that writes a character's parameter, as [`Crowd::set`] does.
     pub fn set<T: ParameterValue>(character: Character, parameter: Parameter<T>, value: T) -> Self {
         let action = match T::WORDS {
             ..=4 => Action::Set(
@@ -51,12 +51,12 @@ impl Command {
         Self { character, action }
     }
 
-    /// [`Crowd::play`].
+    /// Creates a command that fades a character to a state over `fade` seconds, as [`Crowd::play`] does.
     pub fn play(character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Self {
         Self { character, action: Action::Play(state, fade, curve) }
     }
 
-    /// [`Crowd::play_clip`].
+    /// Creates a command that fades a character's layer to a clip over `fade` seconds, as [`Crowd::play_clip`] does.
     pub fn play_clip(
         character: Character,
         layer: LayerId,
@@ -67,28 +67,44 @@ impl Command {
         Self { character, action: Action::PlayClip(layer, clip, fade, curve) }
     }
 
-    /// [`Crowd::seek`].
+    /// Creates a command that puts a character's node at a position in seconds, as [`Crowd::seek`] does.
     pub fn seek(character: Character, node: NodeId, position: f64) -> Self {
         Self { character, action: Action::Seek(node, position) }
     }
 
-    /// [`Crowd::release`].
+    /// Creates a command that lets a character's clips past their pause points and loop regions, as [`Crowd::release`]
+    /// does.
     pub fn release(character: Character) -> Self {
         Self { character, action: Action::Release }
     }
 
-    /// [`Crowd::set_detail`]. It fails if that step's output could not hold the poses.
+    /// Creates a command that sets a character's level of detail, as [`Crowd::set_detail`] does. The command is refused
+    /// if that step's output could not hold the poses.
     pub fn set_detail(character: Character, detail: Detail) -> Self {
         Self { character, action: Action::SetDetail(detail) }
     }
 
-    /// [`Crowd::despawn`].
+    /// Creates a command that removes a character, as [`Crowd::despawn`] does.
     pub fn despawn(character: Character) -> Self {
         Self { character, action: Action::Despawn }
     }
 }
 
-/// The sending end of a crowd's command queue. Clone it for each thread.
+/// The sending end of a crowd's queue of [`Command`]s, from [`Crowd::commands`]. Clone it for each thread.
+///
+/// ```
+/// use throng::{Command, Crowd, mannequin};
+///
+/// let mut crowd = Crowd::new(&mannequin::rig()?);
+/// let character = crowd.spawn()?;
+/// let speed = crowd.parameter::<f32>("speed")?;
+/// let sender = crowd.commands(256)?;
+///
+/// assert!(sender.send(Command::set(character, speed, 1.4)).is_ok()); // on any thread
+/// crowd.step(1.0 / 60.0)?;
+/// assert_eq!(crowd.get(character, speed)?, 1.4);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CommandSender(Arc<Queue>);
 
@@ -96,7 +112,7 @@ impl CommandSender {
     /// Queues a command without waiting or locking.
     ///
     /// # Errors
-    /// A full queue hands the command back.
+    /// Fails if the queue is full, and hands the command back.
     pub fn send(&self, command: Command) -> Result<(), Command> {
         self.0.push(command)
     }
@@ -118,10 +134,11 @@ impl Room {
 }
 
 impl Crowd {
-    /// Opens the command queue with room for `capacity`, or gives another sender if it is open.
+    /// Opens the crowd's command queue with room for `capacity` commands, and returns a sender. If the queue is already
+    /// open, it returns another sender.
     ///
     /// # Errors
-    /// If the capacity is 0 or over 67,108,864, or the queue is open with another.
+    /// Fails if the capacity is 0 or over 67,108,864, or the queue is already open with another capacity.
     pub fn commands(&mut self, capacity: usize) -> Result<CommandSender> {
         ensure!(
             (1..=MOST_COMMANDS).contains(&capacity),

@@ -16,12 +16,15 @@ use crate::state::character::Character;
 use crate::state::world::World;
 
 impl Crowd {
-    /// Fades to a state at the start of the next step, whatever its edges say. The state that is playing
-    /// starts afresh. Of several requests for one layer, the last counts. For a state of a machine beneath a mixer, it
-    /// enters the state that holds the mixer too, unless that is the current one.
+    /// Fades a character to a state over `fade` seconds, from the start of the next step, whatever the edges say.
+    ///
+    /// A state that is already playing starts afresh. Of several requests for one layer, the last counts. For a state
+    /// of a machine beneath a mixer, the character enters the state that holds the mixer too, unless that is the
+    /// current one.
     ///
     /// # Errors
-    /// If the fade is negative or not finite.
+    /// Fails if the fade is negative, NaN or past [`limits::SECONDS`], or the state is that of a bare clip, which needs
+    /// [`Crowd::play_clip`].
     pub fn play(&mut self, character: Character, state: StateId, fade: f64, curve: FadeCurve) -> Result<()> {
         let name = &self.rig.0.graph.state(state)?.name;
         let layer =
@@ -32,11 +35,12 @@ impl Crowd {
         self.request(character, layer, state, fade, curve)
     }
 
-    /// [`Crowd::play`] for a bare clip. If it does not loop, it fades back to the layer's entry as it ends;
-    /// edges from `any` that have a trigger also leave it.
+    /// Fades a character's layer to a bare clip over `fade` seconds, as [`Crowd::play`] does to a state. A clip that
+    /// does not loop fades back to the layer's entry as it ends; edges from `any` that have a trigger also leave it.
     ///
     /// # Errors
-    /// As [`Crowd::play`], and unless clip and layer are both additive or both not.
+    /// Fails if the fade is negative, NaN or past [`limits::SECONDS`], or only one of the clip and the layer is
+    /// additive.
     pub fn play_clip(
         &mut self,
         character: Character,
@@ -69,20 +73,24 @@ impl Crowd {
         self.change_machine(character, layer, |machine| machine.request(state.0, fade as f32, curve))
     }
 
-    /// Puts a node at a position in its own time, in silence; past its length, a loop goes round. A layer
-    /// stands for its newest state, so [`NodeId::BASE`] gives a new character its phase. Before that character's
-    /// first step, the position holds in whichever state its parameters, or an earlier [`Crowd::play`], start it in.
+    /// Puts a character's node at a position, in seconds of the node's own time, without raising the markers that it
+    /// skips. Past its length, a loop goes round.
+    ///
+    /// A layer stands for its newest state, so [`NodeId::BASE`] gives a new character its phase. Before that
+    /// character's first step, the position holds in whichever state its parameters, or an earlier [`Crowd::play`],
+    /// start it in.
     ///
     /// # Errors
-    /// If the position is not finite, the node is not playing, or it follows a synchronised mixer.
+    /// Fails if the position is not finite or is past [`limits::STEP_SECONDS`], the node is not playing, or it follows
+    /// a synchronised mixer.
     pub fn seek(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
         self.move_node(character, node, position, |machine, slot, node, position| {
             machine.seek(slot, node, position)
         })
     }
 
-    /// Plays a node from where it is to a position, forwards or back, raising what it passes with the next
-    /// step's events. It gives no root motion.
+    /// Plays a character's node from where it is to a position in seconds, forwards or back. What it passes is raised
+    /// with the next step's events. It gives no root motion.
     ///
     /// The position counts from the start of the cycle that the node is in now, as [`TimeInfo::position`] does. In
     /// a 1 s loop, 1.25 is in the next cycle and -0.25 in the one before. So do not pass a total of time played:
@@ -91,7 +99,7 @@ impl Crowd {
     /// [`TimeInfo::position`]: crate::TimeInfo::position
     ///
     /// # Errors
-    /// As [`Crowd::seek`].
+    /// Fails as [`Crowd::seek`] does.
     pub fn sweep(&mut self, character: Character, node: NodeId, position: f64) -> Result<()> {
         self.move_node(character, node, position, |machine, slot, (timer, node), position| {
             let info = machine.as_ref().slot_ref(slot).info(timer);
@@ -130,17 +138,18 @@ impl Crowd {
         })
     }
 
-    /// Lets each clip of the newest states go on past its next pause point or loop region, whether or not it
+    /// Lets each clip of a character's newest states go on past its next pause point or loop region, whether or not it
     /// has got there.
     pub fn release(&mut self, character: Character) -> Result<()> {
         (0..self.rig.0.graph.layers.len())
             .try_for_each(|layer| self.change_machine(character, layer, |machine| machine.release()))
     }
 
-    /// Sets the position and heading that root motion adds to.
+    /// Sets a character's [world transform](Crowd::world): the position and heading that its root motion adds to.
     ///
     /// # Errors
-    /// If a number is not finite, or the crowd does not [keep them](Crowd::keep_world_transforms).
+    /// Fails if a number is not finite or is beyond [`limits::MAGNITUDE`], or the crowd keeps no
+    /// [world transforms](Crowd::keep_world_transforms).
     pub fn set_world(&mut self, character: Character, world: Motion) -> Result<()> {
         self.check_worlds()?;
         let is_sound =

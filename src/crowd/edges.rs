@@ -8,15 +8,15 @@ use crate::simd::with_standard_floats;
 use crate::state::character::Character;
 
 impl Crowd {
-    /// From now on, each edge that fires raises an [`Edge`](crate::EventKind::Edge) event, whose key is its
-    /// [name](EdgeInfo::name). A [`Sender`](crate::replication::Sender) does not send them.
+    /// Makes each edge that fires from now on raise an [`Edge`](crate::EventKind::Edge) event, whose key is the edge's
+    /// [name](EdgeInfo::name). A [`Sender`](crate::replication::Sender) does not send these events.
     pub fn watch_edges(&mut self) {
         self.schema.edge_keys =
             self.rig.0.graph.edge_infos.iter().map(|edge| self.names.intern(edge.name())).collect();
     }
 
-    /// The edges out of a character's current states, by priority, each with what keeps it from firing. The words are for
-    /// people, and may change.
+    /// Returns the edges out of a character's current states, by priority, each with what keeps it from firing. The
+    /// words are for people, and may change.
     ///
     /// Ask between your writes and the step, as a trigger is gone after it.
     ///

@@ -21,36 +21,40 @@ use crate::state::storage::Storage;
 const UNPOSED_BATCHES_A_JOB: usize = 32;
 
 impl Crowd {
-    /// Steps by `dt` seconds and writes the poses, in one pass. Time may run backwards; fades and smoothing
+    /// Steps the crowd by `dt` seconds and writes its poses, in one pass. Time may run backwards; fades and smoothing
     /// go on by its magnitude.
     ///
     /// # Errors
-    /// If `dt` is not finite or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS), the output has no room for
-    /// [`Crowd::pose_count`] poses or [`Crowd::instance_count`] records, or its [format](crate::Format) does not suit.
+    /// Fails if `dt` is not finite or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS), the output has no
+    /// room for [`Crowd::pose_count`] poses or [`Crowd::instance_count`] records, or its [format](crate::Format) does
+    /// not suit the crowd. An output in the world, or with instance records, also fails if the crowd keeps no
+    /// [world transforms](Crowd::keep_world_transforms).
     pub fn update<'a>(&mut self, dt: f64, out: impl Into<Output<'a>>) -> Result<()> {
         self.frame_on(&self.workers.execution.clone(), Some(dt), Some(out.into()))
     }
 
-    /// Parameters, time, events and root motion alone, as on a server.
+    /// Steps the crowd by `dt` seconds and writes no poses, as on a server. Parameters, time, events and root motion go
+    /// on as in [`Crowd::update`].
     ///
     /// # Errors
-    /// If `dt` is not finite, or is past the limit.
+    /// Fails if `dt` is not finite, or is past [`limits::STEP_SECONDS`](crate::limits::STEP_SECONDS).
     pub fn step(&mut self, dt: f64) -> Result<()> {
         self.frame_on(&self.workers.execution.clone(), Some(dt), None)
     }
 
-    /// Writes the poses as of the last step.
+    /// Writes the crowd's poses as of the last step, without stepping.
     ///
     /// # Errors
-    /// If the output does not suit, as in [`Crowd::update`].
+    /// Fails if the output does not suit the crowd, as [`Crowd::update`] does.
     pub fn pose<'a>(&mut self, out: impl Into<Output<'a>>) -> Result<()> {
         self.frame_on(&self.workers.execution.clone(), None, Some(out.into()))
     }
 
-    /// [`Crowd::update`] for several crowds, of any rigs, in one parallel pass on the first one's pool.
+    /// Steps several crowds, of any rigs, by `dt` seconds and writes their poses, in one parallel pass on the first
+    /// crowd's pool.
     ///
     /// # Errors
-    /// As [`Crowd::update`]; then no crowd is changed.
+    /// Fails if [`Crowd::update`] would for any crowd; then no crowd is changed.
     pub fn update_all(dt: f64, crowds: &mut [(&mut Crowd, Output)]) -> Result<()> {
         crowds.iter().try_for_each(|(crowd, out)| crowd.check_frame(Some(dt), Some(out)))?;
         let Some(execution) = crowds.first().map(|(crowd, _)| crowd.workers.execution.clone()) else {
@@ -67,7 +71,7 @@ impl Crowd {
         })
     }
 
-    /// What the last frame did, and how long each phase took.
+    /// Returns what the last frame did, and how long each phase took.
     pub fn stats(&self) -> &FrameStats {
         &self.stats
     }

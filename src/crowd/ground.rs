@@ -31,11 +31,13 @@ impl GroundWork {
 impl Crowd {
     /// Puts the feet of the rig's [`Feet`](crate::def::Feet) on the ground. Call it before each frame.
     ///
-    /// `height` gives the ground's y at the x and z of a point in the world, or `None` where there is no ground. The
-    /// point's own y is that of the character, to choose among floors. It is called on the crowd's threads, five or six
-    /// times for a planted foot and twice that for one that swings: where that left the ground, and where it will land.
-    /// At an edge it is called more, to move the foot clear. Characters that neither the last step nor the next one
-    /// steps are left as they are.
+    /// `height` gives the ground's y at the x and z of a point in the world, or `None` where there is no ground. A
+    /// height that is not finite is no ground either. The point's own y is that of the character, to choose among
+    /// floors.
+    ///
+    /// `height` is called on the crowd's threads, five or six times for a planted foot and twice that for one that
+    /// swings: where that left the ground, and where it will land. At an edge it is called more, to move the foot
+    /// clear. Characters that neither the last step nor the next one steps are left as they are.
     ///
     /// ```
     /// use throng::{Crowd, Space, def::Feet, mannequin};
@@ -54,7 +56,7 @@ impl Crowd {
     /// ```
     ///
     /// # Errors
-    /// If the rig has no `Feet`. A height that is not finite is no ground.
+    /// Fails if the rig has no `Feet`.
     pub fn follow_ground(&mut self, height: impl Fn([f32; 3]) -> Option<f32> + Sync) -> Result<()> {
         zone!("ground");
         let (rig, execution, steps) = (&self.rig, &self.workers.execution, self.state.steps);
@@ -73,15 +75,15 @@ impl Crowd {
         Ok(())
     }
 
-    /// Gives each foot a ground that the host has found itself, such as by a ray down from its ankle. That of foot `f`
-    /// of row `r` is at `r * rig.feet() + f`, and those of vacant rows are ignored.
+    /// Gives each foot a ground that the host has found itself, such as by a ray down from its ankle. The ground of
+    /// foot `f` of row `r` is at `r * rig.feet() + f`, and those of vacant rows are ignored.
     ///
     /// A ground lasts until the next is given. A sudden change is [smoothed](crate::def::Feet::smoothing), so on stairs
     /// a foot lags where [`Crowd::follow_ground`] would look ahead.
     ///
     /// # Errors
-    /// If the rig has no `Feet`, the slice has another length, or a number is not finite or is beyond
-    /// [`limits::MAGNITUDE`].
+    /// Fails if the rig has no `Feet`, the slice's length is not `crowd.rows() * rig.feet()`, or a number is not finite
+    /// or is beyond [`limits::MAGNITUDE`].
     pub fn set_ground(&mut self, grounds: &[Ground]) -> Result<()> {
         zone!("ground");
         let (feet, rows, len) = (self.rig.feet(), self.rows(), grounds.len());
@@ -117,7 +119,7 @@ impl Crowd {
     /// [`Crowd::follow_ground`], and where there is no ground a character stays as it is. The rig needs no `Feet`.
     ///
     /// # Errors
-    /// If the crowd keeps no world transforms.
+    /// Fails if the crowd keeps no [world transforms](Crowd::keep_world_transforms).
     pub fn place_on_ground(&mut self, height: impl Fn([f32; 3]) -> Option<f32> + Sync) -> Result<()> {
         zone!("ground");
         self.check_worlds()?;

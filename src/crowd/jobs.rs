@@ -9,8 +9,8 @@ use crate::pose::Output;
 use crate::schedule::work::{Frame, Scratch, Work};
 use crate::schedule::workers::Workers;
 
-/// A share of a frame, for a host with its own job system: see [`Crowd::update_with`]. It is `Send`, and
-/// depends on no other. One that is dropped runs then.
+/// A share of a frame's work, for a host with its own job system: see [`Crowd::update_with`]. A job is `Send`, and
+/// depends on no other. A job that is dropped runs as it is dropped.
 pub struct Job<'a> {
     frame: &'a Frame<'a>,
     workers: &'a Workers<Scratch>,
@@ -18,7 +18,7 @@ pub struct Job<'a> {
     work: Work<'a>,
 }
 
-/// The [`Job`]s of one frame.
+/// An iterator over the [`Job`]s of one frame.
 pub struct Jobs<'a> {
     frame: &'a Frame<'a>,
     workers: &'a Workers<Scratch>,
@@ -53,7 +53,7 @@ impl fmt::Debug for Jobs<'_> {
 }
 
 impl Job<'_> {
-    /// Does the work on this thread.
+    /// Does the job's work on the calling thread.
     pub fn run(self) {
         drop(self);
     }
@@ -73,11 +73,13 @@ impl fmt::Debug for Job<'_> {
 }
 
 impl Crowd {
-    /// [`Crowd::update`] with no use of rayon: `dispatch` is given the frame as `jobs` independent [`Job`]s,
-    /// to run on any threads before it returns. Those that it leaves run afterwards, on this thread.
+    /// Steps the crowd and writes its poses as [`Crowd::update`] does, on the host's own job system instead of rayon.
+    ///
+    /// `dispatch` is given the frame as `jobs` independent [`Job`]s, to run on any threads before it returns. Those
+    /// that it leaves run afterwards, on the calling thread.
     ///
     /// # Errors
-    /// As [`Crowd::update`], and unless there are from 1 to [`limits::THREADS`] jobs.
+    /// Fails as [`Crowd::update`] does, or if `jobs` is not from 1 to [`limits::THREADS`].
     pub fn update_with<'a>(
         &mut self,
         dt: f64,
@@ -88,10 +90,11 @@ impl Crowd {
         self.frame_with(dt, Some(out.into()), jobs, dispatch)
     }
 
-    /// [`Crowd::step`] in the same way as [`Crowd::update_with`].
+    /// Steps the crowd as [`Crowd::step`] does, on the host's own job system. `jobs` and `dispatch` are as for
+    /// [`Crowd::update_with`].
     ///
     /// # Errors
-    /// As [`Crowd::step`], and unless there are from 1 to [`limits::THREADS`] jobs.
+    /// Fails as [`Crowd::step`] does, or if `jobs` is not from 1 to [`limits::THREADS`].
     pub fn step_with(&mut self, dt: f64, jobs: usize, dispatch: impl FnOnce(&mut Jobs)) -> Result<()> {
         self.frame_with(dt, None, jobs, dispatch)
     }

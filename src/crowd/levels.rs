@@ -41,10 +41,11 @@ impl Crowd {
             .try_for_each(|mask| mask.check(rig.masks.len(), rig.pose_tag))
     }
 
-    /// [`Crowd::set_detail`] from a slice by row. Items in vacant rows are ignored.
+    /// Sets every character's [level of detail](Crowd::set_detail) from a slice by row. Items in vacant rows are
+    /// ignored.
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
+    /// Fails if the slice's length is not [`Crowd::rows`], or a level has a mask from another rig.
     pub fn set_details(&mut self, details: &[Detail]) -> Result<()> {
         self.check_rows(details.len())?;
         self.check_masks(details.iter())?;
@@ -58,8 +59,9 @@ impl Crowd {
     /// Sets every character's level of detail from its distance, given by row.
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`], a character's distance is negative or NaN, the bands'
-    /// distances do not go up, or the hysteresis is not from 0 to 0.5.
+    /// Fails if the slice's length is not [`Crowd::rows`], or a character's distance is negative or NaN. It also fails
+    /// if the bands' distances do not go up, their hysteresis is not from 0 to 0.5, their [exception](Bands::except) is
+    /// one of their own levels, or a level has a mask from another rig.
     pub fn set_details_by_distance(&mut self, bands: &Bands, distances: &[f32]) -> Result<()> {
         self.check_rows(distances.len())?;
         bands.check()?;
@@ -83,8 +85,9 @@ impl Crowd {
     /// [stepped seldom](Detail::step_every) costs little, and has the right level whenever it is stepped.
     ///
     /// # Errors
-    /// If the crowd keeps no [world transforms](Crowd::keep_world_transforms), the camera has a number that is not
-    /// finite, or the bands are wrong as for [`Crowd::set_details_by_distance`].
+    /// Fails if the crowd keeps no [world transforms](Crowd::keep_world_transforms), the bands are wrong as for
+    /// [`Crowd::set_details_by_distance`], or the camera has a number that is not finite, a negative radius or a matrix
+    /// with no view.
     pub fn set_details_by_camera(&mut self, bands: &Bands, camera: &Camera) -> Result<()> {
         zone!("levels");
         self.check_worlds()?;

@@ -52,11 +52,28 @@ use crate::state::event::Event;
 use crate::state::storage::{Place, Storage};
 use crate::state::world::World;
 
-/// Characters that share a [`Rig`], each with its own parameters, states and clocks.
+/// A set of characters that share a [`Rig`], each with its own parameters, states and clocks.
 ///
 /// Set parameters, [`update`](Crowd::update), and read the poses, [`events`](Crowd::events) and
 /// [root motion](Crowd::root_motion). A call that fails changes nothing. Unless its documentation says more,
 /// a method that takes a [`Character`] or an id fails only if that is [stale](crate::ErrorKind::Stale).
+///
+/// ```
+/// use throng::{Crowd, Space, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let mut crowd = Crowd::new(&rig);
+/// crowd.keep_world_transforms();
+/// let walker = crowd.spawn()?;
+/// let mut poses = rig.pose_buffer(Space::Skinning, crowd.pose_count())?;
+///
+/// crowd.set_by_key(walker, "speed", 1.4_f32)?;
+/// for _ in 0..60 {
+///     crowd.update(1.0 / 60.0, &mut poses)?;
+/// }
+/// assert!(crowd.world(walker)?.translation[2] > 0.0); // it has walked along +Z
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct Crowd {
     rig: Rig,
     /// Tells its snapshots from those of other crowds.
@@ -122,7 +139,7 @@ impl Clone for State {
 }
 
 impl Crowd {
-    /// An empty crowd.
+    /// Creates an empty crowd of a rig.
     pub fn new(rig: &Rig) -> Self {
         static CROWDS: AtomicU64 = AtomicU64::new(0);
         let (graph, schema) = (&rig.0.graph, rig.0.schema.clone());
@@ -152,27 +169,28 @@ impl Crowd {
         }
     }
 
-    /// Chooses the threads and instructions that it works with.
+    /// Chooses the threads and SIMD instructions that the crowd works with.
     pub fn set_execution(&mut self, execution: Execution) {
         self.workers.execution = execution;
     }
 
-    /// The rig.
+    /// Returns the rig that the crowd's characters share.
     pub fn rig(&self) -> &Rig {
         &self.rig
     }
 
-    /// How many characters there are.
+    /// Returns the number of characters in the crowd.
     pub fn len(&self) -> usize {
         self.state.storage.len
     }
 
-    /// Whether there are none.
+    /// Returns whether the crowd has no characters.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The length of every bulk slice: one more than the highest row ever used.
+    /// Returns the number of rows, which is one more than the highest row ever used. Every slice that is read or
+    /// written by row has this length.
     pub fn rows(&self) -> usize {
         self.state.storage.rows.len()
     }
@@ -181,16 +199,16 @@ impl Crowd {
     /// leaves anything to chance, its int parameter `@seed` follows from its row and generation.
     ///
     /// # Errors
-    /// Past [`limits::CHARACTERS`](crate::limits::CHARACTERS).
+    /// Fails if the crowd would pass [`limits::CHARACTERS`](crate::limits::CHARACTERS), or there is not enough memory.
     pub fn spawn(&mut self) -> Result<Character> {
         self.state.storage.reserve(1)?;
         Ok(self.spawn_reserved())
     }
 
-    /// Adds that many characters.
+    /// Adds `count` characters, each as [`Crowd::spawn`] does, and returns their handles.
     ///
     /// # Errors
-    /// Past the limit, or if there is not the memory.
+    /// Fails if the crowd would pass [`limits::CHARACTERS`](crate::limits::CHARACTERS), or there is not enough memory.
     pub fn spawn_many(&mut self, count: usize) -> Result<Vec<Character>> {
         self.state.storage.reserve(count)?;
         Ok((0..count).map(|_| self.spawn_reserved()).collect())
@@ -243,38 +261,38 @@ impl Crowd {
         Ok(())
     }
 
-    /// Whether the handle's character is alive.
+    /// Returns whether a handle's character is alive in the crowd.
     pub fn contains(&self, character: Character) -> bool {
         self.character(character.row()) == Some(character)
     }
 
-    /// The character in a row, if one is.
+    /// Returns the character in a row, or `None` if the row is vacant or past the last.
     pub fn character(&self, row: usize) -> Option<Character> {
         let entry = self.state.storage.rows.get(row)?;
         entry.place().map(|_| Character { row: row as u32, generation: entry.generation })
     }
 
-    /// Every character, by row.
+    /// Returns every character, in order of row.
     pub fn characters(&self) -> impl Iterator<Item = Character> {
         (0..self.rows()).filter_map(|row| self.character(row))
     }
 
-    /// The events of the last step: first those that the host caused before it, then each character's
-    /// in order of time. The order does not depend on threads.
+    /// Returns the events of the last step: first those that the host caused before it, then each character's in order
+    /// of time. The order does not depend on threads.
     pub fn events(&self) -> &[Event] {
         self.events.as_slice()
     }
 
-    /// Those of [`Crowd::events`] with one key.
+    /// Returns the [events](Crowd::events) of the last step that have the given key.
     pub fn events_of(&self, key: EventKey) -> impl Iterator<Item = &Event> {
         self.events().iter().filter(move |event| event.key == key)
     }
 
-    /// Resolves the key of a marker, region or state. As with parameters, one that the rig does not have
-    /// comes into being, so that one script serves many rigs.
+    /// Returns the id of a marker's, region's or state's key. As with parameters, a key that the rig does not have is
+    /// created, so that one script serves many rigs.
     ///
     /// # Errors
-    /// If it is unknown and the schema is frozen.
+    /// Fails if the key is unknown and the schema is [frozen](Crowd::freeze).
     pub fn event_key(&mut self, key: &str) -> Result<EventKey> {
         match self.names.get(key) {
             None if self.schema.frozen => {
@@ -284,17 +302,17 @@ impl Crowd {
         }
     }
 
-    /// The event keys, in order of [`EventKey::index`].
+    /// Returns every event key with its text, in order of [`EventKey::index`].
     pub fn event_keys(&self) -> impl ExactSizeIterator<Item = (EventKey, &str)> {
         self.names.list.iter().enumerate().map(|(index, name)| (EventKey(index as u32), name.as_str()))
     }
 
-    /// An event key's text; empty for a key from another crowd that this one lacks.
+    /// Returns the text of an event key. It is empty for a key from another crowd that this one lacks.
     pub fn event_name(&self, key: EventKey) -> &str {
         self.names.list.get(key.index()).map_or("", String::as_str)
     }
 
-    /// From now on, adds each character's root motion to a [world transform](Crowd::world) of its own.
+    /// Gives each character a [world transform](Crowd::world), to which its root motion is added from now on.
     pub fn keep_world_transforms(&mut self) {
         self.template.worlds.resize(crate::base::BATCH, World::ORIGIN);
         self.widen();
@@ -307,7 +325,8 @@ impl Crowd {
         self.state.storage.widen(&self.schema, has_worlds);
     }
 
-    /// The bytes held for characters: their columns, their rows, and their batches' pools.
+    /// Returns the bytes of memory that the crowd holds for its characters: their columns, their rows, and their
+    /// batches' pools.
     pub fn state_bytes(&self) -> usize {
         self.state.storage.bytes() + self.state.teleports.capacity()
     }

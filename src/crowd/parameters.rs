@@ -13,12 +13,15 @@ use crate::state::character::Character;
 use crate::state::storage::Place;
 
 impl Crowd {
-    /// Resolves a key to an id. A key that no one has used comes into being, also for the characters that
-    /// are alive, with the value zero. `@name` is the input of a named mixer that has no key. In a rig that leaves
-    /// anything to chance, the int `@seed` is a character's seed, and a new one draws its random parameters again.
+    /// Returns the typed id of the parameter with the given key. A key that no one has used is created with the value
+    /// zero, also for the characters that are alive.
+    ///
+    /// `@name` is the input of a named mixer that has no key. In a rig that leaves anything to chance, the int `@seed`
+    /// is a character's seed, and a new seed draws its random parameters again.
     ///
     /// # Errors
-    /// If the key has another type, or is unknown and the schema is frozen, or there is not the memory.
+    /// Fails if the parameter has another type, if the key is unknown and either starts with `@` or the schema is
+    /// [frozen](Crowd::freeze), or if there is not enough memory.
     pub fn parameter<T: ParameterValue>(&mut self, key: &str) -> Result<Parameter<T>> {
         let known = self.schema.entries.len();
         if self.schema.position(key).is_none() {
@@ -31,17 +34,18 @@ impl Crowd {
         Ok(self.schema.typed(index))
     }
 
-    /// The rig's parameters, and then those that the host has created.
+    /// Returns the definitions of the crowd's parameters: the rig's, and then those that the host has created.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = &ParameterDef> {
         self.schema.entries.iter().map(|entry| &entry.def)
     }
 
-    /// From now on, refuses any key that does not exist. A rig can also be frozen from the start.
+    /// Freezes the crowd's schema, so that from now on it refuses any parameter or event key that does not exist. A rig
+    /// can also be frozen from the start.
     pub fn freeze(&mut self) {
         self.schema.frozen = true;
     }
 
-    /// A hash of the parameters' keys and types, in order.
+    /// Returns a hash of the crowd's schema: its parameters' keys and types, in order.
     pub fn schema_hash(&self) -> u64 {
         let lines: String =
             self.parameters().map(|def| format!("{:?} {}\n", def.key.as_bytes(), def.value)).collect();
@@ -51,7 +55,7 @@ impl Crowd {
     /// Writes one character's parameter. The graph sees it in the next step.
     ///
     /// # Errors
-    /// If a float is not finite, or is beyond [`limits::MAGNITUDE`].
+    /// Fails if a float is not finite, or is beyond [`limits::MAGNITUDE`].
     #[inline]
     pub fn set<T: ParameterValue>(
         &mut self,
@@ -95,10 +99,11 @@ impl Crowd {
         }
     }
 
-    /// [`Crowd::set`], and a smoothed parameter is at the value at once.
+    /// Writes one character's parameter as [`Crowd::set`] does, but skips any smoothing, so that it is at the value at
+    /// once.
     ///
     /// # Errors
-    /// As [`Crowd::set`].
+    /// Fails as [`Crowd::set`] does.
     pub fn snap<T: ParameterValue>(
         &mut self,
         character: Character,
@@ -111,10 +116,11 @@ impl Crowd {
         Ok(())
     }
 
-    /// [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost of looking up the key.
+    /// Writes one character's parameter by its key. It is [`Crowd::parameter`] and [`Crowd::set`] in one, at the cost
+    /// of looking up the key.
     ///
     /// # Errors
-    /// As those two.
+    /// Fails as [`Crowd::parameter`] or [`Crowd::set`] does.
     pub fn set_by_key<T: ParameterValue>(&mut self, character: Character, key: &str, value: T) -> Result<()> {
         self.find(character)?;
         ensure!(
@@ -130,7 +136,7 @@ impl Crowd {
     /// Writes every character's parameter, from a slice by row. Values in vacant rows are ignored.
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`], or [`Crowd::set`] would refuse a value.
+    /// Fails if the slice's length is not [`Crowd::rows`], or [`Crowd::set`] would refuse a value.
     pub fn set_all<T: ParameterValue>(&mut self, parameter: Parameter<T>, values: &[T]) -> Result<()> {
         self.check_rows(values.len())?;
         let entry = self.schema.entry(parameter.id)?;
@@ -171,7 +177,7 @@ impl Crowd {
     /// ```
     ///
     /// # Errors
-    /// If the slices differ in length, a row has no character, or [`Crowd::set`] would refuse a value.
+    /// Fails if the slices differ in length, a row has no character, or [`Crowd::set`] would refuse a value.
     pub fn set_rows<T: ParameterValue + Sync>(
         &mut self,
         parameter: Parameter<T>,
@@ -204,12 +210,12 @@ impl Crowd {
         Ok(())
     }
 
-    /// What was last written.
+    /// Returns the value that was last written to a character's parameter, before any smoothing.
     pub fn get<T: ParameterValue>(&self, character: Character, parameter: Parameter<T>) -> Result<T> {
         self.read(character, self.schema.entry(parameter.id)?.written)
     }
 
-    /// What the graph sees: for a smoothed parameter, how far it has got.
+    /// Returns the value of a character's parameter that the graph sees: for a smoothed parameter, how far it has got.
     pub fn get_smoothed<T: ParameterValue>(
         &self,
         character: Character,
@@ -222,17 +228,18 @@ impl Crowd {
         self.find(character).map(|(batch, lane)| read(batch, lane, first))
     }
 
-    /// [`Crowd::get`] for every row; vacant ones get the default.
+    /// Fills a slice by row with each character's value of a parameter, as [`Crowd::get`] gives it. A vacant row gets
+    /// the default.
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
+    /// Fails if the slice's length is not [`Crowd::rows`].
     pub fn get_all<T: ParameterValue>(&self, parameter: Parameter<T>, out: &mut [T]) -> Result<()> {
         let first = self.schema.entry(parameter.id)?.written;
         self.gather(out, read(&self.template, 0, first), |batch, place| read(batch, place.lane(), first))
     }
 
-    /// From now on, a step that finds a character's value changed raises one
-    /// [`Changed`](crate::EventKind::Changed) event. Returns the key of those events.
+    /// Watches a parameter for changes, and returns the key of its events. From now on, a step that finds a character's
+    /// value changed raises one [`Changed`](crate::EventKind::Changed) event.
     pub fn watch<T: ParameterValue>(&mut self, parameter: Parameter<T>) -> Result<EventKey> {
         let entry = self.schema.entry(parameter.id)?.clone();
         if let Some((_, key)) = entry.watch {

@@ -12,11 +12,11 @@ use crate::simd::with_standard_floats;
 use crate::state::character::Character;
 
 impl Crowd {
-    /// Every row's phase in a node: its [position](TimeInfo::position) as a share of its length, from 0 to 1. It is NaN
-    /// in a vacant row, and where the node is not playing.
+    /// Fills a slice by row with each character's phase in a node: its [position](TimeInfo::position) as a share of its
+    /// length, from 0 to 1. The phase is NaN in a vacant row, and where the node is not playing.
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
+    /// Fails if the slice's length is not [`Crowd::rows`].
     pub fn phases(&self, node: NodeId, out: &mut [f32]) -> Result<()> {
         let (rig, info) = (&self.rig.0, self.rig.node(node)?);
         with_standard_floats(|| {
@@ -27,10 +27,10 @@ impl Crowd {
         })
     }
 
-    /// [Sweeps](Crowd::sweep) a node of every row to a phase; round a loop, by the nearer way. It leaves alone a row whose
-    /// phase is NaN, and one in which the node is not playing.
+    /// [Sweeps](Crowd::sweep) a node of every character to a phase from 0 to 1, given by row. Round a loop, it takes
+    /// the nearer way. It leaves alone a row whose phase is NaN, and one in which the node is not playing.
     ///
-    /// So one crowd can drive another. Give the driven node `speed: 0`, or its own steps will move it too.
+    /// With this, one crowd can drive another. Give the driven node `speed: 0`, or its own steps will move it too.
     ///
     /// ```
     /// use throng::def::{Clip, RigDef};
@@ -50,7 +50,8 @@ impl Crowd {
     /// ```
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`], a phase is outside 0 to 1, or the node follows a synchronised mixer.
+    /// Fails if the slice's length is not [`Crowd::rows`], a phase is outside 0 to 1, or the node follows a
+    /// synchronised mixer.
     pub fn sweep_phases(&mut self, node: NodeId, phases: &[f32]) -> Result<()> {
         self.move_phases(node, phases, |crowd, character, now, wanted| {
             let gap = wanted - phase(&now);
@@ -59,10 +60,11 @@ impl Crowd {
         })
     }
 
-    /// [`Crowd::sweep_phases`] in silence, as [`Crowd::seek`] is.
+    /// [Seeks](Crowd::seek) a node of every character to a phase from 0 to 1, given by row. It is like
+    /// [`Crowd::sweep_phases`], but does not raise the markers that it skips.
     ///
     /// # Errors
-    /// As [`Crowd::sweep_phases`].
+    /// Fails as [`Crowd::sweep_phases`] does.
     pub fn seek_phases(&mut self, node: NodeId, phases: &[f32]) -> Result<()> {
         self.move_phases(node, phases, |crowd, character, now, wanted| {
             crowd.seek(character, node, wanted * now.length)

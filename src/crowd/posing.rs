@@ -14,23 +14,26 @@ impl Crowd {
     /// The pose index of a character that has no pose.
     pub const NO_POSE: u32 = u32::MAX;
 
-    /// The poses that the output must have room for. Until a level of detail is used, it is [`Crowd::len`].
+    /// Returns the number of poses that the output must have room for. Until a level of detail is used, it is
+    /// [`Crowd::len`].
     pub fn pose_count(&self) -> usize {
         self.output.first_own() + self.state.storage.posed_lanes()
     }
 
-    /// Where a character's pose is in the output; `None` if it is [unseen](crate::Detail::UNSEEN). It is the row
-    /// until a character is despawned or given another level of detail; after that, ask again each frame.
+    /// Returns the index of a character's pose in the output, or `None` if the character is
+    /// [unseen](crate::Detail::UNSEEN). The index is the row until any character is despawned or given another level of
+    /// detail; after that, ask again each frame.
     pub fn pose_index(&self, character: Character) -> Result<Option<usize>> {
         let place = self.state.storage.place(character)?;
         let index = self.index_at(self.state.storage.batch(place), place);
         Ok((index != Self::NO_POSE).then_some(index as usize))
     }
 
-    /// [`Crowd::pose_index`] for every row, with [`Crowd::NO_POSE`] for none.
+    /// Fills a slice by row with each character's [pose index](Crowd::pose_index). A row with no pose gets
+    /// [`Crowd::NO_POSE`].
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
+    /// Fails if the slice's length is not [`Crowd::rows`].
     pub fn pose_indices(&self, out: &mut [u32]) -> Result<()> {
         self.gather(out, Self::NO_POSE, |batch, place| self.index_at(batch, place))
     }
@@ -43,18 +46,20 @@ impl Crowd {
         }
     }
 
-    /// The pose indices that the last frame with an output wrote, in order, for a partial upload.
+    /// Returns the ranges of pose indices that the last frame with an output wrote, in order, for a partial upload.
     pub fn written_poses(&self) -> &[Range<usize>] {
         &self.output.written
     }
 
-    /// The [instance records](crate::Output::with_instances) that the output must have room for, and all that are to
-    /// be drawn. It is a multiple of 64, and less than 64 over [`Crowd::len`] for each level of detail in use.
+    /// Returns the number of [instance records](crate::Output::with_instances) that the output must have room for, all
+    /// of which are to be drawn. It is a multiple of 64, and exceeds [`Crowd::len`] by less than 64 for each level of
+    /// detail in use.
     pub fn instance_count(&self) -> usize {
         self.state.storage.batch_count() * BATCH
     }
 
-    /// The instance records that the last frame wrote, in order, for a partial upload. Ask before the crowd is changed.
+    /// Returns the ranges of instance records that the last frame wrote, in order, for a partial upload. Ask before the
+    /// crowd is changed.
     pub fn written_instances(&self) -> impl Iterator<Item = Range<usize>> {
         let [posed, others] = &self.state.storage.lists;
         let written =
@@ -67,18 +72,22 @@ impl Crowd {
         })
     }
 
-    /// Makes the next frame write every pose and instance record. Reduced rates and shared poses rely on the output keeping what
-    /// was written; a crowd notices another [`PoseBuffer`](crate::PoseBuffer), or a slice at another address, but
-    /// not one that was overwritten or allocated again.
+    /// Makes the next frame write every pose and instance record.
+    ///
+    /// Reduced rates and shared poses rely on the output keeping what was written. A crowd notices another
+    /// [`PoseBuffer`](crate::PoseBuffer), or a slice at another address, but not one that was overwritten or allocated
+    /// again.
     pub fn rewrite_poses(&mut self) {
         self.output.forget();
     }
 
-    /// Names the output that frames write from now on, for a host that uses several buffers in turn; at first it is 0.
+    /// Names the output that frames write from now on, for a host that uses several buffers in turn. At first the name
+    /// is 0.
     ///
-    /// The crowd remembers what each holds. A buffer gets the palette once, and after that only the poses that have
-    /// changed since it was last written, so it is never behind a single buffer. A [budget](Crowd::set_budget) counts
-    /// a new pose once, though each output has to be given it. Without names, every change of buffer writes every pose.
+    /// The crowd remembers what each buffer holds. A buffer gets the palette once, and after that only the poses that
+    /// have changed since it was last written, so it is never behind a single buffer. A [budget](Crowd::set_budget)
+    /// counts a new pose once, though each output has to be given it. Without names, every change of buffer writes
+    /// every pose.
     ///
     /// ```
     /// # use throng::{Crowd, Space};
@@ -94,7 +103,7 @@ impl Crowd {
     /// ```
     ///
     /// # Errors
-    /// Unless the name is below [`limits::OUTPUTS`].
+    /// Fails if the name is not below [`limits::OUTPUTS`].
     pub fn name_output(&mut self, name: usize) -> Result<()> {
         ensure!(
             name < limits::OUTPUTS,
@@ -106,7 +115,8 @@ impl Crowd {
         Ok(())
     }
 
-    /// Limits the posing in each frame. A character whose pose index changed is posed even so.
+    /// Limits the posing in each frame; by default there is no limit. A character whose pose index changed is posed
+    /// even so.
     pub fn set_budget(&mut self, budget: Budget) {
         self.output.budget = budget;
     }

@@ -14,23 +14,24 @@ use crate::state::clock::ChildWeight;
 use crate::state::detail::Detail;
 use crate::state::event::SlotId;
 
-/// One slot of a layer.
+/// A report on one slot of a character's layer: a state that is playing or fading out. [`Crowd::slots`] gives it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SlotInfo {
-    /// The same as in its events.
+    /// The slot's id, which its events carry too.
     pub id: SlotId,
-    /// The state that was entered.
+    /// The state that plays in the slot.
     pub state: StateId,
-    /// A layer's weights sum to 1.
+    /// The slot's weight, from 0 to 1. The weights of a layer's slots sum to 1.
     pub weight: f32,
-    /// That of the state's tree.
+    /// The time of the state's tree of nodes.
     pub time: TimeInfo,
 }
 
 impl Crowd {
-    /// A layer's slots, from the oldest to the newest, which is the current state. For a machine beneath a mixer, ask
-    /// for the [weight](Crowd::weight) and the [time](Crowd::time_info) of its states' nodes.
+    /// Returns the slots of a character's layer, from the oldest to the newest, which is the current state. For a
+    /// machine beneath a mixer, ask for the [weight](Crowd::weight) and the [time](Crowd::time_info) of its states'
+    /// nodes.
     pub fn slots(
         &self,
         character: Character,
@@ -47,15 +48,15 @@ impl Crowd {
         }))
     }
 
-    /// A node's time in the newest slot that plays it, or `None` if none does. A layer or a machine reports
-    /// its current state's.
+    /// Returns a node's time in the character's newest slot that plays it, or `None` if no slot does. A layer or a
+    /// machine reports the time of its current state.
     pub fn time_info(&self, character: Character, node: NodeId) -> Result<Option<TimeInfo>> {
         let (layer, info) = self.layer_of(character, node)?;
         Ok(time_info(layer, info))
     }
 
-    /// As of the last step: a node's weight within its mixer, a layer's weight, or the weight of a state's slots.
-    /// A mixer that is not playing has the weights that the parameters would give it now.
+    /// Returns a node's weight within its mixer, a layer's weight, or the weight of a state's slots, as of the
+    /// character's last step. A mixer that is not playing has the weights that the parameters would give it now.
     pub fn weight(&self, character: Character, node: NodeId) -> Result<f32> {
         let (graph, (layer, info)) = (&self.rig.0.graph, self.layer_of(character, node)?);
         Ok(match (info.weight, slot_of(layer, info)) {
@@ -94,7 +95,7 @@ impl Crowd {
         Ok((self.machine(character, info.layer().index())?, info))
     }
 
-    /// The tasks that make its pose as it stands.
+    /// Returns a character's recipe: the tasks that make its pose as it stands.
     pub fn recipe(&self, character: Character) -> Result<Vec<Task>> {
         let (batch, lane) = self.find(character)?;
         let mut list = RecipeList::default();
@@ -105,7 +106,7 @@ impl Crowd {
     /// Appends the recipes of some characters, to be posed elsewhere or later.
     ///
     /// # Errors
-    /// If the list is for another rig.
+    /// Fails if a character is stale, or the list is for another rig.
     pub fn write_recipes(&self, characters: &[Character], out: &mut Recipes) -> Result<()> {
         out.check_rig(&self.rig)?;
         characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
@@ -118,40 +119,41 @@ impl Crowd {
         Ok(())
     }
 
-    /// Its travel in the last step, in its own frame at the start of that step, times its scale.
+    /// Returns a character's travel in the last step, in its own frame at the start of that step, times its scale.
     pub fn root_motion(&self, character: Character) -> Result<Motion> {
         self.find(character).map(|(batch, lane)| batch.motions.get(lane).copied().unwrap_or_default())
     }
 
-    /// [`Crowd::root_motion`] for every row.
+    /// Fills a slice by row with each character's [root motion](Crowd::root_motion). A vacant row gets
+    /// [`Motion::NONE`].
     ///
     /// # Errors
-    /// If the slice's length is not [`Crowd::rows`].
+    /// Fails if the slice's length is not [`Crowd::rows`].
     pub fn root_motions(&self, out: &mut [Motion]) -> Result<()> {
         self.gather(out, Motion::NONE, |batch, place| {
             batch.motions.get(place.lane()).copied().unwrap_or_default()
         })
     }
 
-    /// Its position and heading, with yaw from -pi to pi.
+    /// Returns a character's world transform: its position and heading, with yaw in radians from -pi to pi.
     ///
     /// # Errors
-    /// If the crowd does not [keep them](Crowd::keep_world_transforms).
+    /// Fails if the crowd keeps no [world transforms](Crowd::keep_world_transforms).
     pub fn world(&self, character: Character) -> Result<Motion> {
         self.check_worlds()?;
         self.find(character).map(|(batch, lane)| self.rounding.round(batch.worlds[lane].into()))
     }
 
-    /// [`Crowd::world`] for every row.
+    /// Fills a slice by row with each character's [world transform](Crowd::world). A vacant row gets [`Motion::NONE`].
     ///
     /// # Errors
-    /// As [`Crowd::world`], and if the slice's length is not [`Crowd::rows`].
+    /// Fails as [`Crowd::world`] does, or if the slice's length is not [`Crowd::rows`].
     pub fn worlds(&self, out: &mut [Motion]) -> Result<()> {
         self.check_worlds()?;
         self.gather(out, Motion::NONE, |batch, place| self.rounding.round(batch.worlds[place.lane()].into()))
     }
 
-    /// Its level of detail.
+    /// Returns a character's level of detail.
     pub fn detail(&self, character: Character) -> Result<Detail> {
         self.find(character).map(|(batch, _)| batch.schedule.detail)
     }

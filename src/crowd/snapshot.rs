@@ -8,8 +8,22 @@ use crate::base::{BATCH, memory};
 use crate::state::batch::Batch;
 use crate::state::character::Character;
 
-/// A copy of a crowd's state, or of some of its characters'. Only the crowd that it came from can restore it;
-/// for anything longer-lived, see [`Crowd::save`]. Taken again, it reuses its memory.
+/// A copy in memory of a crowd's state, or of some of its characters', for rollback. Only the crowd that it came from
+/// can restore it; for anything longer-lived, see [`Crowd::save`]. Taken again, it reuses its memory.
+///
+/// ```
+/// use throng::{Crowd, Snapshot, mannequin};
+///
+/// let mut crowd = Crowd::new(&mannequin::rig()?);
+/// let character = crowd.spawn()?;
+/// let mut snapshot = Snapshot::default();
+/// crowd.snapshot(&mut snapshot);
+///
+/// crowd.despawn(character)?;
+/// crowd.restore(&snapshot)?;
+/// assert!(crowd.contains(character));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     crowd: Option<u64>,
@@ -29,10 +43,11 @@ impl Crowd {
         snapshot.whole.get_or_insert_default().clone_from(&self.state);
     }
 
-    /// [`Crowd::snapshot`], for a crowd that may be too large to copy.
+    /// Copies the whole crowd into `snapshot` as [`Crowd::snapshot`] does, but returns an error if the crowd is too
+    /// large to copy.
     ///
     /// # Errors
-    /// If there is not the memory.
+    /// Fails if there is not enough memory.
     pub fn try_snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.state.storage.check_copy(snapshot.whole.as_ref().map(|state| &state.storage), "a snapshot")?;
         self.snapshot(snapshot);
@@ -42,7 +57,7 @@ impl Crowd {
     /// Copies some characters into `snapshot`.
     ///
     /// # Errors
-    /// If one is stale, or there is not the memory.
+    /// Fails if a character is stale, or there is not enough memory.
     pub fn snapshot_characters(&self, characters: &[Character], snapshot: &mut Snapshot) -> Result<()> {
         characters.iter().try_for_each(|&character| self.find(character).map(drop))?;
         let (count, held) = (characters.len(), snapshot.batches.len() * BATCH);
@@ -63,14 +78,15 @@ impl Crowd {
         Ok(())
     }
 
-    /// Goes back to a snapshot; from there, the same calls give the same bits. Only a whole one undoes
-    /// spawns, despawns and changes of detail, and puts back the fraction of a nanosecond that steps carry.
-    /// Parameters created since return to their defaults, and a pose that a reduced rate was holding is written
-    /// afresh.
+    /// Puts the crowd back as it was in a snapshot; from there, the same calls give the same bits.
+    ///
+    /// Only a snapshot of the whole crowd undoes spawns, despawns and changes of detail, and puts back the fraction of
+    /// a nanosecond that steps carry. Parameters created since return to their defaults, and a pose that a reduced rate
+    /// was holding is written afresh.
     ///
     /// # Errors
-    /// If it is from another crowd, or is of some characters and one of those has been despawned, or there is
-    /// not the memory.
+    /// Fails if the snapshot is from another crowd, if it is of some characters and one of those has been despawned, or
+    /// if there is not enough memory.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         ensure!(snapshot.crowd == Some(self.identity), Stale, "the snapshot was not taken of this crowd");
         if let Some(state) = &snapshot.whole {

@@ -15,8 +15,8 @@ impl Crowd {
     /// see [`Output::with_sockets`].
     ///
     /// # Errors
-    /// If the sockets are of another rig, the format cannot hold them, the slice is short, or the space is the world's
-    /// and the crowd [keeps no such transforms](Crowd::keep_world_transforms).
+    /// Fails if the sockets are of another rig, the format cannot hold them, the slice is too short, or the space is
+    /// the world's and the crowd keeps no [world transforms](Crowd::keep_world_transforms).
     pub fn sockets(&mut self, sockets: &JointSet, format: impl Into<Format>, out: &mut [f32]) -> Result<()> {
         let out = Output::of_sockets(sockets, format.into(), out)?;
         out.format.check_scale(|| self.rig.0.graph.scale.is_some())?;

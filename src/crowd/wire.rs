@@ -23,7 +23,7 @@ pub(crate) struct Description {
 }
 
 impl Crowd {
-    /// From now on, rounds every [world transform](Crowd::world) that it gives out, so that a
+    /// Rounds every [world transform](Crowd::world) that the crowd gives out from now on, so that a
     /// [`Sender`](crate::replication::Sender) needs few bytes for them and both ends still have the same bits.
     ///
     /// Positions are rounded to the largest power of two that is at most `step`, in the asset's units, and headings to
@@ -31,18 +31,18 @@ impl Crowd {
     /// adds to it and sets it again loses what is under half a step. A step of 0 ends the rounding.
     ///
     /// # Errors
-    /// Unless the step is 0, or from 1e-6 to 1,000.
+    /// Fails if the step is neither 0 nor from 1e-6 to 1,000.
     pub fn round_world_transforms(&mut self, step: f32) -> Result<()> {
         self.rounding = Rounding::with_step(step)?;
         self.output.forget();
         Ok(())
     }
 
-    /// [`Crowd::set_world`], as a jump: a [`Receiver`](crate::replication::Receiver) never shows the character on the
-    /// way, however short it is.
+    /// Sets a character's world transform as [`Crowd::set_world`] does, and marks the move as a jump. A
+    /// [`Receiver`](crate::replication::Receiver) never shows the character on the way, however short that is.
     ///
     /// # Errors
-    /// As [`Crowd::set_world`].
+    /// Fails as [`Crowd::set_world`] does.
     pub fn teleport(&mut self, character: Character, world: Motion) -> Result<()> {
         self.set_world(character, world)?;
         let (rows, teleports) = (self.rows(), &mut self.state.teleports);

@@ -7,8 +7,22 @@ use crate::state::detail::Detail;
 
 const DEFAULT_HYSTERESIS: f32 = 0.1;
 
-/// Levels of detail from the nearest out, for [`Crowd::set_details_by_camera`](crate::Crowd::set_details_by_camera)
-/// and [`Crowd::set_details_by_distance`](crate::Crowd::set_details_by_distance).
+/// A list of levels of detail by distance, from the nearest out, for
+/// [`Crowd::set_details_by_camera`](crate::Crowd::set_details_by_camera) and
+/// [`Crowd::set_details_by_distance`](crate::Crowd::set_details_by_distance).
+///
+/// ```
+/// use throng::{Bands, Crowd, Detail, mannequin};
+///
+/// let mut crowd = Crowd::new(&mannequin::rig()?);
+/// let (near, far) = (crowd.spawn()?, crowd.spawn()?);
+/// let bands = Bands::new(Detail::FULL).beyond(25.0, Detail::FULL.pose_every(2)).beyond(80.0, Detail::SHARED);
+///
+/// crowd.set_details_by_distance(&bands, &[5.0, 100.0])?;
+/// assert_eq!(crowd.detail(near)?, Detail::FULL);
+/// assert_eq!(crowd.detail(far)?, Detail::SHARED);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bands {
     /// Each with the distance at which it starts.
@@ -18,26 +32,28 @@ pub struct Bands {
 }
 
 impl Bands {
-    /// One level at every distance.
+    /// Creates bands that give one level of detail at every distance, until [`Bands::beyond`] adds more.
     pub fn new(nearest: Detail) -> Self {
         Self { levels: vec![(f32::NEG_INFINITY, nearest)], hysteresis: DEFAULT_HYSTERESIS, exception: None }
     }
 
-    /// Adds the level from a distance on. One from infinity on is for characters that are out of view.
+    /// Adds a level of detail that holds from a distance on. A level from infinity on is for characters that are out of
+    /// view.
     #[must_use]
     pub fn beyond(mut self, distance: f32, detail: Detail) -> Self {
         self.levels.push((distance, detail));
         self
     }
 
-    /// A character keeps its level until it is this share of the distance past a boundary; by default 0.1.
+    /// Sets how far past a boundary a character keeps its level, as a share of the boundary's distance from 0 to 0.5;
+    /// by default 0.1.
     #[must_use]
     pub fn hysteresis(self, share: f32) -> Self {
         Self { hysteresis: share, ..self }
     }
 
-    /// Leaves alone the characters that have this level, which the host gives to those that matter at any distance.
-    /// It cannot be one of the bands' own; a [priority](Detail::priority) sets it apart.
+    /// Leaves alone the characters that have this level, which the host gives to those that matter at any distance. The
+    /// level cannot be one of the bands' own; a [priority](Detail::priority) sets it apart.
     #[must_use]
     pub fn except(self, detail: Detail) -> Self {
         Self { exception: Some(detail), ..self }

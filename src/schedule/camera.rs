@@ -9,7 +9,8 @@ use crate::state::batch::Batch;
 use crate::state::lanes;
 use crate::state::world::World;
 
-/// Where a crowd is seen from, for [`Crowd::set_details_by_camera`](crate::Crowd::set_details_by_camera).
+/// The point of view that a crowd is seen from, for
+/// [`Crowd::set_details_by_camera`](crate::Crowd::set_details_by_camera).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     position: [f32; 3],
@@ -18,13 +19,15 @@ pub struct Camera {
 }
 
 impl Camera {
-    /// A camera that sees in every direction. Distances are from its position to characters' origins.
+    /// Creates a camera at a position in the world, which sees in every direction. Distances are from that position to
+    /// characters' origins.
     pub fn at(position: [f32; 3]) -> Self {
         Self { position, view: None }
     }
 
-    /// Counts a character as infinitely far while it is beyond one of the four sides of the view by more than `radius`.
-    /// `world_to_clip` is the projection times the view, as four columns.
+    /// Gives the camera a view, outside which characters count as infinitely far. A character is outside while it is
+    /// beyond one of the view's four sides by more than `radius`. `world_to_clip` is the projection times the view, as
+    /// four columns.
     #[must_use]
     pub fn seeing(self, world_to_clip: [[f32; 4]; 4], radius: f32) -> Self {
         Self { view: Some((world_to_clip, radius)), ..self }

@@ -21,12 +21,12 @@ use crate::state::detail::{Detail, Posing};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Budget {
-    /// Every pose that is due.
+    /// No limit: a frame writes every pose that is due. This is the default.
     #[default]
     Unlimited,
-    /// About this many poses, to the next batch of 64.
+    /// A frame writes about this many poses, rounded up to the next batch of 64.
     Poses(usize),
-    /// As many as recent frames suggest will take this long, added up over all threads.
+    /// A frame writes as many poses as recent frames suggest will take this long, added up over all threads.
     Time(Duration),
 }
 

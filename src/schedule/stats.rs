@@ -4,23 +4,24 @@ use std::time::Duration;
 
 use crate::base::profile::Phase;
 
-/// What the last [update](crate::Crowd::update), [step](crate::Crowd::step) or [pose](crate::Crowd::pose) did.
+/// The counts and times of a crowd's last [update](crate::Crowd::update), [step](crate::Crowd::step) or
+/// [pose](crate::Crowd::pose).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FrameStats {
     pub(crate) times: [Duration; Phase::ALL.len()],
-    /// Characters stepped.
+    /// The number of characters that were stepped.
     pub stepped: usize,
-    /// Poses written.
+    /// The number of poses that were written.
     pub posed: usize,
-    /// Clips sampled.
+    /// The number of times that a clip was sampled.
     pub samples: usize,
-    /// Queued commands that failed, such as those for a character that is gone.
+    /// The number of queued commands that failed, such as those for a character that is gone.
     pub refused_commands: usize,
 }
 
 impl FrameStats {
-    /// The time in a phase, added up over all threads.
+    /// Returns the time that the frame spent in a phase, added up over all threads.
     pub fn time(&self, phase: Phase) -> Duration {
         self.times[phase as usize]
     }

@@ -11,9 +11,10 @@ use crate::base::error::{Result, ensure, error};
 use crate::base::limits;
 use crate::simd::{Backend, Simd, with_standard_floats};
 
-/// Where and how the work of a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) runs. By default
-/// that is the pool that the calling thread is in, or else rayon's global one. No choice here changes a bit of
-/// the results. After a fork, work that was meant for a pool of the parent runs on the calling thread.
+/// The threads and SIMD instructions that a [`Crowd`](crate::Crowd) or an [`Evaluator`](crate::Evaluator) works with.
+///
+/// By default the work runs on the pool that the calling thread is in, or else on rayon's global one. No choice here
+/// changes a bit of the results. After a fork, work that was meant for a pool of the parent runs on the calling thread.
 #[derive(Clone, Debug, Default)]
 pub struct Execution {
     threads: Threads,
@@ -61,17 +62,17 @@ fn has_global_pool() -> bool {
 }
 
 impl Execution {
-    /// Runs on the host's `pool`. If that has one thread, the calling thread does the work itself.
+    /// Runs the work on the host's rayon `pool`. If that has one thread, the calling thread does the work itself.
     #[must_use]
     pub fn pool(self, pool: Arc<ThreadPool>) -> Self {
         Self { threads: Threads::Pool(Pool { threads: pool, process: process() }), ..self }
     }
 
-    /// Runs on a new pool of that many threads, which clones share. With 1, the calling thread does the work
-    /// and no thread is ever started.
+    /// Runs the work on a new pool of `count` threads, which clones share. With 1, the calling thread does the work and
+    /// no thread is ever started.
     ///
     /// # Errors
-    /// Unless the count is from 1 to [`limits::THREADS`], or if the threads cannot be started.
+    /// Fails if the count is not from 1 to [`limits::THREADS`], or the threads cannot be started.
     pub fn threads(self, count: usize) -> Result<Self> {
         let most = limits::THREADS;
         ensure!((1..=most).contains(&count), Limit, "there can be from 1 to {most} threads, not {count}");
@@ -84,7 +85,7 @@ impl Execution {
         Ok(self.pool(Arc::new(pool)))
     }
 
-    /// Chooses the instructions.
+    /// Chooses the SIMD instructions; by default [`Simd::Auto`].
     #[must_use]
     pub fn simd(self, simd: Simd) -> Self {
         Self { simd: Backend::new(simd), ..self }

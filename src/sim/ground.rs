@@ -29,17 +29,17 @@ const NEARLY_PLANTED: f32 = 0.05;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Ground {
-    /// The point under the foot, whose y is its height.
+    /// The point on the ground under the foot, whose y is the ground's height.
     pub point: [f32; 3],
-    /// It need not have unit length. Unless it points upwards, there is no ground.
+    /// The ground's normal, which need not have unit length. Unless it points upwards, there is no ground.
     pub normal: [f32; 3],
 }
 
 impl Ground {
-    /// No ground: the foot goes back to its animation.
+    /// The value for no ground, on which a foot goes back to its animation.
     pub const NONE: Self = Self { point: [0.0; 3], normal: [0.0; 3] };
 
-    /// Level ground at a height.
+    /// Returns level ground at a height.
     pub const fn level(height: f32) -> Self {
         Self { point: [0.0, height, 0.0], normal: [0.0, 1.0, 0.0] }
     }

@@ -4,25 +4,25 @@ use super::lanes::Kernel;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
 
-/// Which instructions the kernels use. The results are the same bits with each.
+/// A choice of the SIMD instructions that the kernels use. The results are the same bits with each.
 ///
 /// A choice that the processor [lacks](Simd::is_available) gives the next narrower one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {
-    /// The widest that this processor has.
+    /// The widest instructions that this processor has. This is the default.
     #[default]
     Auto,
-    /// What the build's target always has: SSE2, NEON or wasm SIMD.
+    /// The instructions that the build's target always has: SSE2, NEON or wasm SIMD.
     Portable,
-    /// Eight lanes, on an x86-64 processor with AVX2, BMI1 and BMI2.
+    /// AVX2, with eight lanes. It needs an x86-64 processor with AVX2, BMI1 and BMI2.
     Avx2,
-    /// Sixteen lanes, on one that also has AVX-512 F, VL, DQ and BW.
+    /// AVX-512, with sixteen lanes. It needs all that [`Simd::Avx2`] does, and AVX-512 F, VL, DQ and BW.
     Avx512,
 }
 
 impl Simd {
-    /// The back end that this choice gives here: `"avx512"`, `"avx2"` or `"portable"`.
+    /// Returns the name of the back end that this choice gives on this processor: `"avx512"`, `"avx2"` or `"portable"`.
     pub fn name(self) -> &'static str {
         match Backend::new(self).0 {
             Self::Avx512 => "avx512",
@@ -31,7 +31,7 @@ impl Simd {
         }
     }
 
-    /// Whether this processor has its instructions.
+    /// Returns whether this processor has the instructions of this choice.
     pub fn is_available(self) -> bool {
         self == Self::Auto || Backend::new(self).0 == self
     }

@@ -3,8 +3,8 @@
 use crate::graph::{EventKey, LayerId};
 use crate::state::character::Character;
 
-/// One entry into a state. A self transition gives the state a new one. Ids come round again after 65,536
-/// entries in a layer of a character.
+/// The id of a slot, which stands for one entry into a state. A self transition gives the state a new id. Ids come
+/// round again after 65,536 entries in a layer of a character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SlotId {
     pub(crate) layer: LayerId,
@@ -12,18 +12,18 @@ pub struct SlotId {
 }
 
 impl SlotId {
-    /// The layer that the slot is in.
+    /// Returns the layer that the slot is in.
     pub fn layer(self) -> LayerId {
         self.layer
     }
 
-    /// Counts the entries into states of that layer.
+    /// Returns the slot's serial number, which counts the character's entries into states of its layer.
     pub fn serial(self) -> u16 {
         self.serial
     }
 }
 
-/// What an [`Event`] reports.
+/// The kind of thing that an [`Event`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EventKind {
@@ -31,11 +31,11 @@ pub enum EventKind {
     Marker,
     /// A playhead entered a region.
     RegionEnter,
-    /// It left the region, or the region was interrupted.
+    /// A playhead left a region, or the region was interrupted.
     RegionExit,
     /// A state took a slot. The key is the state's name.
     StateEnter,
-    /// The state has faded out and given up that slot.
+    /// A state has faded out and given up its slot. The key is the state's name.
     StateExit,
     /// A [watched](crate::Crowd::watch) parameter has a new value. The key is the parameter's.
     Changed,
@@ -44,25 +44,45 @@ pub enum EventKind {
     Edge,
 }
 
-/// Something that happened to one character.
+/// Something that happened to one character in a step, such as a marker that it reached or a state that it entered.
+///
+/// ```
+/// use throng::{Crowd, EventKind, mannequin};
+///
+/// let mut crowd = Crowd::new(&mannequin::rig()?);
+/// let walker = crowd.spawn()?;
+/// let footstep = crowd.event_key("footstep")?;
+/// crowd.set_by_key(walker, "speed", 1.4_f32)?;
+///
+/// let mut footsteps = 0;
+/// for _ in 0..180 {
+///     crowd.step(1.0 / 60.0)?;
+///     footsteps += crowd.events_of(footstep).filter(|event| event.kind == EventKind::Marker).count();
+/// }
+/// assert!(footsteps > 0);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// The character that it happened to.
+    /// The character that the event happened to.
     pub character: Character,
-    /// What kind of thing happened.
+    /// The kind of thing that happened.
     pub kind: EventKind,
-    /// The key of the marker, region, state or parameter.
+    /// The key of the marker, region, state, parameter or edge.
     pub key: EventKey,
-    /// Seconds from the start of the character's step. What the host caused between steps is at 0.
+    /// The time of the event, in seconds from the start of the character's step. What the host caused between steps is
+    /// at 0.
     pub time: f32,
-    /// The clip's weight, times its slot's and its layer's; 1 for a state or a parameter.
+    /// The event's weight: its clip's, times its slot's and its layer's. It is 1 for a state or a parameter.
     pub weight: f32,
-    /// How many times it happened: above 1 only past [`limits::LAPS`](crate::limits::LAPS) in one step.
+    /// The number of times that the event happened. It is above 1 only past [`limits::LAPS`](crate::limits::LAPS) in
+    /// one step.
     pub count: u32,
-    /// The slot that raised it; for a parameter, the bottom layer's newest.
+    /// The slot that raised the event; for a parameter, the bottom layer's newest.
     pub slot: SlotId,
-    /// An exit that playing did not reach: a transition, seek or despawn caused it, or a loss of weight.
+    /// Whether the event is an exit that playing did not reach: a transition, seek or despawn caused it, or a loss of
+    /// weight.
     pub interrupted: bool,
 }
 

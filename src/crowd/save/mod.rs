@@ -89,28 +89,29 @@ struct Saved {
 }
 
 impl Crowd {
-    /// The whole crowd as bytes, which open in any later release and with any rig that still has these
-    /// parameters, layers and states.
+    /// Returns the whole crowd as bytes, for [`Crowd::load`]. They open in any later release, and with any rig that
+    /// still has these parameters, layers and states.
     ///
     /// # Panics
-    /// If memory runs out. [`Crowd::try_save`] does not.
+    /// Panics if memory runs out. [`Crowd::try_save`] returns an error instead.
     pub fn save(&self) -> Vec<u8> {
         self.try_save().unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// [`Crowd::save`], for a crowd that may be too large to copy.
+    /// Returns the whole crowd as bytes as [`Crowd::save`] does, or an error if the crowd is too large to copy.
     ///
     /// # Errors
-    /// If there is not the memory.
+    /// Fails if there is not enough memory.
     pub fn try_save(&self) -> Result<Vec<u8>> {
         let rows = self.state.storage.rows.iter().map(|row| (row.generation, row.place()));
         with_standard_floats(|| self.write(rows, &self.state.pending))
     }
 
-    /// [`Crowd::save`] for some characters. Events that the host has caused since the last step are not kept.
+    /// Returns some characters as bytes, in the format of [`Crowd::save`]. Events that the host has caused since the
+    /// last step are not kept.
     ///
     /// # Errors
-    /// If one is stale, or there is not the memory.
+    /// Fails if a character is stale, or there is not enough memory.
     pub fn save_characters(&self, characters: &[Character]) -> Result<Vec<u8>> {
         characters.iter().try_for_each(|&character| self.check(character))?;
         let rows = characters.iter().map(|&character| (0, self.state.storage.place(character).ok()));
@@ -124,8 +125,8 @@ impl Crowd {
     /// exits of regions and slots that the rig no longer has, and enters the regions that it now has.
     ///
     /// # Errors
-    /// If the bytes are damaged or from a later version, or name a layer or state that the rig lacks, or a
-    /// parameter that cannot be created with its type; or if there is not the memory.
+    /// Fails if the bytes are damaged or from a later version; if they name a layer or state that the rig lacks, or a
+    /// parameter that cannot be created with its type; or if there is not enough memory.
     pub fn load(&mut self, bytes: &[u8]) -> Result<()> {
         let mut loaded = self.parse(bytes)?;
         let mut storage = Storage::new(self.template.clone());
@@ -149,7 +150,7 @@ impl Crowd {
     /// Spawns the characters of a save beside those that are there, and returns them in their saved order.
     ///
     /// # Errors
-    /// As [`Crowd::load`] and [`Crowd::spawn_many`].
+    /// Fails as [`Crowd::load`] or [`Crowd::spawn_many`] does.
     pub fn load_characters(&mut self, bytes: &[u8]) -> Result<Vec<Character>> {
         let loaded = self.parse(bytes)?;
         let count = loaded.characters.len();
