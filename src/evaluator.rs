@@ -26,7 +26,7 @@ pub struct Recipes {
 }
 
 impl Recipes {
-    /// An empty list.
+    /// Creates an empty list of recipes for a rig.
     pub fn new(rig: &Rig) -> Self {
         Self { rig: rig.clone(), list: RecipeList::default(), most_poses: 1 }
     }
@@ -34,7 +34,7 @@ impl Recipes {
     /// Checks a recipe and appends it.
     ///
     /// # Errors
-    /// If it breaks a rule of [`Task`], has a number out of range, or names what the rig lacks.
+    /// Fails if the recipe breaks a rule of [`Task`], has a number out of range, or names what the rig lacks.
     pub fn push(&mut self, recipe: &[Task]) -> Result<()> {
         let tables = &self.rig.0.tables;
         let poses = recipe::validate(
@@ -50,22 +50,22 @@ impl Recipes {
         Ok(())
     }
 
-    /// Empties it.
+    /// Removes every recipe, and keeps the list's memory.
     pub fn clear(&mut self) {
         self.list.clear();
     }
 
-    /// How many recipes it has.
+    /// Returns the number of recipes in the list.
     pub fn len(&self) -> usize {
         self.list.len()
     }
 
-    /// Whether it has none.
+    /// Returns whether the list has no recipes.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// One recipe.
+    /// Returns the tasks of the recipe at an index, or `None` if that is past the end.
     pub fn get(&self, index: usize) -> Option<&[Task]> {
         (index < self.len()).then(|| self.list.get(index))
     }
@@ -86,7 +86,8 @@ struct Scratch {
     recipes: RecipeList,
 }
 
-/// Runs the pose kernels on batches of recipes, with no graph and no state.
+/// A maker of poses from recipes, for a host that has logic of its own. It runs the pose kernels on batches of recipes,
+/// with no graph and no state.
 ///
 /// ```
 /// use throng::{Evaluator, Sample, Space, mannequin};
@@ -109,20 +110,22 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// One for a rig's clips and masks.
+    /// Creates an evaluator for a rig's clips and masks.
     pub fn new(rig: &Rig) -> Self {
         Self { rig: rig.clone(), workers: Workers::new(), most_poses: 1, expected_tasks: 0 }
     }
 
-    /// Chooses the threads and instructions that it works with.
+    /// Chooses the threads and SIMD instructions that the evaluator works with.
     pub fn set_execution(&mut self, execution: Execution) {
         self.workers.execution = execution;
     }
 
-    /// Writes a pose for each run of `per_pose` samples.
+    /// Writes a pose for each run of `per_pose` samples, by blending them.
     ///
     /// # Errors
-    /// If the samples do not divide into such runs, one is out of range or additive, or the output is short.
+    /// Fails if `per_pose` is not from 1 to [`limits::TASKS`](crate::limits::TASKS), the samples do not divide into
+    /// such runs, or a sample is out of range or additive. It also fails if the output does not suit, as
+    /// [`Evaluator::evaluate`] does.
     pub fn blend<'a>(
         &mut self,
         samples: &[Sample],
@@ -161,7 +164,8 @@ impl Evaluator {
     /// Writes a pose for each recipe.
     ///
     /// # Errors
-    /// If the recipes are for another rig, or the output is short.
+    /// Fails if the recipes are for another rig, or the output is too short, has instance records, or has a format that
+    /// cannot hold the joints.
     pub fn evaluate<'a>(&mut self, recipes: &Recipes, out: impl Into<Output<'a>>) -> Result<()> {
         self.run_list(recipes, out.into())
     }
@@ -169,16 +173,16 @@ impl Evaluator {
     /// Writes, for each recipe, the model matrices of a few joints.
     ///
     /// # Errors
-    /// If the recipes or the joints are for another rig, or the output is short.
+    /// Fails if the recipes or the joints are for another rig, or the output is too short.
     pub fn joints(&mut self, recipes: &Recipes, joints: &JointSet, out: &mut [Matrix]) -> Result<()> {
         self.sockets(recipes, joints, Space::Model, bytemuck::cast_slice_mut(out))
     }
 
-    /// [`Evaluator::joints`] in model or world space, and in any encoding. A recipe that came with no world transform
-    /// stands at the origin.
+    /// Writes, for each recipe, a few sockets in model or world space and in any encoding. A recipe that came with no
+    /// world transform stands at the origin.
     ///
     /// # Errors
-    /// As [`Evaluator::joints`], and if the format cannot hold them.
+    /// Fails as [`Evaluator::joints`] does, or if the format cannot hold the sockets.
     pub fn sockets(
         &mut self,
         recipes: &Recipes,

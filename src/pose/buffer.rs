@@ -11,6 +11,20 @@ use crate::simd::Line;
 
 /// A cache-aligned buffer for the joints and curves of many poses, from
 /// [`Rig::pose_buffer`](crate::Rig::pose_buffer). It dereferences to the joints' floats.
+///
+/// ```
+/// use throng::{Crowd, Space, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let mut crowd = Crowd::new(&rig);
+/// crowd.spawn_many(10)?;
+/// let mut poses = rig.pose_buffer(Space::Model, crowd.pose_count())?;
+/// crowd.update(1.0 / 60.0, &mut poses)?;
+///
+/// assert_eq!(poses.matrices(9).len(), rig.skeleton().joints().len());
+/// assert_eq!(poses.len(), 10 * rig.pose_len(Space::Model)); // all the floats, for one upload
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct PoseBuffer {
     pub(super) format: Format,
@@ -57,18 +71,18 @@ impl PoseBuffer {
         (&mut bytemuck::cast_slice_mut(&mut self.lines)[..self.len], &mut self.curves)
     }
 
-    /// The floats of one pose's joints, in any format.
+    /// Returns the floats of one pose's joints, in any format.
     ///
     /// # Panics
-    /// If there is no such pose.
+    /// Panics if there is no such pose.
     pub fn joints(&self, pose: usize) -> &[f32] {
         &self[pose * self.stride..][..self.stride]
     }
 
-    /// The matrices of one pose.
+    /// Returns the 3x4 matrices of one pose.
     ///
     /// # Panics
-    /// If there is no such pose, or the buffer holds [`Space::Local`] or another encoding than 3x4 matrices.
+    /// Panics if there is no such pose, or the buffer holds [`Space::Local`] or another encoding than 3x4 matrices.
     pub fn matrices(&self, pose: usize) -> &[Matrix] {
         assert!(self.format.space != Space::Local, "a buffer of local transforms holds no matrices");
         assert!(
@@ -78,24 +92,24 @@ impl PoseBuffer {
         bytemuck::cast_slice(self.joints(pose))
     }
 
-    /// The local transforms of one pose.
+    /// Returns the local transforms of one pose.
     ///
     /// # Panics
-    /// If there is no such pose, or the buffer does not hold [`Space::Local`].
+    /// Panics if there is no such pose, or the buffer does not hold [`Space::Local`].
     pub fn transforms(&self, pose: usize) -> &[Transform] {
         assert!(self.format.space == Space::Local, "a buffer of matrices holds no local transforms");
         bytemuck::cast_slice(self.joints(pose))
     }
 
-    /// The curves of every pose, end to end.
+    /// Returns the curves' values for every pose, end to end.
     pub fn all_curves(&self) -> &[f32] {
         &self.curves
     }
 
-    /// The curves of one pose.
+    /// Returns the curves' values for one pose, in the order of [`Rig::curves`](crate::Rig::curves).
     ///
     /// # Panics
-    /// If there is no such pose.
+    /// Panics if there is no such pose, unless the rig has no curves.
     pub fn curves(&self, pose: usize) -> &[f32] {
         &self.curves[pose * self.curve_stride..][..self.curve_stride]
     }

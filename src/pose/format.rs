@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, ensure};
 
-/// What a pose's joints are relative to.
+/// The space that a pose is written in: what its joints are relative to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Space {
@@ -11,17 +11,19 @@ pub enum Space {
     /// A [`Matrix`](crate::Matrix) for each joint of the skeleton, relative to the character.
     Model,
     /// A [`Matrix`](crate::Matrix) for each joint of each skin, in the order that meshes' joint indices use: model
-    /// times inverse bind. With no skin, the same as [`Space::Model`].
+    /// times inverse bind. For a rig with no skin, it is the same as [`Space::Model`].
     Skinning,
-    /// [`Space::Model`], scaled and moved to the character's [place in the world](crate::Crowd::world). At a reduced rate, a pose
-    /// keeps the place at which it was written. A shared pose has no place, so a crowd that has any refuses this.
+    /// A [`Space::Model`] matrix for each joint, scaled and moved to the character's
+    /// [place in the world](crate::Crowd::world). At a reduced rate, a pose keeps the place at which it was written. A
+    /// shared pose has no place, so a crowd that has any refuses this space.
     World,
-    /// [`Space::Skinning`], moved likewise.
+    /// A [`Space::Skinning`] matrix for each joint of each skin, scaled and moved to the character's place in the
+    /// world. Reduced rates and shared poses behave as in [`Space::World`].
     WorldSkinning,
 }
 
 impl Space {
-    /// This space in another encoding than [`Encoding::Matrix3x4`].
+    /// Returns the format of this space in an encoding, for when the default [`Encoding::Matrix3x4`] is not wanted.
     pub const fn encoded(self, encoding: Encoding) -> Format {
         Format { space: self, encoding, repeats_skins: true }
     }
@@ -35,25 +37,28 @@ impl Space {
     }
 }
 
-/// The floats that stand for one joint. [`Space::Local`] has its own, and takes only the default.
+/// The layout of the floats that stand for one joint. [`Space::Local`] has a layout of its own, and takes only the
+/// default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// 12 floats: the three rows of a [`Matrix`](crate::Matrix).
+    /// A 3x4 matrix in 12 floats: the three rows of a [`Matrix`](crate::Matrix). This is the default.
     #[default]
     Matrix3x4,
-    /// 16 floats: four columns, the last of which is the translation. It is the layout of glTF, GLSL and `glam`.
+    /// A 4x4 matrix in 16 floats: four columns, the last of which is the translation. It is the layout of glTF, GLSL
+    /// and `glam`.
     Matrix4x4,
-    /// 8 floats: the x, y, z and w of a unit rotation with w not negative, and then those of the dual part, which is
-    /// half the translation times that rotation. It has no scale, so it is refused where any joint has one,
-    /// and in the world for characters that have one.
+    /// A dual quaternion in 8 floats: the x, y, z and w of a unit rotation with w not negative, and then those of the
+    /// dual part, which is half the translation times that rotation. It has no scale, so it is refused where any joint
+    /// has one, and in the world for characters that have one.
     DualQuaternion,
-    /// 12 floats: a dual quaternion, then a scale along x, y and z that comes before it, and a 0. Shear is left out.
+    /// A dual quaternion with a scale, in 12 floats: the dual quaternion, then a scale along x, y and z that is applied
+    /// before it, and a 0. Shear is left out.
     ScaledDualQuaternion,
 }
 
 impl Encoding {
-    /// The floats in one joint.
+    /// Returns the number of floats that one joint takes in this encoding.
     pub const fn floats(self) -> usize {
         match self {
             Self::DualQuaternion => 8,
@@ -63,7 +68,8 @@ impl Encoding {
     }
 }
 
-/// A [`Space`] with an [`Encoding`]. Wherever one is taken, a bare space stands for 3x4 matrices in it.
+/// The form in which poses are written: a [`Space`] with an [`Encoding`]. Wherever a format is taken, a bare space
+/// stands for 3x4 matrices in it.
 ///
 /// ```
 /// use throng::{Encoding, Space};
@@ -81,20 +87,20 @@ pub struct Format {
 }
 
 impl Format {
-    /// Leaves out each skin that repeats an earlier one, as the parts of an avatar often do: it has the same joints, and
-    /// binds that are the same or differ by one matrix. [`Rig::skin_places`](crate::Rig::skin_places) then says where
-    /// each skin's joints are, and what to move its vertices by.
+    /// Leaves out each skin that repeats an earlier one, as the parts of an avatar often do. Such a skin has the same
+    /// joints, and binds that are the same or differ by one matrix. [`Rig::skin_places`](crate::Rig::skin_places) then
+    /// says where each skin's joints are, and what to move its vertices by.
     #[must_use]
     pub const fn without_repeated_skins(self) -> Self {
         Self { repeats_skins: false, ..self }
     }
 
-    /// What its joints are relative to.
+    /// Returns the format's space: what its joints are relative to.
     pub const fn space(self) -> Space {
         self.space
     }
 
-    /// The floats that stand for each.
+    /// Returns the format's encoding: the floats that stand for each joint.
     pub const fn encoding(self) -> Encoding {
         self.encoding
     }

@@ -10,17 +10,19 @@ use crate::base::transform::Matrix;
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Instance {
-    /// Where its origin is.
+    /// The position of the character's origin in the world.
     pub position: [f32; 3],
-    /// Its [size](crate::def::RigDef::scale) against the asset's; 0 in a record that stands for no one.
+    /// The character's [size](crate::def::RigDef::scale) against the asset's; 0 in a record that stands for no one.
     pub scale: f32,
-    /// The sine of its heading. It faces along `[sine, 0, cosine]` if the rig faces +Z.
+    /// The sine of the character's heading. It faces along `[sine, 0, cosine]` if the rig faces +Z.
     pub sine: f32,
-    /// The cosine of its heading.
+    /// The cosine of the character's heading.
     pub cosine: f32,
-    /// Its [pose index](crate::Crowd::pose_index), or [`Crowd::NO_POSE`](crate::Crowd::NO_POSE) if it is not to be drawn.
+    /// The character's [pose index](crate::Crowd::pose_index), or [`Crowd::NO_POSE`](crate::Crowd::NO_POSE) if it is
+    /// not to be drawn.
     pub pose: u32,
-    /// Its [row](crate::Character::row), by which a host finds its own data; `u32::MAX` for no one.
+    /// The character's [row](crate::Character::row), by which a host finds its own data; `u32::MAX` in a record that
+    /// stands for no one.
     pub row: u32,
 }
 
@@ -34,7 +36,7 @@ impl Instance {
         Self { position: world.translation, scale, sine, cosine, pose, row }
     }
 
-    /// Its transform from model space to the world.
+    /// Returns the matrix that takes the character from model space to the world.
     pub fn matrix(&self) -> Matrix {
         let ([x, y, z], sine, cosine) = (self.position, self.sine * self.scale, self.cosine * self.scale);
         Matrix { rows: [[cosine, 0.0, sine, x], [0.0, self.scale, 0.0, y], [-sine, 0.0, cosine, z]] }

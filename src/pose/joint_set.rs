@@ -34,12 +34,12 @@ impl JointSet {
         Self { plan, pose_hash, serial: Serial::new(), sockets, reduced: vec![OnceLock::new(); masks] }
     }
 
-    /// How many joints it has.
+    /// Returns the number of joints in the set.
     pub fn len(&self) -> usize {
         self.plan.outputs
     }
 
-    /// Never, as an empty set is refused.
+    /// Returns whether the set has no joints. It is always `false`, as an empty set is refused.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

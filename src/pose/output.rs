@@ -12,7 +12,21 @@ use crate::base::error::{Result, ensure};
 /// Outputs of more floats than this would only push everything else out of the cache.
 const STREAMED_FLOATS: usize = 1 << 19;
 
-/// The caller's buffers for a set of poses. Pose `i` starts at `i * rig.pose_len(format)`.
+/// The caller's buffers that a set of poses is written to. Pose `i` starts at float `i * rig.pose_len(format)`.
+///
+/// ```
+/// use throng::{Crowd, Output, Space, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let mut crowd = Crowd::new(&rig);
+/// crowd.spawn_many(10)?;
+/// let mut floats = vec![0.0; crowd.pose_count() * rig.pose_len(Space::Model)];
+/// crowd.update(1.0 / 60.0, Output::new(Space::Model, &mut floats))?;
+///
+/// let head = rig.skeleton().find("head")?;
+/// assert!(floats[12 * head + 7] > 1.4); // the height of the head in the first pose
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Output<'a> {
     pub(crate) format: Format,
@@ -31,8 +45,8 @@ pub struct Output<'a> {
 pub(crate) type Identity = (Format, [usize; 5]);
 
 impl<'a> Output<'a> {
-    /// Writes joints to any `f32` buffer; one that is aligned to 64 bytes is the fastest. What lies past the last pose
-    /// is left alone.
+    /// Creates an output that writes joints to any `f32` buffer; one that is aligned to 64 bytes is the fastest. What
+    /// lies past the last pose is left alone.
     pub fn new(format: impl Into<Format>, joints: &'a mut [f32]) -> Self {
         Self { joints: Some(joints), ..Self::empty(format.into()) }
     }
@@ -48,14 +62,14 @@ impl<'a> Output<'a> {
         Ok(Self::empty(format).with_sockets(set, sockets))
     }
 
-    /// Also writes each pose's curves, in the order of [`Rig::curves`](crate::Rig::curves).
+    /// Adds a buffer for each pose's curves, in the order of [`Rig::curves`](crate::Rig::curves).
     #[must_use]
     pub fn with_curves(self, curves: &'a mut [f32]) -> Self {
         Self { curves: Some(curves), ..self }
     }
 
-    /// Also writes each pose's sockets: those of pose `i` start at `i * set.len() * encoding.floats()`. They have the
-    /// joints' encoding, and are in the world if the joints are, and otherwise in model space.
+    /// Adds a buffer for each pose's sockets: those of pose `i` start at `i * set.len() * encoding.floats()`. They have
+    /// the joints' encoding, and are in the world if the joints are, and otherwise in model space.
     ///
     /// They follow what is drawn at every level of detail, so a sword stays in the hand of a shared pose too. For a
     /// character's exact joints, see [`Crowd::sockets`](crate::Crowd::sockets).
@@ -64,7 +78,7 @@ impl<'a> Output<'a> {
         Self { sockets: Some((set, sockets)), ..self }
     }
 
-    /// Also keeps a record of each character's pose index and place.
+    /// Adds a buffer of [`Instance`] records, which hold each character's pose index and place in the world.
     ///
     /// A crowd needs [world transforms](crate::Crowd::keep_world_transforms), and room for
     /// [`Crowd::instance_count`](crate::Crowd::instance_count) records. They are in its own order, with some that are

@@ -17,14 +17,15 @@ const ROUNDING: f64 = 1e-6;
 /// The earlier skins of the same joints that a skin is compared with, which bounds the work.
 const MOST_COMPARED: usize = 16;
 
-/// Where a skin's joints are in a skinning pose.
+/// The place of one skin's joints in a skinning pose, from [`Rig::skin_places`](crate::Rig::skin_places).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SkinPlace {
-    /// The index of its first joint.
+    /// The index in the pose of the skin's first joint.
     pub start: usize,
-    /// What the vertices of its meshes have to be moved by, once, before those joints skin them. It is the identity
-    /// unless the skin is left out and its meshes are in another space than those of the skin that stands for it.
+    /// The matrix that the vertices of the skin's meshes have to be moved by, once, before its joints skin them. It is
+    /// the identity unless the skin is left out and its meshes are in another space than those of the skin that stands
+    /// for it.
     pub vertex_transform: Matrix,
 }
 

@@ -27,12 +27,13 @@ pub(super) fn is_baked(bytes: &[u8]) -> bool {
 }
 
 impl Rig {
-    /// The rig as one versioned, checksummed run of bytes, with its meshes and images. It names no other file.
+    /// Returns the rig as one versioned, checksummed run of bytes, with its meshes and images. The bytes name no other
+    /// file.
     pub fn to_baked(&self) -> Vec<u8> {
         self.to_baked_with(BakedMeshes::WithImages)
     }
 
-    /// [`Rig::to_baked`], with or without its images and meshes.
+    /// Returns the rig as baked bytes as [`Rig::to_baked`] does, with or without its images and meshes.
     pub fn to_baked_with(&self, meshes: BakedMeshes) -> Vec<u8> {
         let (rig, mut out) = (&self.0, Vec::new());
         let without_files = |clip: &ClipDef| ClipDef { file: None, import: None, ..clip.clone() };
@@ -73,18 +74,19 @@ impl Rig {
         out
     }
 
-    /// Writes [`Rig::to_baked`] to a file, whole or not at all. By custom its name ends in `.throng`.
+    /// Writes the [baked rig](Rig::to_baked) to a file, whole or not at all. By custom the file's name ends in
+    /// `.throng`.
     ///
     /// # Errors
-    /// If it cannot be written; any old file then stays as it was.
+    /// Fails if the file cannot be written; any old file then stays as it was.
     pub fn bake(&self, path: impl AsRef<Path>) -> Result<()> {
         files::write(path.as_ref(), &self.to_baked())
     }
 
-    /// Loads what [`Rig::to_baked`] made, in this or any earlier release.
+    /// Loads a rig from the bytes that [`Rig::to_baked`] made, in this or any earlier release.
     ///
     /// # Errors
-    /// If the bytes are damaged, or are from a later release.
+    /// Fails if the bytes are damaged, or are from a later release.
     pub fn from_baked(bytes: &[u8]) -> Result<Self> {
         let mut input = FORMAT.open(bytes)?;
         with_standard_floats(|| {

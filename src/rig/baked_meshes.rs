@@ -8,17 +8,17 @@ use crate::asset::{Alpha, Asset, Image, Mesh, Morph, Texture, Vertex, Wrap};
 use crate::base::bytes::{Reader, Writer};
 use crate::base::error::{Result, error};
 
-/// How much of its meshes a baked rig carries. With each, it has the same poses, pose hash and
+/// A choice of how much of its meshes a baked rig carries. With each choice, the rig has the same poses, pose hash and
 /// [bounds](crate::Rig::bounds).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BakedMeshes {
-    /// The meshes and their images.
+    /// The baked rig carries its meshes and their images. This is the default.
     #[default]
     WithImages,
-    /// The meshes, with no textures. It is for an engine that loads its own.
+    /// The baked rig carries its meshes but no textures, for an engine that loads its own.
     WithoutImages,
-    /// None, as for a server.
+    /// The baked rig carries no meshes or images, as for a server.
     None,
 }
 

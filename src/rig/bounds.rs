@@ -87,12 +87,13 @@ impl Corners {
 }
 
 impl Rig {
-    /// The least and greatest corners of a box, in the character's frame, that holds every vertex of one pose in
-    /// [`Space::Skinning`], with or without repeated skins; for a rig with no meshes, every joint. It leaves room for
-    /// morph targets at any weights from 0 to 1.
+    /// Returns the least and greatest corners of a box, in the character's frame, that holds every vertex of one pose.
+    ///
+    /// The pose is in [`Space::Skinning`], with or without repeated skins. The box leaves room for morph targets at any
+    /// weights from 0 to 1. For a rig with no meshes, it holds every joint.
     ///
     /// # Errors
-    /// If the slice is not one such pose.
+    /// Fails if the slice does not have the length of one such pose.
     pub fn bounds(&self, pose: &[Matrix]) -> Result<[[f32; 3]; 2]> {
         let (has, needs) = (pose.len(), self.pose_len(Space::Skinning) / 12);
         let least = self.pose_len(Format::from(Space::Skinning).without_repeated_skins()) / 12;

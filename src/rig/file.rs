@@ -17,7 +17,7 @@ impl RigDef {
     /// Reads a rig file, in RON or JSON. Its paths become relative to the working directory.
     ///
     /// # Errors
-    /// If it cannot be read or parsed; the error has the line.
+    /// Fails if the file cannot be read or parsed. An error in its text has the line.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Document::read(Store::Disk, path.as_ref())?.rig_def()
     }
@@ -26,7 +26,7 @@ impl RigDef {
     /// written as they are, and are read back as relative to the file.
     ///
     /// # Errors
-    /// If it cannot be written.
+    /// Fails if the file cannot be written, or the graph is deeper or larger than the [limits](crate::limits) allow.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         crate::graph::check_size(self)?;
         write(path.as_ref(), &self.clone().version(VERSION))
@@ -34,8 +34,8 @@ impl RigDef {
 }
 
 impl Rig {
-    /// Whether [`Rig::load`] takes a file for a rig, and not for an asset: its extension is `.ron`, `.json` or
-    /// `.throng`, in any case, or it starts as a baked rig does.
+    /// Returns whether [`Rig::load`] takes a file for a rig, and not for an asset. It does if the extension is `.ron`,
+    /// `.json` or `.throng`, in any case, or the file starts as a baked rig does.
     pub fn is_rig_file(path: impl AsRef<Path>) -> bool {
         let is_named = |own: &std::ffi::OsStr| {
             ["ron", "json", "throng"].iter().any(|known| own.eq_ignore_ascii_case(known))
@@ -46,19 +46,21 @@ impl Rig {
             || (path.is_file() && peek().is_ok() && super::baked::is_baked(&start))
     }
 
-    /// Reads a baked rig; or a rig file, in RON or JSON, and compiles it with the assets that it names.
+    /// Loads a rig from a baked rig, a rig file or an asset's file. A rig file, in RON or JSON, is compiled with the
+    /// assets that it names.
     ///
-    /// Any other file is read as an asset. That rig has all its clips, and the int parameter `clip` picks which
-    /// one loops: at first, its [default clip](Asset::default_clip).
+    /// A file that is neither baked nor a rig file is read as an asset. That rig has all the asset's clips, and the int
+    /// parameter `clip` picks which one loops: at first, its [default clip](Asset::default_clip).
     ///
     /// # Errors
-    /// As [`Rig::from_baked`] or [`Asset::load`]; or as [`RigDef::load`] and [`RigDef::build`], with the line of
-    /// the field at fault.
+    /// Fails as [`Rig::from_baked`] does for a baked rig, and as [`Asset::load`] does for an asset. For a rig file it
+    /// fails as [`RigDef::load`] and [`RigDef::build`] do, with the line of the field at fault.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         load(Store::Disk, path.as_ref())
     }
 
-    /// [`Rig::load`] with no use of the disk: `files` gives the file, and every other that it names.
+    /// Loads a rig as [`Rig::load`] does, with no use of the disk: `files` gives the file, and every other that it
+    /// names.
     ///
     /// ```
     /// use std::{io, path::Path};
@@ -80,7 +82,7 @@ impl Rig {
     /// ```
     ///
     /// # Errors
-    /// As [`Rig::load`].
+    /// Fails as [`Rig::load`] does.
     pub fn load_from(files: &dyn Files, path: impl AsRef<Path>) -> Result<Self> {
         load(Store::Host(files), path.as_ref())
     }
@@ -88,23 +90,25 @@ impl Rig {
     /// Compiles the text of a rig file. Its paths are relative to `folder`.
     ///
     /// # Errors
-    /// As [`Rig::load`].
+    /// Fails as [`Rig::load`] does for a rig file.
     pub fn from_text(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
         build(&document_of(text, folder.as_ref()), None, Store::Disk)
     }
 
-    /// [`Rig::from_text`] on an asset that is already loaded, or was made in code. It stands for the text's `asset`.
+    /// Compiles the text of a rig file on an asset that is already loaded, or was made in code. That asset stands for
+    /// the text's `asset`, and other paths are relative to `folder`.
     ///
     /// # Errors
-    /// As [`Rig::load`].
+    /// Fails as [`Rig::load`] does for a rig file.
     pub fn from_text_on(text: &str, folder: impl AsRef<Path>, asset: &Asset) -> Result<Self> {
         build(&document_of(text, folder.as_ref()), Some(asset), Store::Disk)
     }
 
-    /// The rig that [`Rig::load`] makes of an asset's file: all its clips, and the int parameter `clip`.
+    /// Compiles a rig with all of an asset's clips, and the int parameter `clip` to pick among them. It is the rig that
+    /// [`Rig::load`] makes of an asset's file.
     ///
     /// # Errors
-    /// As [`RigDef::build_on`].
+    /// Fails as [`RigDef::build_on`] does.
     pub fn from_asset(asset: Asset) -> Result<Self> {
         clip_picker(asset)
     }

@@ -24,18 +24,18 @@ pub struct MarkerFile {
 }
 
 impl MarkerFile {
-    /// Reads one, in RON or JSON.
+    /// Reads a marker file, in RON or JSON.
     ///
     /// # Errors
-    /// If it cannot be read or parsed.
+    /// Fails if the file cannot be read or parsed.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Document::read(Store::Disk, path.as_ref())?.parse(|file: &Self| file.version)
     }
 
-    /// Writes it as [`RigDef::save`] does.
+    /// Writes a marker file, whole or not at all: JSON if the name ends in `.json`, otherwise RON.
     ///
     /// # Errors
-    /// If it cannot be written.
+    /// Fails if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write(path.as_ref(), &Self { version: Some(VERSION), clips: self.clips.clone() })
     }

@@ -65,6 +65,14 @@ use measures::Measures;
 use mesh_rules::ShownBy;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
+///
+/// ```
+/// let rig = throng::mannequin::rig()?; // or Rig::load("knight.ron")?
+/// let walk = rig.find_clip("walk")?;
+/// assert_eq!(rig.clip(walk)?.name(), "walk");
+/// assert!(rig.parameters().any(|parameter| parameter.key == "speed"));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Rig(pub(crate) Arc<Parts>);
 
@@ -122,7 +130,7 @@ impl RigDef {
     /// Loads the definition's `asset` and compiles the rig.
     ///
     /// # Errors
-    /// As [`RigDef::build_on`], and if there is no `asset` or it cannot be loaded.
+    /// Fails as [`RigDef::build_on`] does, or if there is no `asset` or it cannot be loaded.
     pub fn build(&self) -> Result<Rig> {
         self.build_with(None)
     }
@@ -131,8 +139,8 @@ impl RigDef {
     /// within a rayon pool, it compiles clips in parallel there.
     ///
     /// # Errors
-    /// If a name is unknown, a value is out of range, or the graph breaks a rule or a
-    /// [limit](crate::limits). The error's [place](crate::Error::place) is the path to the field at fault.
+    /// Fails if a name is unknown, a value is out of range, or the graph breaks a rule or a [limit](crate::limits). The
+    /// error's [place](crate::Error::place) is the path to the field at fault.
     pub fn build_on(&self, asset: &Asset) -> Result<Rig> {
         self.build_with(Some(asset))
     }
@@ -178,65 +186,66 @@ impl RigDef {
 }
 
 impl Rig {
-    /// The joints.
+    /// Returns the rig's skeleton, which lists its joints.
     pub fn skeleton(&self) -> &Skeleton {
         &self.0.skeleton
     }
 
-    /// Finds the parts of its body, as [`Asset::find_humanoid`] does, with its definition's corrections.
+    /// Finds the parts of the rig's body, as [`Asset::find_humanoid`] does, with its definition's corrections.
     ///
     /// # Errors
-    /// If it is no humanoid; the message lists the parts that were not found.
+    /// Fails if the rig is not a humanoid. The message lists the parts that were not found.
     pub fn find_humanoid(&self) -> Result<Humanoid> {
         let Parts { skeleton, skins, meshes, def, .. } = &*self.0;
         with_standard_floats(|| Humanoid::find(&Tree::new(skeleton, skins, meshes), &def.humanoid))
     }
 
-    /// The skins, in the order of [`Space::Skinning`](crate::Space::Skinning).
+    /// Returns the rig's skins, in the order that a pose in [`Space::Skinning`](crate::Space::Skinning) has them.
     pub fn skins(&self) -> &[Skin] {
         &self.0.skins
     }
 
-    /// The definition that it was compiled from, with every clip listed, every marker in place, and every joint and
-    /// axis of its modifiers filled in.
+    /// Returns the definition that the rig was compiled from, with every clip listed, every marker in place, and every
+    /// joint and axis of its modifiers filled in.
     pub fn definition(&self) -> &RigDef {
         &self.0.def
     }
 
-    /// The geometry, for a renderer: the asset's meshes, less those that the definition
+    /// Returns the rig's meshes, for a renderer: the asset's, less those that the definition
     /// [hides](crate::def::MeshRule). [`Crowd::shows_mesh`](crate::Crowd::shows_mesh) says which each character has.
     pub fn meshes(&self) -> &[Mesh] {
         &self.0.meshes
     }
 
-    /// For each morph target of a mesh, the index among [`Rig::curves`] of the one that weighs it. It is empty if there
-    /// is no such mesh.
+    /// Returns, for each morph target of a mesh, the index in [`Rig::curves`] of the curve that weighs it. The slice is
+    /// empty if there is no such mesh.
     pub fn morph_curves(&self, mesh: usize) -> &[usize] {
         self.0.morph_curves.get(mesh).map_or(&[], Vec::as_slice)
     }
 
-    /// The images of the meshes' textures, still encoded.
+    /// Returns the images of the meshes' textures, still encoded.
     pub fn images(&self) -> &[Image] {
         &self.0.images
     }
 
-    /// The curves, in the order of output.
+    /// Returns the rig's curves, in the order in which an output has their values.
     pub fn curves(&self) -> &[Curve] {
         &self.0.curves
     }
 
-    /// What the importer and the compiler left out, mended or found odd. From a rig file, each starts with the file and
-    /// the line, as an error does.
+    /// Returns warnings of what the importer and the compiler left out, mended or found odd. From a rig file, each
+    /// starts with the file and the line, as an error does.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
     }
 
-    /// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
+    /// Returns a hash of the rig's compiled clips, masks and modifiers. Rigs with the same hash make the same pose of
+    /// any recipe.
     pub fn pose_hash(&self) -> u64 {
         self.0.pose_hash
     }
 
-    /// The clips, slices included.
+    /// Returns the rig's clips, slices included, each with its id.
     pub fn clips(&self) -> impl ExactSizeIterator<Item = (ClipId, &ClipInfo)> + Clone {
         self.0
             .clips
@@ -246,25 +255,25 @@ impl Rig {
             .map(|(index, clip)| (ClipId::new(index, self.0.pose_tag), clip))
     }
 
-    /// One clip.
+    /// Returns the description of the clip with the given id.
     ///
     /// # Errors
-    /// If the id is from another rig.
+    /// Fails if the id is from another rig.
     pub fn clip(&self, clip: ClipId) -> Result<&ClipInfo> {
         let found = self.0.clips.get(clip.index()).filter(|_| clip.is_from(self.0.pose_tag));
         found.ok_or_else(|| error!(Stale, "clip {} is not a clip of this rig", clip.index()))
     }
 
-    /// The clip of that name.
+    /// Returns the id of the clip with the given name.
     ///
     /// # Errors
-    /// If there is none. Like every `find_` method, it lists the near names.
+    /// Fails if there is no such clip. The message lists the near names.
     pub fn find_clip(&self, name: &str) -> Result<ClipId> {
         let index = names::find("clip", name, self.clips().map(|(_, clip)| clip.name()))?;
         Ok(ClipId::new(ClipId::BUILT_IN + index, self.0.pose_tag))
     }
 
-    /// The masks.
+    /// Returns the id and name of each of the rig's masks.
     pub fn masks(&self) -> impl ExactSizeIterator<Item = (MaskId, &str)> + Clone {
         self.0
             .masks
@@ -273,32 +282,33 @@ impl Rig {
             .map(|(index, mask)| (MaskId::new(index, self.0.pose_tag), mask.name.as_str()))
     }
 
-    /// The mask of that name.
+    /// Returns the id of the mask with the given name.
     ///
     /// # Errors
-    /// If there is none.
+    /// Fails if there is no such mask. The message lists the near names.
     pub fn find_mask(&self, name: &str) -> Result<MaskId> {
         names::find("mask", name, self.masks().map(|(_, name)| name))
             .map(|index| MaskId::new(index, self.0.pose_tag))
     }
 
-    /// The names of its modifiers' inputs, such as `0.weight` or `aim.target.x`, in the order of a
+    /// Returns the names of the inputs of the rig's modifiers, such as `0.weight` or `aim.target.x`, in the order of a
     /// [`Task::Input`](crate::Task::Input)'s index.
     pub fn modifier_inputs(&self) -> &[String] {
         &self.0.tables.modifiers.input_names
     }
 
-    /// How many feet its [`Feet`](crate::def::Feet) modifier has, or 0 if it has none.
+    /// Returns the number of feet in the rig's [`Feet`](crate::def::Feet) modifier, or 0 if it has no such modifier.
     pub fn feet(&self) -> usize {
         self.0.tables.modifiers.feet().map_or(0, |feet| feet.legs.len())
     }
 
-    /// The parameters: those declared, then those that the graph uses, in order of first use.
+    /// Returns the definitions of the rig's parameters: those declared, then those that the graph uses, in order of
+    /// first use.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = &ParameterDef> {
         self.0.schema.entries.iter().map(|entry| &entry.def)
     }
 
-    /// Every layer, state and node, each before those beneath it.
+    /// Returns every layer, state and node with its id, each before those beneath it.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &NodeInfo)> + Clone {
         self.0
             .graph
@@ -308,10 +318,10 @@ impl Rig {
             .map(|(index, node)| (NodeId::new(index, self.0.graph.tag), node))
     }
 
-    /// One layer, state or node.
+    /// Returns the description of the layer, state or node with the given id.
     ///
     /// # Errors
-    /// If the id is from another rig.
+    /// Fails if the id is from another rig.
     pub fn node(&self, node: NodeId) -> Result<&NodeInfo> {
         self.0
             .graph
@@ -321,16 +331,16 @@ impl Rig {
             .ok_or_else(|| error!(Stale, "node {} is not a node of this rig", node.index()))
     }
 
-    /// The layer, state or node of that name.
+    /// Returns the id of the layer, state or node with the given name.
     ///
     /// # Errors
-    /// If there is none.
+    /// Fails if nothing has that name. The message lists the near names.
     pub fn find_node(&self, name: &str) -> Result<NodeId> {
         names::find("node", name, self.nodes().map(|(_, node)| node.name()))
             .map(|index| NodeId::new(index, self.0.graph.tag))
     }
 
-    /// The layers, from the bottom up.
+    /// Returns the id and name of each of the rig's layers, from the bottom up.
     pub fn layers(&self) -> impl ExactSizeIterator<Item = (LayerId, &str)> + Clone {
         self.0
             .graph
@@ -340,15 +350,15 @@ impl Rig {
             .map(|(index, layer)| (LayerId(index as u8), layer.name.as_str()))
     }
 
-    /// The layer of that name.
+    /// Returns the id of the layer with the given name.
     ///
     /// # Errors
-    /// If there is none.
+    /// Fails if there is no such layer. The message lists the near names.
     pub fn find_layer(&self, name: &str) -> Result<LayerId> {
         names::find("layer", name, self.layers().map(|(_, name)| name)).map(|index| LayerId(index as u8))
     }
 
-    /// Every layer's states, each with its layer and name.
+    /// Returns the states of every layer, each as its id, its layer and its name.
     pub fn states(&self) -> impl Iterator<Item = (StateId, LayerId, &str)> + Clone {
         let graph = &self.0.graph;
         self.layers().zip(&graph.instances).flat_map(move |((layer, _), instance)| {
@@ -359,10 +369,10 @@ impl Rig {
         })
     }
 
-    /// A state of a layer; a nested one is `outer/inner`.
+    /// Returns the id of a layer's state with the given name. The name of a nested state is `outer/inner`.
     ///
     /// # Errors
-    /// If there is none.
+    /// Fails if there is no such layer, or it has no such state. For a state, the message lists the near names.
     pub fn find_state(&self, layer: LayerId, name: &str) -> Result<StateId> {
         let graph = &self.0.graph;
         let states = graph.instance_of(layer)?.states.clone();
@@ -371,38 +381,38 @@ impl Rig {
         Ok(graph.state_id(states.start + index))
     }
 
-    /// A state's name; that of a clip which is played directly is the clip's.
+    /// Returns a state's name. For a clip that is played directly, it is the clip's name.
     ///
     /// # Errors
-    /// If the id is from another rig.
+    /// Fails if the id is from another rig.
     pub fn state_name(&self, state: StateId) -> Result<&str> {
         self.0.graph.state(state).map(|state| state.name.as_str())
     }
 
-    /// The edges of its machines and one-shots. Within a layer, an earlier one has priority.
+    /// Returns the edges of the rig's machines and one-shots. Within a layer, an earlier edge has priority.
     pub fn edges(&self) -> impl Iterator<Item = &EdgeInfo> + Clone {
         self.0.graph.edge_infos.iter().filter(|edge| edge.is_listed)
     }
 
-    /// The machines in Graphviz's DOT language.
+    /// Returns a diagram of the rig's state machines, in Graphviz's DOT language.
     pub fn to_dot(&self) -> String {
         crate::graph::dot(&self.0.def)
     }
 
-    /// The floats in one pose's joints.
+    /// Returns the number of floats that one pose's joints take in a format.
     pub fn pose_len(&self, format: impl Into<Format>) -> usize {
         self.0.tables.stride(format.into())
     }
 
-    /// Where each skin's joints are in a skinning pose of that format.
+    /// Returns, for each skin, where its joints are in a skinning pose of a format.
     pub fn skin_places(&self, format: impl Into<Format>) -> Vec<SkinPlace> {
         self.0.tables.skins.places(format.into())
     }
 
-    /// A zeroed buffer for that many poses.
+    /// Allocates a zeroed buffer for `poses` poses in a format.
     ///
     /// # Errors
-    /// If there is not the memory, or the format cannot hold this rig's joints.
+    /// Fails if there is not enough memory, or the format cannot hold this rig's joints.
     pub fn pose_buffer(&self, format: impl Into<Format>, poses: usize) -> Result<PoseBuffer> {
         PoseBuffer::new(&self.0.tables, format.into(), poses)
     }

@@ -12,7 +12,7 @@ impl Rig {
     /// Plans a query for some joints, given by index in the order wanted.
     ///
     /// # Errors
-    /// If there are none, more than a pose may have, or one is not in the skeleton.
+    /// Fails if there are no joints or more than [`limits::SKINNING_MATRICES`], or one is not in the skeleton.
     pub fn select_joints(&self, joints: &[usize]) -> Result<JointSet> {
         let count = self.skeleton().joints().len();
         let stray = joints.iter().find(|&&joint| joint >= count);
@@ -26,6 +26,7 @@ impl Rig {
     }
 
     /// Plans a query for sockets, in the order wanted. Each is a joint's name, and an offset in that joint's own frame.
+    /// The offset's rotation is made a unit one.
     ///
     /// ```
     /// use throng::{Crowd, Space, Transform};
@@ -41,8 +42,8 @@ impl Rig {
     /// ```
     ///
     /// # Errors
-    /// If there are none or more than a pose may have, a name is unknown, an offset is not finite, or its rotation is
-    /// all zeros. Any other rotation is made a unit one.
+    /// Fails if there are no sockets or more than [`limits::SKINNING_MATRICES`], a name is unknown, an offset is not
+    /// finite or is beyond [`limits::MAGNITUDE`], or its rotation is all zeros.
     pub fn select_sockets(&self, sockets: &[(impl AsRef<str>, Transform)]) -> Result<JointSet> {
         let resolve = |name: &str, offset: Transform| {
             let numbers: [f32; 10] = bytemuck::cast(offset);

@@ -10,9 +10,10 @@ use crate::simd::{Eight, F32x8, GroupLanes, Kernel, LANES, Vec3, prefetch};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct SkinnedVertex {
-    /// In the space of the pose: the character's, or the world's.
+    /// The vertex's position, in the space of the pose: the character's, or the world's.
     pub position: [f32; 3],
-    /// By default of unit length; or zero, where the pose has shrunk the vertex's joints to nothing.
+    /// The vertex's normal, by default of unit length. It is zero where the pose has shrunk the vertex's joints to
+    /// nothing.
     pub normal: [f32; 3],
 }
 

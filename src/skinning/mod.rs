@@ -22,7 +22,8 @@ use kernel::{Scratch, SkinChunk};
 /// The chunks in a job: some tens of microseconds.
 const GRAIN: usize = 16;
 
-/// Morphs and skins a rig's meshes, for many poses at once. A clone shares its tables, for use on another thread.
+/// A CPU skinner, which morphs and skins a rig's meshes for many poses at once. A clone shares its tables, for use on
+/// another thread.
 ///
 /// ```
 /// use throng::{Crowd, SkinnedVertex, Skinner, Space};
@@ -47,7 +48,7 @@ pub struct Skinner {
 }
 
 impl Skinner {
-    /// One for a rig's meshes, of which it keeps a sorted copy.
+    /// Creates a skinner for a rig's meshes, of which it keeps a sorted copy.
     pub fn new(rig: &Rig) -> Self {
         let meshes = rig.meshes().iter().zip(&rig.0.morph_curves);
         Self {
@@ -59,13 +60,13 @@ impl Skinner {
         }
     }
 
-    /// Chooses the threads and instructions that it works with.
+    /// Chooses the threads and SIMD instructions that the skinner works with.
     pub fn set_execution(&mut self, execution: Execution) {
         self.workers.execution = execution;
     }
 
-    /// Whether normals are made of unit length, as at first. Without that, skinning takes about a fifth less time,
-    /// and suits a shader that normalises them anyway.
+    /// Sets whether normals are made of unit length; by default they are. Without that, skinning takes about a fifth
+    /// less time, and suits a shader that normalises them anyway.
     pub fn set_unit_normals(&mut self, has_unit_normals: bool) {
         self.has_unit_normals = has_unit_normals;
     }
@@ -77,7 +78,7 @@ impl Skinner {
     /// blended matrix, as on a GPU.
     ///
     /// # Errors
-    /// If there is no such mesh, the slices are not of whole poses and their curves, or `out` is short.
+    /// Fails if there is no such mesh, the slices are not of whole poses and their curves, or `out` is too short.
     pub fn skin(
         &mut self,
         mesh: usize,
