@@ -37,27 +37,29 @@ impl Appearance {
         self.recipes.list.truncate(self.frames.len());
     }
 
-    /// The character that it is of.
+    /// Returns the character that appears.
     pub fn character(&self) -> Character {
         self.character
     }
 
-    /// The meshes that it shows, as indices into [`Rig::meshes`].
+    /// Returns the meshes that the character shows, as indices into [`Rig::meshes`].
     pub fn meshes(&self) -> &[usize] {
         &self.meshes
     }
 
-    /// The frames in which it is seen, counted from 0 and rising.
+    /// Returns the frames in which the appearance is seen, counted from 0 and rising.
     pub fn frames(&self) -> &[u32] {
         &self.frames
     }
 
-    /// A recipe for each of those frames, for an [`Evaluator`](crate::Evaluator).
+    /// Returns a recipe for each of the appearance's [frames](Appearance::frames), for an
+    /// [`Evaluator`](crate::Evaluator).
     pub fn recipes(&self) -> &Recipes {
         &self.recipes
     }
 
-    /// For each of those frames, its position, heading and size in the world.
+    /// Returns the character's position, heading and size in the world, for each of the appearance's
+    /// [frames](Appearance::frames).
     pub fn places(&self) -> impl ExactSizeIterator<Item = Transform> {
         self.recipes.list.placements.iter().map(|&Placement { world, scale }| {
             let (sine, cosine) = sin_cos(world.yaw / 2.0);

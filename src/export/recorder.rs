@@ -18,8 +18,27 @@ use crate::state::character::Character;
 /// At a higher rate, two frames at the end of the longest recording would have one time as floats.
 const MOST_FRAMES_A_SECOND: f64 = 480.0;
 
-/// Keeps what a crowd did, as a recipe and a place for each character and frame. Poses are made only as a file is
-/// written, and are exact at every level of detail.
+/// A recording of what a crowd did, kept as a recipe and a place for each character and frame. Poses are made only as a
+/// file is written, and are exact at every level of detail.
+///
+/// ```
+/// use throng::export::Recorder;
+/// use throng::{Crowd, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let mut crowd = Crowd::new(&rig);
+/// let characters = crowd.spawn_many(2)?;
+/// let mut recorder = Recorder::new(&rig, 30.0)?;
+/// for _ in 0..10 {
+///     crowd.step(1.0 / 30.0)?;
+///     recorder.record(&crowd, &characters)?;
+/// }
+///
+/// let mut bytes = Vec::new();
+/// recorder.glb()?.write(&mut bytes)?;
+/// assert!(bytes.starts_with(b"glTF"));
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct Recorder {
     recording: Recording,
     /// The indices of each character's appearances.
@@ -29,10 +48,11 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// One whose frames are played at that rate. It decodes the rig's images, to be sure of them.
+    /// Creates a recorder for a rig, whose frames are played at `frames_a_second`. It decodes the rig's images, to be
+    /// sure of them.
     ///
     /// # Errors
-    /// Unless the rate is above 0, and at most 480.
+    /// Fails unless the rate is above 0 and at most 480.
     pub fn new(rig: &Rig, frames_a_second: f64) -> Result<Self> {
         let (rate, most) = (frames_a_second, MOST_FRAMES_A_SECOND);
         ensure!(
@@ -58,7 +78,7 @@ impl Recorder {
         Ok(Self { recording, by_character: HashMap::new(), poses: 0, warnings })
     }
 
-    /// Chooses the threads and instructions that pose a file's characters.
+    /// Chooses the threads and SIMD instructions that pose a file's characters.
     pub fn set_execution(&mut self, execution: Execution) {
         self.recording.execution = execution;
     }
@@ -66,7 +86,7 @@ impl Recorder {
     /// Adds a frame of some characters, as they stand. They may come and go from frame to frame.
     ///
     /// # Errors
-    /// If the crowd is of another rig, a character is stale or listed twice, or the recording would pass
+    /// Fails if the crowd is of another rig, a character is stale or listed twice, or the recording would pass
     /// [`limits::SECONDS`] or [`limits::RECORDED_POSES`].
     pub fn record(&mut self, crowd: &Crowd, characters: &[Character]) -> Result<()> {
         let (rig, mut recipes) = (self.rig(), Recipes::new(self.rig()));
@@ -79,11 +99,12 @@ impl Recorder {
     }
 
     /// Adds a frame from a recipe for each character, as from a [`Receiver`](crate::replication::Receiver) or a host's
-    /// own logic. [Any handles](Character::from_bits) do that tell them apart. They show the meshes that the
-    /// parameters' defaults choose.
+    /// own logic. [Any handles](Character::from_bits) that tell the characters apart will do. The characters show the
+    /// meshes that the parameters' defaults choose.
     ///
     /// # Errors
-    /// As [`Recorder::record`], and if there are not as many recipes as characters.
+    /// Fails if the recipes are for another rig or are not as many as the characters, a character is listed twice, or
+    /// the recording would pass the limits of [`Recorder::record`].
     pub fn record_recipes(&mut self, recipes: &Recipes, characters: &[Character]) -> Result<()> {
         let (rig, has, needs) = (self.rig().clone(), recipes.len(), characters.len());
         recipes.check_rig(&rig)?;
@@ -129,7 +150,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Keeps only that many frames, as after a rollback.
+    /// Keeps only the first `frames` frames, as after a rollback.
     pub fn truncate(&mut self, frames: usize) {
         let recording = &mut self.recording;
         recording.frames = recording.frames.min(frames);
@@ -142,40 +163,41 @@ impl Recorder {
         self.poses = recording.appearances.iter().map(|appearance| appearance.frames().len()).sum();
     }
 
-    /// The rig that it records.
+    /// Returns the rig that is recorded.
     pub fn rig(&self) -> &Rig {
         &self.recording.rig
     }
 
-    /// The rate at which its frames are played.
+    /// Returns the rate at which the recording is played, in frames a second.
     pub fn frames_a_second(&self) -> f64 {
         self.recording.frames_a_second
     }
 
-    /// How many frames it has.
+    /// Returns the number of frames recorded.
     pub fn frames(&self) -> usize {
         self.recording.frames
     }
 
-    /// All that it has recorded, for a writer of another format.
+    /// Returns all that has been recorded, as characters' appearances, for a writer of another format.
     pub fn appearances(&self) -> &[Appearance] {
         &self.recording.appearances
     }
 
-    /// Each of [`Rig::images`] as a PNG or a JPEG; or `None`, with a [warning](Recorder::warnings), if it is broken.
+    /// Returns each of [`Rig::images`] as a PNG or a JPEG. A broken image is `None`, and has a
+    /// [warning](Recorder::warnings).
     pub fn images(&self) -> &[Option<Image>] {
         &self.recording.images
     }
 
-    /// The images that will be left out, and why.
+    /// Returns a warning for each image that will be left out, which says why.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// About how many bytes the GLB file of that many characters and frames would have. It needs nothing recorded.
+    /// Estimates the size in bytes of a GLB file with that many characters and frames. It needs nothing recorded.
     ///
     /// # Errors
-    /// If a recording or a GLB file could not hold them.
+    /// Fails if a recording or a GLB file could not hold so many.
     pub fn estimate_glb(&self, characters: usize, frames: usize) -> Result<u64> {
         self.check_size(characters.saturating_mul(frames.max(1)), frames)?;
         glb::estimate(&self.recording, characters, frames)
@@ -184,7 +206,7 @@ impl Recorder {
     /// Lays out the recording as a binary glTF file, which then knows its size and can be written.
     ///
     /// # Errors
-    /// If no one is recorded, a vertex is not finite, or the file would be over the format's 4 GiB.
+    /// Fails if no character is recorded, a vertex is not finite, or the file would be over the format's 4 GiB.
     pub fn glb(&self) -> Result<Glb<'_>> {
         Glb::new(&self.recording)
     }

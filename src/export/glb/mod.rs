@@ -92,24 +92,24 @@ impl<'a> Glb<'a> {
         Ok(Self { recording, geometry, document })
     }
 
-    /// The file's exact size, in bytes.
+    /// Returns the file's exact size, in bytes.
     pub fn size(&self) -> u64 {
         file_bytes(&self.document)
     }
 
-    /// Poses one character after another, and writes the file as it goes.
+    /// Writes the GLB file to `out`, posing one character after another as it goes.
     ///
     /// # Errors
-    /// If `out` fails.
+    /// Fails if writing to `out` fails.
     pub fn write(&self, mut out: impl Write) -> Result<()> {
         self.write_to(&mut out, |_| Ok(())).map_err(|cause| error!(Io, "the GLB cannot be written: {cause}"))
     }
 
-    /// Writes a file, whole or not at all. `progress` is told from time to time how many bytes are done, and can end
-    /// the work with an error.
+    /// Writes the GLB file to a path, whole or not at all. `progress` is told from time to time how many bytes are
+    /// done, and can end the work with an error.
     ///
     /// # Errors
-    /// If it cannot be written, or `progress` fails; any old file then stays as it was.
+    /// Fails if the file cannot be written, or `progress` fails; any old file then stays as it was.
     pub fn save(&self, path: impl AsRef<Path>, progress: impl FnMut(u64) -> io::Result<()>) -> Result<()> {
         files::write_with(path.as_ref(), |out| self.write_to(out, progress))
     }

@@ -11,7 +11,8 @@ use crate::graph::parameter::MOST_WORDS;
 use crate::replication::link::{self, Admission, Header, Inbox, PARAMETERS, Records, packet_number};
 use crate::state::character::Character;
 
-/// Writes the values that a [`ParameterSender`](super::ParameterSender) sends into a crowd.
+/// The receiving end of a connection, which writes the values that a [`ParameterSender`](super::ParameterSender) sends
+/// into a crowd.
 #[derive(Clone, Debug)]
 pub struct ParameterReceiver {
     hash: u64,
@@ -26,10 +27,11 @@ pub struct ParameterReceiver {
 }
 
 impl ParameterReceiver {
-    /// One for the sender's rows below `capacity`. `schema_hash` is the sender's [`Crowd::schema_hash`].
+    /// Creates a receiver for the sender's rows below `capacity`. `schema_hash` is the sender's [`Crowd::schema_hash`].
     ///
     /// # Errors
-    /// If the crowd's schema is not frozen, or is not the sender's.
+    /// Fails if the crowd's schema is not frozen or is not the sender's, the capacity is over [`limits::CHARACTERS`],
+    /// or there is not enough memory.
     pub fn new(crowd: &Crowd, schema_hash: u64, capacity: usize) -> Result<Self> {
         let (hash, shape) = (frozen_hash(crowd)?, Shape::of(crowd.schema()));
         ensure!(
@@ -61,7 +63,8 @@ impl ParameterReceiver {
     /// character was unknown and must come again.
     ///
     /// # Errors
-    /// If the packet is damaged, or of a later version or another schema.
+    /// Fails if the packet is damaged, is of a later version or another schema, or has a row past the capacity; or if
+    /// the crowd's schema is not the receiver's.
     pub fn receive(
         &mut self,
         packet: &[u8],
@@ -93,7 +96,7 @@ impl ParameterReceiver {
         Ok(is_whole.then(|| packet_number(header.session, header.sequence)))
     }
 
-    /// What to send back to
+    /// Returns the acknowledgement to send back to
     /// [`ParameterSender::receive_acknowledgement`](super::ParameterSender::receive_acknowledgement), about once a
     /// tick. It covers all the latest packets, so it may itself be lost or late.
     pub fn acknowledgement(&mut self) -> &[u8] {

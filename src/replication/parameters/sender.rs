@@ -13,10 +13,35 @@ const DEFAULT_TRIGGER_TICKS: u32 = 100;
 /// A record's row and generation take at most this many bytes.
 const START_BYTES: usize = 10;
 
-/// Sends a crowd's parameters to one other crowd that runs the same graph. Write before each step, while
-/// triggers are still set.
+/// The sending end of a connection that carries a crowd's parameters to one other crowd, which runs the same graph.
+/// Write before each step, while triggers are still set.
 ///
 /// Like a [`Sender`](crate::replication::Sender) it is a session, so a receiver that knew an earlier one turns to it.
+///
+/// ```
+/// use throng::replication::{ParameterReceiver, ParameterSender};
+/// use throng::{Crowd, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let (mut server, mut client) = (Crowd::new(&rig), Crowd::new(&rig));
+/// server.freeze();
+/// client.freeze();
+/// let (original, copy) = (server.spawn()?, client.spawn()?);
+/// let mut sender = ParameterSender::new(&server)?;
+/// let mut receiver = ParameterReceiver::new(&client, server.schema_hash(), 1)?;
+///
+/// server.set_by_key(original, "speed", 1.5_f32)?;
+/// let mut packets = Vec::new();
+/// sender.write(&server, 1, &[original], |packet| packets.push(packet.to_vec()))?;
+/// for packet in &packets {
+///     receiver.receive(packet, &mut client, |_| Some(copy))?;
+/// }
+/// sender.receive_acknowledgement(receiver.acknowledgement())?;
+///
+/// let speed = client.parameter::<f32>("speed")?;
+/// assert_eq!(client.get(copy, speed)?, 1.5);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ParameterSender {
     hash: u64,
@@ -33,10 +58,10 @@ pub struct ParameterSender {
 }
 
 impl ParameterSender {
-    /// One for a crowd's schema.
+    /// Creates a sender for the parameters in a crowd's schema.
     ///
     /// # Errors
-    /// If that is not [frozen](Crowd::freeze).
+    /// Fails if the schema is not [frozen](Crowd::freeze).
     pub fn new(crowd: &Crowd) -> Result<Self> {
         Ok(Self {
             hash: frozen_hash(crowd)?,
@@ -52,10 +77,10 @@ impl ParameterSender {
         })
     }
 
-    /// Sets the size of a packet, which is 1,200 bytes by default.
+    /// Sets the largest size of a packet, in bytes; by default 1,200.
     ///
     /// # Errors
-    /// Unless it is from 64 to 65,507.
+    /// Fails if the size is not from 64 to 65,507.
     pub fn set_packet_limit(&mut self, bytes: usize) -> Result<()> {
         self.outbox.packer.set_limit(bytes)
     }
@@ -63,7 +88,7 @@ impl ParameterSender {
     /// Numbers the session, as [`Sender::set_session`](crate::replication::Sender::set_session) does.
     ///
     /// # Errors
-    /// If it is 0, or the sender has written.
+    /// Fails if the number is 0, or the sender has already written.
     pub fn set_session(&mut self, session: u64) -> Result<()> {
         self.outbox.set_session(session)
     }
@@ -72,7 +97,7 @@ impl ParameterSender {
     /// [priorities](ParameterSender::set_priorities).
     ///
     /// # Errors
-    /// If it is under 64.
+    /// Fails if the budget is under 64 bytes.
     pub fn set_budget(&mut self, bytes: Option<usize>) -> Result<()> {
         self.outbox.packer.set_budget(bytes)
     }
@@ -81,7 +106,7 @@ impl ParameterSender {
     /// does.
     ///
     /// # Errors
-    /// If one is negative or not finite.
+    /// Fails if a priority is negative or not finite.
     pub fn set_priorities(&mut self, by_row: &[f32]) -> Result<()> {
         self.turns.set_priorities(by_row)
     }
@@ -96,8 +121,8 @@ impl ParameterSender {
     /// packet. A character that was not in the last write's set is sent all its values.
     ///
     /// # Errors
-    /// If `tick` has not gone up, a handle is stale or the schema is another; or if one character's values do not fit a
-    /// packet or the budget, after the others have been sent.
+    /// Fails if `tick` has not gone up, a handle is stale, or the crowd's schema is not the sender's. It also fails if
+    /// one character's values do not fit a packet or the budget, after the others have been sent.
     pub fn write(
         &mut self,
         crowd: &Crowd,
@@ -153,11 +178,12 @@ impl ParameterSender {
         outcome
     }
 
-    /// Takes in what [`ParameterReceiver::acknowledgement`](super::ParameterReceiver::acknowledgement) gave at the
-    /// other end, in any order. One that is for another session does nothing.
+    /// Takes in an acknowledgement that
+    /// [`ParameterReceiver::acknowledgement`](super::ParameterReceiver::acknowledgement) gave at the other end. They
+    /// may come in any order, and one that is for another session does nothing.
     ///
     /// # Errors
-    /// If it is damaged, or is of packets that were never sent; then nothing changes.
+    /// Fails if the acknowledgement is damaged, or is of packets that were never sent; then nothing changes.
     pub fn receive_acknowledgement(&mut self, acknowledgement: &[u8]) -> Result<()> {
         let arrive = |sequence| self.flights.of(sequence).for_each(|record| self.changes.acknowledge(record));
         if self.outbox.acknowledge(acknowledgement, arrive)? {

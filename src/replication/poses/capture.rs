@@ -51,7 +51,7 @@ struct Row {
     start: usize,
 }
 
-/// Characters as they stood at one tick, encoded once for any number of [senders](super::Sender).
+/// A copy of characters as they stood at one tick, encoded once for any number of [senders](super::Sender).
 ///
 /// The senders only read it, so each can write on a thread of its own while the crowd goes on. Taken again, it reuses
 /// its memory.
@@ -91,10 +91,11 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// Replaces what it holds with these characters as they stand: all that any client sees. One may be listed twice.
+    /// Captures some characters as they stand, in place of what the capture held. List all that any client sees; a
+    /// character may be listed twice.
     ///
     /// # Errors
-    /// If a handle is stale.
+    /// Fails if a handle is stale.
     pub fn take(&mut self, crowd: &Crowd, tick: u32, characters: &[Character]) -> Result<()> {
         self.take_listed(crowd, tick, characters, true)?;
         self.generations.clear();

@@ -14,17 +14,20 @@ use crate::simd::with_standard_floats;
 use crate::state::character::Character;
 
 impl Receiver {
-    /// One more than the highest row heard of: the poses that [`Receiver::pose`] writes.
+    /// Returns the number of rows, which is one more than the highest row heard of. [`Receiver::pose`] writes that many
+    /// poses.
     pub fn rows(&self) -> usize {
         self.history.rows
     }
 
-    /// The sender's handle of the character that is in a row by the latest word, if one is.
+    /// Returns the sender's handle of the character that is in a row by the latest news, or `None` if the row is
+    /// vacant.
     pub fn character(&self, row: usize) -> Option<Character> {
         self.character_at(row, f64::INFINITY)
     }
 
-    /// The character that was in a row at a time in ticks: from its first tick until it was despawned.
+    /// Returns the character that was in a row at a time in ticks, or `None` if the row was vacant. A character is
+    /// there from its first tick until it is despawned.
     pub fn character_at(&self, row: usize, tick: f64) -> Option<Character> {
         self.present(row, tick).map(|showing| showing.character)
     }
@@ -51,7 +54,8 @@ impl Receiver {
     /// [has a character](Receiver::character_at) at that time gets an instance record.
     ///
     /// # Errors
-    /// If the time is not finite, or the output has no room for [`Receiver::rows`] poses.
+    /// Fails if the time is not finite, the output has no room for [`Receiver::rows`] poses or instance records, or its
+    /// format cannot hold the joints.
     pub fn pose<'a>(&mut self, tick: f64, out: impl Into<Output<'a>>) -> Result<()> {
         check_tick(tick)?;
         let (wire, history, mut out) = (&self.rig.0.wire, &self.history, out.into());
@@ -86,7 +90,8 @@ impl Receiver {
     /// [`Evaluator::joints`](crate::Evaluator::joints).
     ///
     /// # Errors
-    /// If the time is not finite, a character is not here or had gone by then, or the list is for another rig.
+    /// Fails if the time is not finite, a character is not in the receiver or had gone by then, or the list is for
+    /// another rig.
     pub fn write_recipes(&self, characters: &[Character], tick: f64, out: &mut Recipes) -> Result<()> {
         out.check_rig(&self.rig)?;
         characters.iter().try_for_each(|&character| self.find(character, tick).map(drop))?;
@@ -100,18 +105,19 @@ impl Receiver {
         Ok(())
     }
 
-    /// A character's world transform at a time in ticks; the origin if none is sent.
+    /// Returns a character's world transform at a time in ticks, or the origin if world transforms are not sent.
     ///
     /// # Errors
-    /// If the time is not finite, or the character is not here or had gone by then.
+    /// Fails if the time is not finite, or the character is not in the receiver or had gone by then.
     pub fn world(&self, character: Character, tick: f64) -> Result<Motion> {
         self.find(character, tick).map(|showing| showing.placement().world)
     }
 
-    /// The world transform that goes with each row's [pose](Receiver::pose); a vacant one gets the origin.
+    /// Fills a slice by row with the world transform that goes with each [pose](Receiver::pose) at a time in ticks. A
+    /// vacant row gets the origin.
     ///
     /// # Errors
-    /// If the time is not finite, or the slice's length is not [`Receiver::rows`].
+    /// Fails if the time is not finite, or the slice's length is not [`Receiver::rows`].
     pub fn worlds(&self, tick: f64, out: &mut [Motion]) -> Result<()> {
         self.check_rows(out.len()).and(check_tick(tick))?;
         for (row, world) in out.iter_mut().enumerate() {
@@ -123,11 +129,12 @@ impl Receiver {
         Ok(())
     }
 
-    /// [`Crowd::rows_showing_mesh`](crate::Crowd::rows_showing_mesh) at a time in ticks. The rig needs the sender's
+    /// Fills a slice by row with whether each character shows a mesh at a time in ticks, as
+    /// [`Crowd::rows_showing_mesh`](crate::Crowd::rows_showing_mesh) does. The rig needs the sender's
     /// [choices](crate::def::MeshRule::Choice) in the same order; any that it has beyond those keep their defaults.
     ///
     /// # Errors
-    /// If there is no such mesh, the time is not finite, or the slice's length is not [`Receiver::rows`].
+    /// Fails if there is no such mesh, the time is not finite, or the slice's length is not [`Receiver::rows`].
     pub fn rows_showing_mesh(&self, mesh: usize, tick: f64, out: &mut [bool]) -> Result<()> {
         let rig = &*self.rig.0;
         rig.check_mesh(mesh).and(check_tick(tick)).and(self.check_rows(out.len()))?;

@@ -28,9 +28,29 @@ const TELEPORT_SIZES: f64 = 10.0;
 /// A choice of meshes takes at most this many bytes.
 const CHOICE_BYTES: usize = 5;
 
-/// The client's end of a connection: recipes by row and by tick, with no graph.
+/// The client's end of a connection, which keeps recipes by row and by tick, and poses them with no graph.
 ///
 /// A server can also [`record`](Receiver::record) into one, and ask where joints were at an earlier tick.
+///
+/// ```
+/// use throng::replication::{Receiver, Sender};
+/// use throng::{Crowd, Space, mannequin};
+///
+/// let rig = mannequin::rig()?;
+/// let mut crowd = Crowd::new(&rig);
+/// let character = crowd.spawn()?;
+/// let mut packets = Vec::new();
+/// Sender::new(&mut crowd).write(&crowd, 7, &[character], |packet| packets.push(packet.to_vec()))?;
+///
+/// let mut receiver = Receiver::new(&rig, rig.pose_hash(), 100)?;
+/// for packet in &packets {
+///     receiver.receive(packet)?;
+/// }
+/// assert_eq!(receiver.character(0), Some(character));
+/// let mut poses = rig.pose_buffer(Space::Skinning, receiver.rows())?;
+/// receiver.pose(7.0, &mut poses)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub struct Receiver {
     pub(super) rig: Rig,
     pub(super) history: History,
@@ -52,19 +72,20 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// One for rows below `capacity`, which keeps each character's last four recipes. `pose_hash` is the
+    /// Creates a receiver for rows below `capacity`, which keeps each character's last four recipes. `pose_hash` is the
     /// sender's [`Rig::pose_hash`].
     ///
     /// # Errors
-    /// If that is not this rig's, or there is not the memory.
+    /// Fails if the pose hash is not this rig's, the capacity is over [`limits::CHARACTERS`], or there is not enough
+    /// memory.
     pub fn new(rig: &Rig, pose_hash: u64, capacity: usize) -> Result<Self> {
         Self::with_depth(rig, pose_hash, capacity, DEFAULT_DEPTH)
     }
 
-    /// [`Receiver::new`], keeping `depth` recipes of each character.
+    /// Creates a receiver as [`Receiver::new`] does, but one that keeps each character's last `depth` recipes.
     ///
     /// # Errors
-    /// As [`Receiver::new`], and unless `depth` is from 1 to 1,024.
+    /// Fails as [`Receiver::new`] does, or if `depth` is not from 1 to 1,024.
     pub fn with_depth(rig: &Rig, pose_hash: u64, capacity: usize, depth: usize) -> Result<Self> {
         let (own, cost) = (rig.pose_hash(), rig.0.graph.cost);
         ensure!(
@@ -104,22 +125,24 @@ impl Receiver {
         })
     }
 
-    /// The rig that it poses.
+    /// Returns the rig that the receiver poses.
     pub fn rig(&self) -> &Rig {
         &self.rig
     }
 
-    /// Chooses the threads and instructions that it works with.
+    /// Chooses the threads and SIMD instructions that the receiver works with.
     pub fn set_execution(&mut self, execution: Execution) {
         self.evaluator.set_execution(execution);
     }
 
-    /// A character that moves farther than this between two ticks that the receiver has is never shown on the way, as
-    /// after a [teleport](Crowd::teleport). It is in the asset's units, and grows with a scale above 1. By default it
-    /// is ten times the skeleton's size, and at least 10.
+    /// Sets the distance, in the asset's units, beyond which a move counts as a [teleport](Crowd::teleport); by default
+    /// ten times the skeleton's size, and at least 10.
+    ///
+    /// A character that moves farther between two ticks that the receiver has is never shown on the way. The distance
+    /// grows with a scale above 1, and may be infinite.
     ///
     /// # Errors
-    /// Unless it is above 0. It may be infinite.
+    /// Fails unless the distance is above 0.
     pub fn set_teleport_distance(&mut self, distance: f32) -> Result<()> {
         ensure!(distance > 0.0, Invalid, "the distance is {distance}; it must be above 0");
         self.history.teleport_distance = distance;
@@ -132,7 +155,8 @@ impl Receiver {
     /// are then ignored. So is a packet of differences from states that this receiver does not have.
     ///
     /// # Errors
-    /// If it is damaged, of a later version or another rig, or has a row or a recipe that there is no room for.
+    /// Fails if the packet is damaged, is of a later version or another rig, or has a row or a recipe that there is no
+    /// room for.
     pub fn receive(&mut self, packet: &[u8]) -> Result<()> {
         zone!("decode");
         let (header, records) = link::open(&POSES, packet, (self.rig.pose_hash(), "pose hash"))?;
@@ -184,8 +208,9 @@ impl Receiver {
         }
     }
 
-    /// What to send back to [`Sender::receive_acknowledgement`](super::Sender::receive_acknowledgement), about once a
-    /// tick. It says which packets have arrived, in some tens of bytes, and may itself be lost or late.
+    /// Returns the acknowledgement to send back to
+    /// [`Sender::receive_acknowledgement`](super::Sender::receive_acknowledgement), about once a tick. It says which
+    /// packets have arrived, in some tens of bytes, and may itself be lost or late.
     pub fn acknowledgement(&mut self) -> &[u8] {
         self.inbox.acknowledgement()
     }
@@ -196,7 +221,7 @@ impl Receiver {
     /// Recording a tick again, as after a rollback, replaces it and forgets all that came after.
     ///
     /// # Errors
-    /// If the crowd is of another rig, or has more rows than there is room for.
+    /// Fails if the crowd is of another rig, or has more rows than there is room for.
     pub fn record(&mut self, crowd: &Crowd, tick: u32) -> Result<()> {
         let (rows, capacity) = (crowd.rows(), self.history.capacity());
         ensure!(
@@ -235,13 +260,14 @@ impl Receiver {
         self.history.forget_before(tick);
     }
 
-    /// The highest tick so far. To ride out loss, show a time a few packets behind it. It goes back if a new sender's
-    /// ticks do, or an earlier tick is recorded again.
+    /// Returns the highest tick received or recorded so far, or `None` before the first. To ride out loss, show a time
+    /// a few packets behind it. It goes back if a new sender's ticks do, or an earlier tick is recorded again.
     pub fn newest_tick(&self) -> Option<u32> {
         self.newest
     }
 
-    /// Asks for the events of a key, and returns the id that they will carry here. Others are dropped.
+    /// Asks for the events of a key, and returns the id that they will carry here. Events of keys that were not asked
+    /// for are dropped.
     pub fn event_key(&mut self, key: &str) -> EventKey {
         let hash = key_hash(key);
         if !self.keys.contains(&hash) {
@@ -250,25 +276,25 @@ impl Receiver {
         EventKey(self.keys.iter().position(|&known| known == hash).unwrap_or(0) as u32)
     }
 
-    /// The events that have arrived and are not yet drained. Those of a lost packet are lost, unless they are
+    /// Returns the events that have arrived and are not yet drained. Those of a lost packet are lost, unless they are
     /// [reliable](super::Sender::send_reliably).
     pub fn events(&self) -> &[Event] {
         &self.events
     }
 
-    /// The tick at which each of [`Receiver::events`] was written, however late it came.
+    /// Returns the tick at which each of [`Receiver::events`] was written, however late it came.
     pub fn event_ticks(&self) -> &[u32] {
         &self.event_ticks
     }
 
-    /// Takes all those events.
+    /// Removes and returns all the events that have arrived, in the order that they came.
     pub fn drain_events(&mut self) -> impl ExactSizeIterator<Item = Event> + '_ {
         self.event_ticks.clear();
         self.events.drain(..)
     }
 
-    /// Takes the events that are due at a time in ticks, each with its tick and in that order. Given the time that is
-    /// [posed](Receiver::pose), it plays them in step with the poses.
+    /// Removes and returns the events that are due at a time in ticks, each with its tick and in order of tick. Given
+    /// the time that is [posed](Receiver::pose), it plays them in step with the poses.
     pub fn drain_due_events(&mut self, tick: f64) -> impl ExactSizeIterator<Item = (u32, Event)> + '_ {
         let is_due = |own: u32| f64::from(own) <= tick;
         let mut ticks = self.event_ticks.iter().copied().enumerate();

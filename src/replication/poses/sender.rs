@@ -16,19 +16,19 @@ use crate::state::event::Event;
 /// A character's memory is asked for this many turns before its own.
 const PREFETCHED_TURNS: usize = 4;
 
-/// What one [`Sender::write`] sent.
+/// The counts of what one [`Sender::write`] sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sent {
-    /// How many packets.
+    /// The number of packets sent.
     pub packets: usize,
-    /// The bytes of them all.
+    /// The size of all the packets together, in bytes.
     pub bytes: usize,
-    /// The bytes of the recipes alone, before they are turned into differences.
+    /// The size of the recipes alone, in bytes, before they are turned into differences.
     pub recipe_bytes: usize,
-    /// The bytes of the largest of those recipes.
+    /// The size of the largest recipe, in bytes, before it is turned into differences.
     pub largest_recipe: usize,
-    /// How many characters. A [budget](Sender::set_budget) may leave some for later.
+    /// The number of characters sent. A [budget](Sender::set_budget) may leave some for later.
     pub characters: usize,
 }
 
@@ -48,11 +48,26 @@ struct Progress {
     misfit: Option<Error>,
 }
 
-/// The server's end of one connection.
+/// The server's end of one connection, which writes characters' recipes and events into packets.
 ///
 /// It is a *session*: a [`Receiver`](super::Receiver) that knew an earlier sender turns to this one. Until it is given
 /// [acknowledgements](Sender::receive_acknowledgement), each of its packets decodes alone. After that, a clone of it
 /// is a new session, unless the host [numbered](Sender::set_session) it.
+///
+/// ```
+/// use throng::replication::Sender;
+/// use throng::{Crowd, mannequin};
+///
+/// let mut crowd = Crowd::new(&mannequin::rig()?);
+/// let characters = crowd.spawn_many(100)?;
+/// let mut sender = Sender::new(&mut crowd);
+///
+/// crowd.step(0.05)?;
+/// sender.queue_events(crowd.events());
+/// let sent = sender.write(&crowd, 1, &characters, |packet| assert!(packet.len() <= 1_200))?;
+/// assert_eq!(sent.characters, 100);
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Sender {
     rig: Rig,
@@ -68,8 +83,11 @@ pub struct Sender {
 }
 
 impl Sender {
-    /// From now on the crowd rounds its recipes to what the wire carries, so that both ends pose the same
-    /// numbers. That moves a joint by under 0.2% of the skeleton's size, and changes no clock or event.
+    /// Creates a sender of a crowd's poses to one client.
+    ///
+    /// From now on the crowd rounds its recipes to what the wire carries, so that both ends pose the same numbers. That
+    /// changes no clock or event. It moves a joint by under 0.2% of the skeleton's size, or by more for a knee or elbow
+    /// that inverse kinematics holds nearly straight.
     pub fn new(crowd: &mut Crowd) -> Self {
         crowd.quantise_recipes();
         Self {
@@ -85,10 +103,10 @@ impl Sender {
         }
     }
 
-    /// Sets the size of a packet, which is 1,200 bytes by default.
+    /// Sets the largest size of a packet, in bytes; by default 1,200.
     ///
     /// # Errors
-    /// Unless it is from 64 to 65,507.
+    /// Fails if the size is not from 64 to 65,507.
     pub fn set_packet_limit(&mut self, bytes: usize) -> Result<()> {
         self.outbox.packer.set_limit(bytes)
     }
@@ -97,27 +115,29 @@ impl Sender {
     /// the first write. Give each of a receiver's senders a higher one than the last.
     ///
     /// # Errors
-    /// If it is 0, or the sender has written.
+    /// Fails if the number is 0, or the sender has already written.
     pub fn set_session(&mut self, session: u64) -> Result<()> {
         self.outbox.set_session(session)
     }
 
-    /// Also sends each character's [world transform](Crowd::world) and scale. They take fewest bytes if the crowd
-    /// [rounds them](Crowd::round_world_transforms).
+    /// Sets whether each character's [world transform](Crowd::world) and scale are sent too; by default they are not.
+    /// They take fewest bytes if the crowd [rounds them](Crowd::round_world_transforms).
     pub fn send_world_transforms(&mut self, on: bool) {
         self.sends_worlds = on;
     }
 
-    /// Also tells the client when a character leaves its set, as if that were a despawn. Otherwise it stays there as it
-    /// was last sent, until the client [forgets](super::Receiver::forget_before) it.
+    /// Sets whether the client is told when a character leaves its set, as if that were a despawn; by default it is
+    /// not. The character then stays there as it was last sent, until the client
+    /// [forgets](super::Receiver::forget_before) it.
     pub fn send_departures(&mut self, on: bool) {
         self.sends_departures = on;
     }
 
-    /// From now on, the events of a key are sent until they are acknowledged, and each arrives exactly once.
+    /// Makes the events of a key reliable: from now on they are sent until they are acknowledged, and each arrives
+    /// exactly once.
     ///
     /// # Errors
-    /// If the rig has no marker, region or state with that key.
+    /// Fails if the rig has no marker, region or state with that key.
     pub fn send_reliably(&mut self, key: &str) -> Result<()> {
         self.events.make_reliable(key, &self.rig.0.graph.names.list)
     }
@@ -129,7 +149,7 @@ impl Sender {
     /// it.
     ///
     /// # Errors
-    /// If it is under 64.
+    /// Fails if the budget is under 64 bytes.
     pub fn set_budget(&mut self, bytes: Option<usize>) -> Result<()> {
         self.outbox.packer.set_budget(bytes)
     }
@@ -140,7 +160,7 @@ impl Sender {
     /// turn, it goes before all that have waited less.
     ///
     /// # Errors
-    /// If one is negative or not finite.
+    /// Fails if a priority is negative or not finite.
     pub fn set_priorities(&mut self, by_row: &[f32]) -> Result<()> {
         self.turns.set_priorities(by_row)
     }
@@ -152,11 +172,11 @@ impl Sender {
         self.events.queue(events);
     }
 
-    /// Takes in what [`Receiver::acknowledgement`](super::Receiver::acknowledgement) gave at the other end, in any
-    /// order. One that is for another session does nothing.
+    /// Takes in an acknowledgement that [`Receiver::acknowledgement`](super::Receiver::acknowledgement) gave at the
+    /// other end. They may come in any order, and one that is for another session does nothing.
     ///
     /// # Errors
-    /// If it is damaged, or is of packets that were never sent; then nothing changes.
+    /// Fails if the acknowledgement is damaged, or is of packets that were never sent; then nothing changes.
     pub fn receive_acknowledgement(&mut self, acknowledgement: &[u8]) -> Result<()> {
         if self.outbox.acknowledge(acknowledgement, |_| {})? {
             self.view.offers.forget_all();
@@ -164,13 +184,14 @@ impl Sender {
         Ok(())
     }
 
-    /// Calls `send` with each packet for the characters that the client sees, as they stand; for the despawns of any
-    /// that it was sent before; and for the queued events.
+    /// Writes a tick's packets, and calls `send` with each. They carry `characters`, which are those that the client
+    /// sees, as they stand; the despawns of any that the client was sent before; and the queued events.
     ///
     /// # Errors
-    /// If `tick` has gone down, a handle is stale, the crowd is of another rig, or it keeps no world transforms and
-    /// should; then nothing is sent. Also if one character does not fit a packet or the budget, after the others have
-    /// been sent. Past [`limits::RELIABLE_EVENTS`](crate::limits::RELIABLE_EVENTS), this and every later write fails.
+    /// Fails, and sends nothing, if `tick` has gone down, a handle is stale, the crowd is of another rig, or it keeps
+    /// no world transforms and they are to be sent. It also fails if one character does not fit a packet or the budget,
+    /// after the others have been sent. Past [`limits::RELIABLE_EVENTS`](crate::limits::RELIABLE_EVENTS), this and
+    /// every later write fails.
     pub fn write(
         &mut self,
         crowd: &Crowd,
@@ -186,10 +207,11 @@ impl Sender {
         sent
     }
 
-    /// [`Sender::write`] at the tick of a capture, which has done the work that is the same for every client.
+    /// Writes packets as [`Sender::write`] does, from a [`Capture`] and at its tick. The capture has done the work that
+    /// is the same for every client.
     ///
     /// # Errors
-    /// As [`Sender::write`], and if a character was not captured.
+    /// Fails as [`Sender::write`] does, or if the capture has not been taken or lacks one of the characters.
     pub fn write_captured(
         &mut self,
         capture: &Capture,
