@@ -25,14 +25,15 @@ pub struct RigAsset {
 }
 
 impl RigAsset {
-    /// The compiled rig.
+    /// Returns the compiled rig.
     pub fn rig(&self) -> &Rig {
         &self.rig
     }
 
-    /// The materials that its characters are drawn with. A change to one shows on them all. Meshes that differ only in
-    /// colour share a material, as their colours are in their vertices, which `base_color` multiplies. A reload makes
-    /// new ones. An app that does not render has none.
+    /// Returns the materials that the rig's characters are drawn with. A change to one shows on them all.
+    ///
+    /// Meshes that differ only in colour share a material, as their colours are in their vertices, which `base_color`
+    /// multiplies. A reload makes new materials. An app that does not render has none.
     #[cfg(feature = "render")]
     pub fn materials(&self) -> impl Iterator<Item = &Handle<StandardMaterial>> {
         self.model.iter().flat_map(|model| &model.parts).map(|part| &part.material)

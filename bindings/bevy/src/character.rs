@@ -11,11 +11,12 @@ use crate::members::{CrowdMember, Members};
 use crate::parameters::ParameterWrites;
 use crate::placement::Placement;
 
-/// Makes an entity a character of a rig, from when that is loaded. Insert another to change the rig, or to start again.
+/// A component that makes an entity a character of a rig, once the rig is loaded. Insert another to change the rig, or
+/// to start again.
 ///
-/// Its `Transform` is where it stands, facing as in the asset, and root motion moves that. In an app that renders, the
-/// plugin gives the entity a `Mesh3d`, a material and an `Aabb`, and a child for each further material. While the
-/// entity is `Disabled` it is in no crowd, and afterwards it starts again.
+/// The entity's `Transform` is where it stands, facing as in the asset, and root motion moves that. In an app that
+/// renders, the plugin gives the entity a `Mesh3d`, a material and an `Aabb`, and a child for each further material.
+/// While the entity is `Disabled` it is in no crowd, and afterwards it starts again.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
@@ -23,9 +24,9 @@ use crate::placement::Placement;
 #[cfg_attr(feature = "render", require(Visibility))]
 pub struct Character(pub Handle<RigAsset>);
 
-/// Beside a new [`Character`], gives the entity one that is already in the rig's crowd, as after
-/// [`Crowd::load_characters`](throng::Crowd::load_characters). The entity moves to where that stands, and this
-/// component is removed.
+/// A component that gives an entity a character that is already in the rig's crowd, as after
+/// [`Crowd::load_characters`](throng::Crowd::load_characters). Insert it beside a new [`Character`]. The entity moves
+/// to where that character stands, and this component is removed.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Adopt(pub throng::Character);
 

@@ -81,23 +81,26 @@ pub struct Crowds<'w, 's> {
 }
 
 impl Crowds<'_, '_> {
-    /// The crowd of a rig, once the rig is loaded.
+    /// Returns the crowd of a rig, or `None` until the rig is loaded.
     pub fn get(&self, rig: impl Into<AssetId<RigAsset>>) -> Option<&Crowd> {
         self.at(*self.index.get(&rig.into())?)
     }
 
-    /// The crowd of a rig, to change. The plugin then looks over all its characters once, which [`Crowds::get`] saves.
+    /// Returns the crowd of a rig to change, or `None` until the rig is loaded. The plugin then looks over all its
+    /// characters once, a cost that [`Crowds::get`] avoids.
     pub fn get_mut(&mut self, rig: impl Into<AssetId<RigAsset>>) -> Option<&mut Crowd> {
         self.at_mut(*self.index.get(&rig.into())?)
     }
 
-    /// An entity's crowd and its handle there, once it has [joined](CrowdMember). A replicated character has none.
+    /// Returns an entity's crowd and its handle there, or `None` until it has [joined](CrowdMember). For a replicated
+    /// character it is always `None`.
     pub fn of(&self, entity: Entity) -> Option<(&Crowd, throng::Character)> {
         let member = self.members.get(entity).ok()?;
         Some((self.at(member.crowd)?, member.character()))
     }
 
-    /// An entity's crowd to change, as with [`Crowds::get_mut`], and its handle there.
+    /// Returns an entity's crowd to change and its handle there, or `None` where [`Crowds::of`] would. It has the same
+    /// cost as [`Crowds::get_mut`].
     pub fn of_mut(&mut self, entity: Entity) -> Option<(&mut Crowd, throng::Character)> {
         let (crowd, character) =
             self.members.get(entity).map(|member| (member.crowd, member.character())).ok()?;

@@ -10,8 +10,9 @@ use throng::{Event, EventKey};
 use crate::crowds::Simulation;
 use crate::members::Members;
 
-/// A marker, a region's edge, or a change of state. Observe it, on one entity or on all, or read it with a
-/// `MessageReader`, which is quicker for many. It dereferences to [`throng::Event`], for its kind, time and weight.
+/// An event that a character raises at a marker, a region's start or end, or a change of state. Observe it, on one
+/// entity or on all, or read it with a `MessageReader`, which is quicker for many. It dereferences to
+/// [`throng::Event`], for its kind, time and weight.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -34,7 +35,7 @@ pub struct CharacterEvent {
 }
 
 impl CharacterEvent {
-    /// The key of the marker, region or state, as the rig spells it.
+    /// Returns the key of the marker, region or state, as the rig spells it.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -5,7 +5,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-/// The plugin adds this to an entity once its character is in a crowd.
+/// A component that the plugin adds to an entity once its character is in a crowd.
 #[derive(Component, Debug)]
 #[component(immutable)]
 pub struct CrowdMember {
@@ -14,7 +14,8 @@ pub struct CrowdMember {
 }
 
 impl CrowdMember {
-    /// Its handle in [its crowd](crate::Crowds::of), or for a replicated character in the sender's.
+    /// Returns the character's handle in [its crowd](crate::Crowds::of), or for a replicated character in the sender's
+    /// crowd.
     pub fn character(&self) -> throng::Character {
         self.character
     }

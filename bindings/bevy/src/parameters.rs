@@ -11,7 +11,8 @@ use crate::crowds::{CrowdRig, Simulation};
 use crate::members::CrowdMember;
 use crate::schedule::{ThrongSchedule, ThrongSystems};
 
-/// Binds components to the parameters of rigs. Call these after adding [`ThrongPlugin`](crate::ThrongPlugin).
+/// Methods on `App` that bind components to the parameters of rigs. Call them after adding
+/// [`ThrongPlugin`](crate::ThrongPlugin).
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -11,8 +11,9 @@ use throng::Motion;
 use crate::crowds::{HostAccess, Simulation};
 use crate::members::{CrowdMember, Members};
 
-/// Keeps root motion from moving a character's `Transform`, and holds it instead, as for a physics body to follow. It
-/// holds one step's, so [step characters](crate::ThrongPlugin::in_schedule) as often as whatever reads it.
+/// A component that holds a character's root motion, as for a physics body to follow, and keeps it from moving the
+/// `Transform`. It holds one step's motion, so [step characters](crate::ThrongPlugin::in_schedule) as often as whatever
+/// reads it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 pub struct ManualRootMotion {

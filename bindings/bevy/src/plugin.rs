@@ -11,7 +11,8 @@ use crate::loader::RigLoader;
 use crate::schedule::{ThrongSchedule, ThrongSystems};
 use crate::{character, events, members, placement, reload, replicated, sockets, step};
 
-/// Loads rigs, and animates every [`Character`](crate::Character). In an app that renders, it draws them too.
+/// The plugin that loads rigs and animates every [`Character`](crate::Character). In an app that renders, it draws them
+/// too.
 ///
 /// Add it after `DefaultPlugins`; or on a server, after `MinimalPlugins`, `AssetPlugin` and `TransformPlugin`.
 #[derive(Debug)]
@@ -26,8 +27,9 @@ impl Default for ThrongPlugin {
 }
 
 impl ThrongPlugin {
-    /// Steps characters in another schedule than `PostUpdate`, by its `Time`. With `FixedPostUpdate`, a run does not
-    /// depend on the frame rate. Poses, levels of detail and who has joined then change only at its steps.
+    /// Creates a plugin that steps characters in the given schedule, by its `Time`, instead of the default
+    /// `PostUpdate`. With `FixedPostUpdate`, a run does not depend on the frame rate. Poses, levels of detail and who
+    /// has joined then change only at that schedule's steps.
     pub fn in_schedule(schedule: impl ScheduleLabel) -> Self {
         Self { schedule: schedule.intern() }
     }

@@ -11,23 +11,25 @@ use crate::events::{EventNames, Raiser};
 use crate::members::Members;
 use crate::poses::Poses;
 
-/// Shows the poses that a server [replicates](throng::replication), with no graph running here.
+/// A component that shows the poses that a server [replicates](throng::replication), with no graph running here.
 ///
 /// Give the receiver its packets, and set the tick in each frame. The plugin spawns and despawns an entity for each
 /// character, with a [`CrowdMember`](crate::CrowdMember) and a `Transform`. Those are drawn, raise their events in time
 /// with their poses, and can have riders. They are despawned when this component goes.
 #[derive(Component)]
 pub struct ReplicatedCrowd {
-    /// What takes the server's packets, and writes the acknowledgements.
+    /// The receiver that takes the server's packets, and writes the acknowledgements.
     pub receiver: Receiver,
-    /// The time to show, in the server's ticks. To ride out loss, keep it a few behind [`Receiver::newest_tick`].
+    /// The time to show, in the server's ticks; at first 0. To ride out loss, keep it a few behind
+    /// [`Receiver::newest_tick`].
     pub tick: f64,
     rig: Handle<RigAsset>,
     names: EventNames,
 }
 
 impl ReplicatedCrowd {
-    /// `rig` is the loaded asset that the receiver was made from.
+    /// Creates a replicated crowd that shows a receiver's characters. `rig` is the loaded asset that the receiver was
+    /// made from.
     pub fn new(rig: Handle<RigAsset>, mut receiver: Receiver) -> Self {
         let mut names = EventNames::default();
         for (_, name) in Crowd::new(receiver.rig()).event_keys() {

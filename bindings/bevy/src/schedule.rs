@@ -3,18 +3,19 @@
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
-/// The parts of the plugin's frame, in order. They run in `PostUpdate` before transforms are propagated, unless the
-/// plugin is [given another schedule](crate::ThrongPlugin::in_schedule).
+/// The system sets of the plugin's frame, in order. They run in `PostUpdate` before transforms are propagated, unless
+/// the plugin is [given another schedule](crate::ThrongPlugin::in_schedule).
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ThrongSystems {
-    /// Entities with a new [`Character`](crate::Character) join their crowds.
+    /// The set in which entities with a new [`Character`](crate::Character) join their crowds.
     Spawn,
-    /// Transforms, parameters and levels of detail go into the crowds.
+    /// The set in which transforms, parameters and levels of detail go into the crowds.
     Input,
-    /// This is for the app's own systems that need those in place, such as one that follows the ground.
+    /// The set for the app's own systems that need the crowds' inputs in place, such as one that follows the ground.
     Control,
-    /// Crowds are stepped and posed. Then characters and their riders are moved, and events are raised.
+    /// The set in which crowds are stepped and posed. Then characters and their riders are moved, and events are
+    /// raised.
     Step,
 }
 

@@ -7,8 +7,8 @@ use crate::crowds::CrowdRig;
 use crate::members::CrowdMember;
 use crate::poses::Poses;
 
-/// Makes a child of a character ride on one of its joints. The plugin writes the child's `Transform` in each frame,
-/// from the pose that is drawn.
+/// A component that makes a child of a character ride on one of its joints. The plugin writes the child's `Transform`
+/// in each frame, from the pose that is drawn.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -23,14 +23,15 @@ use crate::poses::Poses;
 #[require(Transform, Mount)]
 #[cfg_attr(feature = "render", require(Visibility))]
 pub struct Socket {
-    /// The joint's name. One that the rig lacks is an error in the log, and the rider stays where it is.
+    /// The name of the joint to ride on. A name that the rig lacks is an error in the log, and the rider stays where it
+    /// is.
     pub joint: String,
-    /// Where the rider is in the joint's own frame, which has the joint's scale.
+    /// The rider's transform in the joint's own frame, which has the joint's scale; by default the identity.
     pub offset: Transform,
 }
 
 impl Socket {
-    /// A socket at the joint itself.
+    /// Creates a socket at the named joint itself, with no offset.
     pub fn new(joint: impl Into<String>) -> Self {
         Self { joint: joint.into(), offset: Transform::IDENTITY }
     }

@@ -35,10 +35,11 @@ const HYSTERESIS: f32 = 0.1;
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct LevelsOfDetail {
-    /// How characters are stepped and posed. One that no camera or light saw in the last frame is infinitely far.
+    /// The levels of detail at which characters are stepped and posed, by distance. A character that no camera or light
+    /// saw in the last frame is infinitely far.
     ///
-    /// By default they are posed in every frame, from 25 m on in every second one, and from 80 m on they share poses.
-    /// That leaves the simulation the same wherever the camera is.
+    /// By default characters are posed in every frame, from 25 m on in every second one, and from 80 m on they share
+    /// poses. That leaves the simulation the same wherever the camera is.
     pub bands: Bands,
     /// The distances from which each of three simpler meshes is drawn; by default 15, 40 and 80 m, where they are off
     /// by about a pixel in a picture 1,080 high.
@@ -46,7 +47,7 @@ pub struct LevelsOfDetail {
 }
 
 impl LevelsOfDetail {
-    /// Other bands, with the default distances for meshes.
+    /// Creates the resource with the given bands, and the default distances for meshes.
     pub fn new(bands: Bands) -> Self {
         Self { bands, mesh_distances: [15.0, 40.0, 80.0] }
     }
@@ -65,7 +66,7 @@ impl Default for LevelsOfDetail {
     }
 }
 
-/// Keeps a character at the nearest level of detail wherever it is, as for a hero.
+/// A component that keeps a character at the nearest level of detail wherever it is, as for a hero.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 pub struct FullDetail;

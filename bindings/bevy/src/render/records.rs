@@ -10,7 +10,7 @@ use crate::parameters::ParameterWrites;
 use crate::poses::Poses;
 use crate::replicated::ReplicatedCrowd;
 
-/// Multiplies the colours of one character, as for a team. Its alpha is not used.
+/// A component with a colour that multiplies those of one character, as for a team. Its alpha is not used.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 pub struct Tint(pub Color);
