@@ -131,6 +131,7 @@ impl Mesh {
     /// # Errors
     /// Fails if an index or a count does not fit, a texture has no `uvs`, a morph's vertices do not rise, the alpha
     /// cutoff is negative, or the cutoff or a number in `uvs`, `colors` or `morphs` is not finite.
+    #[doc(hidden)]
     pub fn check(&self, skins: &[Skin], images: usize) -> Result<()> {
         let (joints, count) = (skins.get(self.skin).map_or(0, |skin| skin.joints.len()), self.vertices.len());
         ensure!(joints > 0, Invalid, "there is no skin {} with joints", self.skin);

@@ -83,6 +83,7 @@ impl Asset {
 
     /// Returns the index of the clip that plays when none is named: the only one that moves, or else the first. Some
     /// exporters write a motionless take before the real one.
+    #[doc(hidden)]
     pub fn default_clip(&self) -> usize {
         self.only_moving_clip().unwrap_or(0)
     }

@@ -302,6 +302,7 @@ impl RawClip {
     }
 
     /// Returns [`RawClip::start`] in double precision, in seconds.
+    #[doc(hidden)]
     pub fn exact_start(&self) -> f64 {
         f64::from(self.start) + f64::from(self.start_remainder)
     }
@@ -318,6 +319,7 @@ impl RawClip {
 
     /// Returns the first and last time, in seconds, that [`trim`](crate::def::ClipDef::trim) can choose from. They span
     /// the clip, and any keys before 0 or past its length.
+    #[doc(hidden)]
     pub fn key_range(&self) -> [f32; 2] {
         self.tracks.iter().fold([0.0, self.length], |[first, last], track| {
             [first.min(track.times[0]), last.max(track.times[track.times.len() - 1])]

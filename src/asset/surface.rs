@@ -50,6 +50,7 @@ impl Wrap {
 
 /// How the alpha of a [`Mesh`](crate::Mesh)'s colour is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Alpha {
     /// Alpha is ignored, and the surface is opaque. This is the default.
     #[default]

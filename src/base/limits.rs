@@ -1,7 +1,7 @@
 //! The limits on what throng accepts.
 //!
 //! Input past a limit is refused with [`ErrorKind::Limit`](crate::ErrorKind::Limit), unless the limit says what happens
-//! instead. A number past [`MAGNITUDE`] or [`EXIT_LAPS`], or a fixed scale past [`SCALE`], is refused with
+//! instead. A number past [`MAGNITUDE`] or [`EDGE_LAPS`], or a fixed scale past [`SCALE`], is refused with
 //! [`ErrorKind::Invalid`](crate::ErrorKind::Invalid).
 
 /// The most joints in a skeleton.
@@ -76,7 +76,7 @@ pub const MAGNITUDE: f32 = 1e15;
 /// The greatest scale of a character; its inverse is the least. A parameter's value beyond them counts as the nearer.
 pub const SCALE: f32 = 1e6;
 /// The most laps that an edge can wait for, with [`Moment::Share`](crate::def::Moment::Share).
-pub const EXIT_LAPS: f64 = 1e4;
+pub const EDGE_LAPS: f64 = 1e4;
 /// The most characters in a crowd.
 pub const CHARACTERS: usize = 1 << 26;
 /// The most threads in a pool that throng starts, and the most jobs in a frame that the host runs.

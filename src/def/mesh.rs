@@ -15,6 +15,7 @@ pub enum MeshRule {
     /// Shows the meshes that match this name, although an earlier rule named them.
     Show(String),
     /// Each character shows the meshes of one option, and not those of the others.
+    #[non_exhaustive]
     Choice {
         /// The key of the int parameter that picks an option, counting from 0. Any other value picks none. If the
         /// parameter is declared as a bool, false is 0 and true is 1.

@@ -14,7 +14,7 @@ const SPEEDS: Range = [0.5, 1.5];
 ///
 /// ```
 /// let ranges = throng::mannequin::def().parameter_ranges();
-/// assert_eq!(ranges.of("speed", 0), [0.0, 4.0]);
+/// assert_eq!(ranges.range("speed", 0), [0.0, 4.0]);
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct ParameterRanges {
@@ -49,7 +49,7 @@ impl ParameterRanges {
     /// Returns the least and the greatest value of a parameter along an axis, which is 0 unless it is a vector. The
     /// range is 0.5 to 1.5 for a speed or a scale, and 0 to 1 for a weight or for a parameter that the graph does not
     /// read.
-    pub fn of(&self, key: &str, axis: usize) -> [f64; 2] {
+    pub fn range(&self, key: &str, axis: usize) -> [f64; 2] {
         self.ranges.get(&(key.to_owned(), axis)).copied().unwrap_or(WEIGHTS)
     }
 

@@ -16,7 +16,7 @@ use crate::schedule::workers::Execution;
 use crate::state::character::Character;
 
 /// At a higher rate, two frames at the end of the longest recording would have one time as floats.
-const MOST_FRAMES_A_SECOND: f64 = 480.0;
+const MOST_FPS: f64 = 480.0;
 
 /// A recording of what a crowd did, kept as a recipe and a place for each character and frame. Poses are made only as a
 /// file is written, and are exact at every level of detail.
@@ -48,13 +48,13 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Creates a recorder for a rig, whose frames are played at `frames_a_second`. It decodes the rig's images, to be
+    /// Creates a recorder for a rig, whose frames are played at `fps`. It decodes the rig's images, to be
     /// sure of them.
     ///
     /// # Errors
     /// Fails unless the rate is above 0 and at most 480.
-    pub fn new(rig: &Rig, frames_a_second: f64) -> Result<Self> {
-        let (rate, most) = (frames_a_second, MOST_FRAMES_A_SECOND);
+    pub fn new(rig: &Rig, fps: f64) -> Result<Self> {
+        let (rate, most) = (fps, MOST_FPS);
         ensure!(
             rate > 0.0 && rate <= most,
             Invalid,
@@ -69,7 +69,7 @@ impl Recorder {
         });
         let recording = Recording {
             rig: rig.clone(),
-            frames_a_second,
+            fps,
             images: images.collect(),
             execution: Execution::default(),
             frames: 0,
@@ -143,7 +143,7 @@ impl Recorder {
     }
 
     fn check_size(&self, poses: usize, frames: usize) -> Result<()> {
-        let (seconds, most) = (frames.saturating_sub(1) as f64 / self.frames_a_second(), limits::SECONDS);
+        let (seconds, most) = (frames.saturating_sub(1) as f64 / self.fps(), limits::SECONDS);
         ensure!(seconds <= most, Limit, "{frames} frames last {seconds:.0} s; the limit is {most} s");
         let most = limits::RECORDED_POSES;
         ensure!(poses <= most, Limit, "characters times frames is {poses}; the limit is {most}");
@@ -169,8 +169,8 @@ impl Recorder {
     }
 
     /// Returns the rate at which the recording is played, in frames a second.
-    pub fn frames_a_second(&self) -> f64 {
-        self.recording.frames_a_second
+    pub fn fps(&self) -> f64 {
+        self.recording.fps
     }
 
     /// Returns the number of frames recorded.

@@ -7,7 +7,7 @@ use crate::schedule::workers::Execution;
 
 pub(super) struct Recording {
     pub rig: Rig,
-    pub frames_a_second: f64,
+    pub fps: f64,
     /// Each of the rig's images as a PNG or a JPEG, unless it is broken.
     pub images: Vec<Option<Image>>,
     pub execution: Execution,
@@ -18,6 +18,6 @@ pub(super) struct Recording {
 impl Recording {
     /// The time of a frame, in seconds.
     pub fn time(&self, frame: u32) -> f32 {
-        (f64::from(frame) / self.frames_a_second) as f32
+        (f64::from(frame) / self.fps) as f32
     }
 }

@@ -19,11 +19,11 @@ pub enum BakedMeshes {
     /// The baked rig carries its meshes but no textures, for an engine that loads its own.
     WithoutImages,
     /// The baked rig carries no meshes or images, as for a server.
-    None,
+    WithoutMeshes,
 }
 
 pub(super) fn write(rig: &Parts, wanted: BakedMeshes, out: &mut Vec<u8>) {
-    let meshes = if wanted == BakedMeshes::None { &[] } else { &rig.meshes[..] };
+    let meshes = if wanted == BakedMeshes::WithoutMeshes { &[] } else { &rig.meshes[..] };
     let images = if wanted == BakedMeshes::WithImages { &rig.images[..] } else { &[] };
     out.list(meshes, |out, mesh| {
         out.text(&mesh.name);

@@ -109,8 +109,8 @@ impl Rig {
     ///
     /// # Errors
     /// Fails as [`RigDef::build_on`] does.
-    pub fn from_asset(asset: Asset) -> Result<Self> {
-        clip_picker(asset)
+    pub fn from_asset(asset: &Asset) -> Result<Self> {
+        clip_picker(asset.clone())
     }
 }
 

@@ -201,7 +201,7 @@ fn rig_says_which_values_it_tells_apart() {
     let ranges = Rig::from_text(text, ".").unwrap().definition().parameter_ranges();
     let keys = [("speed", 0), ("direction", 1), ("size", 0), ("top", 0), ("act", 0), ("unread", 0)];
     let wanted = [[0.0, 4.0], [-1.0, 1.0], [0.5, 1.5], [0.0, 2.0], [0.0, 1.0], [0.0, 1.0]];
-    assert_eq!(keys.map(|(key, axis)| ranges.of(key, axis)), wanted);
+    assert_eq!(keys.map(|(key, axis)| ranges.range(key, axis)), wanted);
     assert_eq!(ranges.choices("top"), ["shirt", "", "shirt, trousers"]);
     assert_eq!(ranges.choices("act"), ["", "wave"]);
     assert!(ranges.choices("speed").is_empty());

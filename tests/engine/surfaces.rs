@@ -279,8 +279,9 @@ fn mesh_made_in_code_is_checked() {
 #[test]
 fn baked_rig_carries_its_meshes_and_images_or_leaves_them_out() {
     let rig = RigDef::new().build_on(&load(&flag::gltf())).unwrap();
-    let [whole, plain, bare] = [BakedMeshes::WithImages, BakedMeshes::WithoutImages, BakedMeshes::None]
-        .map(|meshes| Rig::from_baked(&rig.to_baked_with(meshes)).unwrap());
+    let [whole, plain, bare] =
+        [BakedMeshes::WithImages, BakedMeshes::WithoutImages, BakedMeshes::WithoutMeshes]
+            .map(|meshes| Rig::from_baked(&rig.to_baked_with(meshes)).unwrap());
     assert!(whole.meshes() == rig.meshes() && whole.images() == rig.images());
     let mut untextured = rig.meshes().to_vec();
     untextured[0].texture = None;
@@ -296,8 +297,8 @@ fn baked_rig_carries_its_meshes_and_images_or_leaves_them_out() {
 #[test]
 fn server_with_no_meshes_puts_feet_where_its_clients_do() {
     let rig = mannequin::def().modifier(Feet::new()).build_on(&mannequin::asset()).unwrap();
-    let [client, server] = [rig.clone(), Rig::from_baked(&rig.to_baked_with(BakedMeshes::None)).unwrap()]
-        .map(|rig| {
+    let [client, server] =
+        [rig.clone(), Rig::from_baked(&rig.to_baked_with(BakedMeshes::WithoutMeshes)).unwrap()].map(|rig| {
             let mut solo = Solo::of(rig);
             let stairs = |[_, _, z]: [f32; 3]| Some(0.15 * (z / 0.4).floor());
             let frames = (0..90).map(|_| {
@@ -314,7 +315,7 @@ fn damaged_meshes_in_a_baked_rig_are_an_error_or_can_be_used() {
     let (rig, mut random) =
         (RigDef::new().build_on(&load(&flag::gltf())).unwrap(), fastrand::Rng::with_seed(1));
     for round in 0..3_000 {
-        let mut bytes = rig.to_baked_with([BakedMeshes::WithImages, BakedMeshes::None][round % 2]);
+        let mut bytes = rig.to_baked_with([BakedMeshes::WithImages, BakedMeshes::WithoutMeshes][round % 2]);
         let place = random.usize(..bytes.len());
         bytes[place] ^= random.u8(1..);
         let Ok(rig) = Rig::from_baked(&resealed(bytes)) else { continue };

@@ -16,6 +16,7 @@ use crate::members::{CrowdMember, Members};
 /// reads it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[non_exhaustive]
 pub struct ManualRootMotion {
     /// The travel of the last step, turned and scaled as it would be added to the `Transform`'s translation.
     pub translation: Vec3,

@@ -22,6 +22,7 @@ use crate::poses::Poses;
 #[reflect(Component, Default)]
 #[require(Transform, Mount)]
 #[cfg_attr(feature = "render", require(Visibility))]
+#[non_exhaustive]
 pub struct Socket {
     /// The name of the joint to ride on. A name that the rig lacks is an error in the log, and the rider stays where it
     /// is.

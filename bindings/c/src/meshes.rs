@@ -165,9 +165,9 @@ pub extern "C" fn throng_rig_surface(rig: In<Rig>, mesh: u32, mut out: Out<Surfa
         let mesh = numbered(rig.get("rig")?.flat.meshes(), mesh, "mesh")?;
         let pointer = |numbers: &[f32]| numbers.first().map_or(std::ptr::null(), |_| numbers.as_ptr());
         let (alpha, cutoff) = match mesh.alpha {
-            Alpha::Opaque => (ALPHA_OPAQUE, 0.0),
             Alpha::Cutout(cutoff) => (ALPHA_CUTOUT, cutoff),
             Alpha::Blend => (ALPHA_BLEND, 0.0),
+            _ => (ALPHA_OPAQUE, 0.0),
         };
         let wrap = |wrap| match wrap {
             throng::Wrap::Repeat => WRAP_REPEAT,

@@ -156,7 +156,7 @@ pub extern "C" fn throng_rig_to_baked_with(
     count: Out<usize>,
 ) -> Status {
     guard(|| {
-        let kinds = [BakedMeshes::WithImages, BakedMeshes::WithoutImages, BakedMeshes::None];
+        let kinds = [BakedMeshes::WithImages, BakedMeshes::WithoutImages, BakedMeshes::WithoutMeshes];
         let baked = rig.get("rig")?.flat.to_baked_with(*numbered(&kinds, meshes, "way to bake")?);
         out.fill(capacity, count, baked.into_iter())
     })

@@ -258,7 +258,7 @@ impl Asset {
     pub fn rig(&self, text: Option<&str>, folder: &std::path::Path) -> throng::Result<throng::Rig> {
         match text {
             Some(text) => throng::Rig::from_text_on(text, folder, &self.inner),
-            None => throng::Rig::from_asset(self.inner.clone()),
+            None => throng::Rig::from_asset(&self.inner),
         }
     }
 }

@@ -41,7 +41,7 @@ impl Recorder {
     /// The rate at which its frames are played.
     #[getter]
     fn fps(&self) -> f64 {
-        self.inner.frames_a_second()
+        self.inner.fps()
     }
 
     /// How many frames it has.

@@ -41,9 +41,9 @@ impl Rig {
                 )
             });
             let (alpha, cutoff) = match mesh.alpha {
-                Alpha::Opaque => ("opaque", 0.0),
                 Alpha::Cutout(cutoff) => ("cutout", cutoff),
                 Alpha::Blend => ("blend", 0.0),
+                _ => ("opaque", 0.0),
             };
             let morphs = mesh.morphs.iter().zip(self.0.morph_curves(index));
             let morphs = morphs.map(|(morph, curve)| {

@@ -73,7 +73,7 @@ impl Rig {
     #[pyo3(signature = (*, meshes = true, images = true))]
     fn to_baked(&self, py: Python, meshes: bool, images: bool) -> Vec<u8> {
         let carried = match (meshes, images) {
-            (false, _) => BakedMeshes::None,
+            (false, _) => BakedMeshes::WithoutMeshes,
             (true, false) => BakedMeshes::WithoutImages,
             (true, true) => BakedMeshes::WithImages,
         };

@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     output::check_writable(&path)?;
     let rig = arguments.input.rig(|_| Ok(RigDef::new()))?;
     let baked = rig.to_baked_with(match arguments {
-        Arguments { no_meshes: true, .. } => BakedMeshes::None,
+        Arguments { no_meshes: true, .. } => BakedMeshes::WithoutMeshes,
         Arguments { no_images: true, .. } => BakedMeshes::WithoutImages,
         _ => BakedMeshes::WithImages,
     });

@@ -50,7 +50,7 @@ impl Compiler<'_> {
             }
             Moment::Time(seconds) => Some(Goal::Time(time::duration(*seconds).at("at")?)),
             &Moment::Share(share) => {
-                let most = limits::EXIT_LAPS;
+                let most = limits::EDGE_LAPS;
                 ensure!((0.0..=most).contains(&share), Invalid, at "at", "a share is from 0 to {most}, not {share}");
                 Some(Goal::Share(share))
             }

@@ -283,6 +283,7 @@ impl Receiver {
     }
 
     /// Returns the tick at which each of [`Receiver::events`] was written, however late it came.
+    #[doc(hidden)]
     pub fn event_ticks(&self) -> &[u32] {
         &self.event_ticks
     }

@@ -43,17 +43,20 @@ pub struct LevelsOfDetail {
     pub bands: Bands,
     /// The distances from which each of three simpler meshes is drawn; by default 15, 40 and 80 m, where they are off
     /// by about a pixel in a picture 1,080 high.
-    pub mesh_distances: [f32; LEVELS - 1],
+    ///
+    /// With fewer distances the simplest meshes are never drawn, and any past the third are ignored.
+    pub mesh_distances: Vec<f32>,
 }
 
 impl LevelsOfDetail {
     /// Creates the resource with the given bands, and the default distances for meshes.
     pub fn new(bands: Bands) -> Self {
-        Self { bands, mesh_distances: [15.0, 40.0, 80.0] }
+        Self { bands, mesh_distances: vec![15.0, 40.0, 80.0] }
     }
 
     pub(super) fn mesh_level(&self, distance: f32, current: usize) -> usize {
-        let at = |distance: f32| self.mesh_distances.iter().filter(|&&start| start <= distance).count();
+        let starts = self.mesh_distances.iter().take(LEVELS - 1);
+        let at = |distance: f32| starts.clone().filter(|&&start| start <= distance).count();
         current.clamp(at(distance / (1.0 + HYSTERESIS)), at(distance / (1.0 - HYSTERESIS)))
     }
 }

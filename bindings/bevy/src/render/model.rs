@@ -61,9 +61,9 @@ fn material(surface: Surface, base_color_texture: Option<Handle<Image>>) -> Stan
         base_color: Color::linear_rgba(1.0, 1.0, 1.0, surface.opacity),
         base_color_texture,
         alpha_mode: match surface.alpha {
-            Alpha::Opaque => AlphaMode::Opaque,
             Alpha::Cutout(cutoff) => AlphaMode::Mask(cutoff),
             Alpha::Blend => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
         },
         double_sided: surface.is_double_sided,
         cull_mode: (!surface.is_double_sided).then_some(Face::Back),

@@ -55,9 +55,9 @@ impl Puppet {
             };
             let base_color = LinearRgba::from_f32_array(mesh.base_color).into();
             let alpha_mode = match mesh.alpha {
-                Alpha::Opaque => AlphaMode::Opaque,
                 Alpha::Cutout(cutoff) => AlphaMode::Mask(cutoff),
                 Alpha::Blend => AlphaMode::Blend,
+                _ => AlphaMode::Opaque,
             };
             let material = StandardMaterial { base_color, alpha_mode, ..default() };
             let (shape, material) = (world.add_asset(shape), world.add_asset::<StandardMaterial>(material));

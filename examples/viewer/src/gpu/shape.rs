@@ -80,9 +80,9 @@ impl Shape {
         let first_joint = rig.skin_places(Space::Skinning)[mesh.skin].start as u16;
         // Blending would need sorting, so it is cut out too.
         let cutoff = match mesh.alpha {
-            Alpha::Opaque => f32::MIN,
             Alpha::Cutout(cutoff) => cutoff,
             Alpha::Blend => 0.5,
+            _ => f32::MIN,
         };
         let mut offsets = vec![Vec::new(); mesh.vertices.len()];
         for (morph, &curve) in mesh.morphs.iter().zip(rig.morph_curves(index)) {

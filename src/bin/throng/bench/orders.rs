@@ -58,7 +58,7 @@ impl Orders {
         };
         for parameter in rig.parameters().filter(|parameter| !is_own(parameter)) {
             let key = parameter.key.as_str();
-            let range = |axis| ranges.of(key, axis);
+            let range = |axis| ranges.range(key, axis);
             match parameter.value {
                 ParameterType::Trigger => triggers.push(crowd.parameter(key)?),
                 ParameterType::Float(_) => settings.push(Setting::Float(crowd.parameter(key)?, range(0))),

@@ -147,9 +147,9 @@ impl Surface<'_> {
         let [corners, shadow] = [0, 1].map(|which| triangle.map(|vertex| scratch.corners[vertex][which]));
         // Blending would need sorting, so it is cut out too.
         let cutoff = match self.mesh.alpha {
-            Alpha::Opaque => None,
             Alpha::Cutout(cutoff) => Some(cutoff),
             Alpha::Blend => Some(0.5),
+            _ => None,
         };
         canvas.shadow(shadow, |shares| {
             cutoff.is_none_or(|cutoff| {

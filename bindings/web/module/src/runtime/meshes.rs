@@ -37,9 +37,9 @@ impl Rig {
     pub fn describe_meshes(&self) -> String {
         let each = self.flat.meshes().iter().enumerate().map(|(index, mesh)| {
             let (alpha, cutoff) = match mesh.alpha {
-                Alpha::Opaque => ("opaque", 0.0),
                 Alpha::Cutout(cutoff) => ("cutout", cutoff),
                 Alpha::Blend => ("blend", 0.0),
+                _ => ("opaque", 0.0),
             };
             let texture = mesh.texture.map(|texture| {
                 json!({"image": texture.image, "wrap": texture.wrap.map(wrap_name), "nearest": texture.is_nearest})

@@ -92,7 +92,7 @@ fn describe_parameters(rig: &throng::Rig) -> Value {
             "key": def.key,
             "type": kind,
             "default": default,
-            "ranges": Vec::from_iter((0..default.len()).map(|axis| ranges.of(&def.key, axis))),
+            "ranges": Vec::from_iter((0..default.len()).map(|axis| ranges.range(&def.key, axis))),
             "choices": ranges.choices(&def.key),
             "random": def.random,
         })
