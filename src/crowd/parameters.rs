@@ -3,7 +3,7 @@
 use super::Crowd;
 use crate::base::error::{Error, Result, ensure, error};
 use crate::base::{limits, memory};
-use crate::def::ParameterDef;
+use crate::def::{ParameterDef, ParameterType};
 use crate::graph::EventKey;
 use crate::graph::parameter::{Parameter, ParameterId, ParameterValue};
 use crate::graph::schema::{Entry, Field};
@@ -11,6 +11,21 @@ use crate::schedule::writes::write_places;
 use crate::state::batch::Batch;
 use crate::state::character::Character;
 use crate::state::storage::Place;
+
+/// Packets carry the hash of these lines, so their wording can never change, as that of a message may.
+fn hashed_line(def: &ParameterDef) -> String {
+    let key: Vec<String> = def.key.bytes().map(|byte| byte.to_string()).collect();
+    let kind = match def.value {
+        ParameterType::Float(_) => "float",
+        ParameterType::Vec2(..) => "2D vector",
+        ParameterType::Vec3(..) => "3D vector",
+        ParameterType::Int(_) => "int",
+        ParameterType::Bool(_) => "bool",
+        ParameterType::Trigger => "trigger",
+        ParameterType::Custom(bytes) => &format!("custom type of {bytes} bytes"),
+    };
+    format!("[{}] {kind}\n", key.join(", "))
+}
 
 impl Crowd {
     /// Returns the typed id of the parameter with the given key. A key that no one has used is created with the value
@@ -47,8 +62,7 @@ impl Crowd {
 
     /// Returns a hash of the crowd's schema: its parameters' keys and types, in order.
     pub fn schema_hash(&self) -> u64 {
-        let lines: String =
-            self.parameters().map(|def| format!("{:?} {}\n", def.key.as_bytes(), def.value)).collect();
+        let lines: String = self.parameters().map(hashed_line).collect();
         xxhash_rust::xxh3::xxh3_64(lines.as_bytes())
     }
 

@@ -14,16 +14,16 @@ const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
 const NEAR: f32 = 2e-3;
 
 fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/version-1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen").join(name)
 }
 
 fn read(name: &str) -> Vec<u8> {
     std::fs::read(path(name)).unwrap()
 }
 
-/// A list of `poses.json`, or else the file of that name.
+/// A list of version 1's `poses.json`, or else the file of that name.
 fn expected(name: &str) -> Vec<f32> {
-    let mut lists: serde_json::Value = serde_json::from_slice(&read("poses.json")).unwrap();
+    let mut lists: serde_json::Value = serde_json::from_slice(&read("version-1/poses.json")).unwrap();
     match lists.get_mut(name) {
         Some(list) => serde_json::from_value(list.take()).unwrap(),
         None => serde_json::from_slice(&read(&format!("{name}.json"))).unwrap(),
@@ -69,8 +69,8 @@ fn parameters(crowd: &mut Crowd) -> Vec<f32> {
 #[test]
 fn saved_crowd_opens_on_the_rig_file_and_on_the_baked_rig() {
     // Every version is of the same crowd.
-    let saves = [read("crowd.save"), read("../version-2/crowd.save")];
-    let rigs = [rig(), Rig::load(path("rig.throng")).unwrap()];
+    let saves = [read("version-1/crowd.save"), read("version-2/crowd.save")];
+    let rigs = [rig(), Rig::load(path("version-1/rig.throng")).unwrap()];
     for (rig, save) in rigs.iter().flat_map(|rig| saves.iter().map(move |save| (rig, save))) {
         let mut crowd = Crowd::new(rig);
         crowd.load(save).unwrap();
@@ -82,10 +82,10 @@ fn saved_crowd_opens_on_the_rig_file_and_on_the_baked_rig() {
 
 #[test]
 fn pose_packet_decodes_on_the_baked_rig() {
-    let rig = Rig::load(path("rig.throng")).unwrap();
+    let rig = Rig::load(path("version-1/rig.throng")).unwrap();
     let mut receiver = Receiver::new(&rig, POSE_HASH, COUNT).unwrap();
     let step = receiver.event_key("step");
-    receiver.receive(&read("poses.packet")).unwrap();
+    receiver.receive(&read("version-1/poses.packet")).unwrap();
     let (mut poses, mut worlds) = (rig.pose_buffer(Space::Model, COUNT).unwrap(), [Motion::NONE; COUNT]);
     receiver.pose(7.0, &mut poses).unwrap();
     receiver.worlds(7.0, &mut worlds).unwrap();
@@ -96,19 +96,19 @@ fn pose_packet_decodes_on_the_baked_rig() {
 /// The first packet has whole recipes. The second has differences from those, a despawn and reliable events.
 #[test]
 fn pose_packets_with_differences_decode() {
-    let rig = Rig::load(path("rig.throng")).unwrap();
+    let rig = Rig::load(path("version-1/rig.throng")).unwrap();
     let (mut receiver, mut records) =
         (Receiver::new(&rig, POSE_HASH, COUNT).unwrap(), [Instance::NONE; COUNT]);
     let step = receiver.event_key("step");
     for name in ["poses", "differences", "differences"] {
-        receiver.receive(&read(&format!("../version-2/{name}.packet"))).unwrap();
+        receiver.receive(&read(&format!("version-2/{name}.packet"))).unwrap();
     }
     let (mut poses, mut worlds) = (rig.pose_buffer(Space::Model, COUNT).unwrap(), [Motion::NONE; COUNT]);
     receiver.pose(8.0, Output::from(&mut poses).with_instances(&mut records)).unwrap();
     receiver.worlds(8.0, &mut worlds).unwrap();
     let steps =
         receiver.drain_due_events(8.0).filter(|&(tick, event)| (tick, event.key) == (8, step)).count();
-    assert_near(&[numbers(&poses, &worlds), vec![steps as f32]].concat(), "../version-2/differences", 1e-5);
+    assert_near(&[numbers(&poses, &worlds), vec![steps as f32]].concat(), "version-2/differences", 1e-5);
     assert!(steps > 0 && records[0].scale == 0.75 && records[COUNT - 1] == Instance::NONE);
 }
 
@@ -119,11 +119,11 @@ fn parameter_packet_with_firings_decodes_and_is_acknowledged() {
     let mut crowd = Crowd::new(&rig());
     let (one, fire) = (crowd.spawn().unwrap(), crowd.parameter::<Trigger>("fire").unwrap());
     let mut receiver = ParameterReceiver::new(&crowd, crowd.schema_hash(), 1).unwrap();
-    receiver.receive(&read("../version-2/parameters.packet"), &mut crowd, Some).unwrap();
+    receiver.receive(&read("version-2/parameters.packet"), &mut crowd, Some).unwrap();
     let stance = crowd.parameter::<i32>("stance").unwrap();
     assert!(crowd.get(one, fire).unwrap().0 && crowd.get(one, stance).unwrap() == 2);
     assert_eq!([(); 2].map(|()| crowd.step(0.1).and(crowd.get(one, fire)).unwrap().0), [true, false]);
-    sender.receive_acknowledgement(&read("../version-2/parameters.acknowledgement")).unwrap();
+    sender.receive_acknowledgement(&read("version-2/parameters.acknowledgement")).unwrap();
     server.step(0.1).and(sender.write(&server, 9, &[one], |_| panic!("it has all"))).unwrap();
 }
 
@@ -144,7 +144,7 @@ fn parameter_packet_decodes() {
     let mut crowd = Crowd::new(&rig());
     let own = crowd.spawn_many(COUNT).unwrap();
     let mut receiver = ParameterReceiver::new(&crowd, crowd.schema_hash(), COUNT).unwrap();
-    receiver.receive(&read("parameters.packet"), &mut crowd, |sent| Some(own[sent.row()])).unwrap();
+    receiver.receive(&read("version-1/parameters.packet"), &mut crowd, |sent| Some(own[sent.row()])).unwrap();
     assert_near(&parameters(&mut crowd), "parameters", 0.0);
 }
 
@@ -152,7 +152,7 @@ fn parameter_packet_decodes() {
 #[test]
 fn baked_rig_keeps_its_surfaces_or_what_was_measured_on_them() {
     let [whole, bare] = ["arm", "arm-without-meshes"]
-        .map(|name| Rig::load(path(&format!("../version-2/{name}.throng"))).unwrap());
+        .map(|name| Rig::load(path(&format!("version-2/{name}.throng"))).unwrap());
     let (mut crowd, mut poses) = (Crowd::new(&whole), whole.pose_buffer(Space::Skinning, 1).unwrap());
     let (one, mut vertices) = (crowd.spawn().unwrap(), [SkinnedVertex::default(); 3]);
     crowd.set_by_key(one, "bare", 1).and(crowd.update(1.0, &mut poses)).unwrap();
@@ -170,6 +170,18 @@ fn baked_rig_keeps_its_surfaces_or_what_was_measured_on_them() {
     );
 }
 
+#[test]
+fn schema_hash_is_of_the_lines_that_the_manual_gives() {
+    let text = r#"(version: 1, asset: "@mannequin", parameters: [
+        (key: "hp", value: Float(1)), (key: "b", value: Vec2(0, 0)), (key: "c", value: Vec3(0, 0, 0)),
+        (key: "d", value: Int(0)), (key: "e", value: Bool(true)), (key: "f", value: Trigger), (key: "g", value: Custom(8)),
+    ])"#;
+    let lines = "[104, 112] float\n[98] 2D vector\n[99] 3D vector\n[100] int\n[101] bool\n[102] trigger\n\
+        [103] custom type of 8 bytes\n";
+    let crowd = Crowd::new(&Rig::from_text(text, ".").unwrap());
+    assert_eq!(crowd.schema_hash(), xxhash_rust::xxh3::xxh3_64(lines.as_bytes()));
+}
+
 /// The tag and the byte of version that a file or a packet starts with.
 fn heading(bytes: &[u8]) -> Vec<u8> {
     bytes[..=bytes.iter().take_while(|byte| byte.is_ascii_uppercase()).count()].to_vec()
@@ -179,7 +191,7 @@ fn heading(bytes: &[u8]) -> Vec<u8> {
 fn the_version_of_each_format_that_this_build_writes_has_a_frozen_file() {
     let files = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
     let frozen: Vec<_> =
-        files(path("..")).flat_map(files).map(|file| heading(&std::fs::read(file).unwrap())).collect();
+        files(path("")).flat_map(files).map(|file| heading(&std::fs::read(file).unwrap())).collect();
     let (mut crowd, _, parameters) = two_firings();
     let (all, mut poses) = (crowd.characters().collect::<Vec<_>>(), Vec::new());
     Sender::new(&mut crowd).write(&crowd, 0, &all, |packet| poses = packet.to_vec()).unwrap();
@@ -234,7 +246,7 @@ fn write_files() {
 }
 
 fn write_acknowledged_packets(save: &[u8], write: &impl Fn(&str, &[u8])) {
-    let rig = def::RigDef::load(path("../rig.ron")).unwrap().scale(0.75).build().unwrap();
+    let rig = def::RigDef::load(path("rig.ron")).unwrap().scale(0.75).build().unwrap();
     let (mut crowd, mut receiver) = (Crowd::new(&rig), Receiver::new(&rig, POSE_HASH, COUNT).unwrap());
     crowd.load(save).and(crowd.round_world_transforms(0.001)).unwrap();
     let (mut sender, mut all) = (Sender::new(&mut crowd), crowd.characters().collect::<Vec<_>>());
