@@ -7,6 +7,7 @@ mod baked;
 #[cfg(feature = "baked")]
 mod baked_meshes;
 mod bounds;
+mod build;
 mod clip_files;
 mod clip_list;
 #[cfg(feature = "rig-file")]
@@ -29,6 +30,7 @@ mod modifier_joints;
 mod offers;
 #[cfg(feature = "rig-file")]
 mod origins;
+mod parts;
 mod references;
 mod reflections;
 #[cfg(feature = "rig-file")]
@@ -44,25 +46,19 @@ use std::sync::Arc;
 pub use baked_meshes::BakedMeshes;
 #[cfg(feature = "rig-file")]
 pub use marker_file::MarkerFile;
+pub(crate) use parts::Parts;
 
-use crate::asset::{Asset, Curve, Image, Mesh, Skeleton, Skin};
-use crate::base::error::{At, Result, ensure, error};
+use crate::asset::{Curve, Image, Mesh, Skeleton, Skin};
+use crate::base::error::{Result, error};
 use crate::base::ids::{ClipId, MaskId};
 use crate::base::names;
-use crate::base::store::Store;
-use crate::base::tag::Tag;
 use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
-use crate::graph::schema::{Field, Schema};
-use crate::graph::{EdgeInfo, Graph, LayerId, MaskInfo, NodeId, NodeInfo, StateId};
+use crate::graph::{EdgeInfo, LayerId, NodeId, NodeInfo, StateId};
 use crate::humanoid::Humanoid;
 use crate::humanoid::tree::Tree;
-use crate::pose::{Format, PoseBuffer, PoseTables, SkinPlace};
-use crate::recipe::Wire;
+use crate::pose::{Format, PoseBuffer, SkinPlace};
 use crate::simd::with_standard_floats;
-use inheritance::Inheritance;
-use measures::Measures;
-use mesh_rules::ShownBy;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and a clone shares it.
 ///
@@ -76,122 +72,14 @@ use mesh_rules::ShownBy;
 #[derive(Clone)]
 pub struct Rig(pub(crate) Arc<Parts>);
 
-pub(crate) struct Parts {
-    /// With every clip listed and every marker in place.
-    pub def: RigDef,
-    pub skeleton: Skeleton,
-    pub skins: Vec<Skin>,
-    pub meshes: Vec<Mesh>,
-    /// By mesh: who shows it, and the curve of each of its morph targets.
-    pub shown_by: Vec<ShownBy>,
-    pub morph_curves: Vec<Vec<usize>>,
-    pub images: Vec<Image>,
-    pub measures: Measures,
-    boxes_without_repeats: bounds::Boxes,
-    pub curves: Vec<Curve>,
-    /// By [`ClipId`].
-    pub clips: Vec<ClipInfo>,
-    pub masks: Vec<MaskInfo>,
-    pub tables: PoseTables,
-    pub wire: Wire,
-    pub graph: Graph,
-    pub schema: Schema,
-    pub pose_hash: u64,
-    /// Of its clips' and masks' ids.
-    pub pose_tag: Tag,
-    pub warnings: Vec<String>,
-    /// The path to the field that each is about.
-    #[cfg_attr(not(feature = "rig-file"), expect(dead_code, reason = "only a file has lines"))]
-    pub warning_places: Vec<String>,
-}
-
-impl Parts {
-    pub fn check_mesh(&self, mesh: usize) -> Result<()> {
-        let count = self.meshes.len();
-        ensure!(mesh < count, Invalid, "there is no mesh {mesh}; the rig has {count}");
-        Ok(())
-    }
-
-    /// Whether a character shows a mesh, given a way to read its parameters.
-    pub fn shows_mesh(&self, mesh: usize, read: impl Fn(Field) -> u32) -> bool {
-        match &self.shown_by[mesh] {
-            ShownBy::Choosers { rule, values } => values.contains(&read(self.graph.mesh_choices[rule])),
-            shown_by => *shown_by == ShownBy::Everyone,
-        }
-    }
-
-    #[cfg(feature = "export")]
-    pub fn shows_mesh_by_default(&self, mesh: usize) -> bool {
-        self.shows_mesh(mesh, |field| self.schema.default_of(field))
-    }
-}
-
-impl RigDef {
-    /// Loads the definition's `asset` and compiles the rig.
-    ///
-    /// # Errors
-    /// Fails as [`RigDef::build_on`] does, or if there is no `asset` or it cannot be loaded.
-    pub fn build(&self) -> Result<Rig> {
-        self.build_with(None)
-    }
-
-    /// Compiles the rig on an asset that is already loaded, or was made in code. It starts no thread; called
-    /// within a rayon pool, it compiles clips in parallel there.
-    ///
-    /// # Errors
-    /// Fails if a name is unknown, a value is out of range, or the graph breaks a rule or a [limit](crate::limits). The
-    /// error's [place](crate::Error::place) is the path to the field at fault.
-    pub fn build_on(&self, asset: &Asset) -> Result<Rig> {
-        self.build_with(Some(asset))
-    }
-
-    #[cfg(feature = "rig-file")]
-    fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
-        file::compile(self, asset, None, Store::Disk)
-    }
-
-    #[cfg(not(feature = "rig-file"))]
-    fn build_with(&self, asset: Option<&Asset>) -> Result<Rig> {
-        self.compile(asset, &Inheritance::default(), Store::Disk)
-    }
-
-    /// On `asset`, or else on its own. It must name no other rig file or marker file.
-    pub(crate) fn compile(
-        &self,
-        asset: Option<&Asset>,
-        inheritance: &Inheritance,
-        store: Store,
-    ) -> Result<Rig> {
-        crate::graph::check_size(self)?;
-        let is_whole = self.marker_file.is_none() && self.extends.is_none();
-        ensure!(
-            is_whole,
-            Unsupported,
-            "`marker_file` and `extends` are read by `RigDef::build`, with the `rig-file` feature"
-        );
-        let Some(asset) = asset else {
-            let path = self.asset.as_ref().ok_or_else(|| error!(Invalid, "the rig names no `asset`"))?;
-            return self.compile(
-                Some(&clip_files::load(store, path, &self.import).at("asset")?),
-                inheritance,
-                store,
-            );
-        };
-        with_standard_floats(|| {
-            let mut def = self.clone();
-            let (assets, other_clips) = assets::compile(&mut def, asset, inheritance, store)?;
-            assemble::assemble(def, assets, &other_clips.iter().map(String::as_str).collect::<Vec<_>>())
-        })
-    }
-}
-
 impl Rig {
     /// Returns the rig's skeleton, which lists its joints.
     pub fn skeleton(&self) -> &Skeleton {
         &self.0.skeleton
     }
 
-    /// Finds the parts of the rig's body, as [`Asset::find_humanoid`] does, with its definition's corrections.
+    /// Finds the parts of the rig's body, as [`Asset::find_humanoid`](crate::Asset::find_humanoid) does, with its
+    /// definition's corrections.
     ///
     /// # Errors
     /// Fails if the rig is not a humanoid. The message lists the parts that were not found.
