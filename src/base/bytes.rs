@@ -6,7 +6,7 @@ const CHECKSUM_BYTES: usize = 4;
 
 /// The start of a file or packet: a tag, and one byte of version.
 #[derive(Debug)]
-pub(crate) struct Format {
+pub(crate) struct BinaryFormat {
     pub name: &'static str,
     pub tag: &'static [u8],
     pub version: u8,
@@ -16,7 +16,7 @@ fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
     (xxhash_rust::xxh3::xxh3_64(bytes) as u32).to_le_bytes()
 }
 
-impl Format {
+impl BinaryFormat {
     pub const TRAILER: usize = CHECKSUM_BYTES;
 
     /// Empties `out` and starts it.
@@ -30,7 +30,7 @@ impl Format {
         out.extend_from_slice(&checksum(out));
     }
 
-    /// [`Format::seal`], for bytes that end with room for it.
+    /// [`BinaryFormat::seal`], for bytes that end with room for it.
     pub fn seal_in_place(bytes: &mut [u8]) {
         let (body, sum) = bytes.split_at_mut(bytes.len() - CHECKSUM_BYTES);
         sum.copy_from_slice(&checksum(body));

@@ -11,7 +11,7 @@ use crate::def::FadeCurve;
 
 /// Where an edge leads: to a state, or into or out of the machine of that index.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Target {
+pub(crate) enum EdgeTarget {
     State(u16),
     Enter(usize),
     Exit(usize),
@@ -22,7 +22,7 @@ pub(crate) enum Target {
 pub(crate) struct Machine {
     /// Its edges from `entry`, and where it starts if none holds.
     pub entry_edges: Vec<u16>,
-    pub first: Target,
+    pub first: EdgeTarget,
     /// Its edges from `any`, which all its states share.
     pub any_edges: Vec<u16>,
     /// The edges of the machines above that an exit from this one goes on by.
@@ -55,7 +55,7 @@ pub(crate) struct Edge {
     pub spared: Range<usize>,
     pub goal: Option<Goal>,
     pub during: Option<Name>,
-    pub target: Target,
+    pub target: EdgeTarget,
     pub fade: Option<Ticks>,
     pub curve: FadeCurve,
     pub start: Start,
@@ -73,7 +73,7 @@ pub(crate) struct Edge {
 
 impl Edge {
     /// An edge that fires at once, with no fade.
-    pub fn to(target: Target) -> Self {
+    pub fn to(target: EdgeTarget) -> Self {
         Self {
             tests: Vec::new(),
             triggers: Vec::new(),

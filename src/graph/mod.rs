@@ -23,7 +23,7 @@ mod timers;
 pub(crate) use compile::{Library, MaskInfo, check_size, compile};
 pub(crate) use dot::dot;
 pub use edge_info::EdgeInfo;
-pub(crate) use edges::{Edge, Goal, Machine, Odds, Start, Target, Test};
+pub(crate) use edges::{Edge, EdgeTarget, Goal, Machine, Odds, Start, Test};
 pub(crate) use event_track::{Cue, CueKind, EventTrack, MarkerPart, TRACK_BITS, TrackMarker};
 pub(crate) use geometry::{Compass, Spoke, Triangles, angle};
 pub use ids::{EventKey, LayerId, StateId};
@@ -33,5 +33,5 @@ pub(crate) use modifier_feeds::{Feed, FootColumns, GroundColumns, ModifierFeed, 
 pub use outline::{NodeId, NodeInfo};
 pub(crate) use outline::{NodeWeight, View};
 pub(crate) use sync::{INTERVAL, Role, Segment, SyncNode};
-pub(crate) use tables::{Foresight, Graph, Instance, Layer, Link, Nest, Pose, State};
+pub(crate) use tables::{Foresight, Graph, Layer, Link, MachineInstance, Nest, Pose, State};
 pub(crate) use timers::{Course, Factor, Hold, IndependentMixer, NodeTimers, Pick, Release, Timer};

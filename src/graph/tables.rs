@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::edge_info::EdgeInfo;
-use super::edges::{Edge, Machine, OwnEdge, Start, Target};
+use super::edges::{Edge, EdgeTarget, Machine, OwnEdge, Start};
 use super::event_track::EventTrack;
 use super::ids::{EventKey, LayerId, Names, StateId};
 use super::mixers::{Input, Mix, MixRule, WeightList};
@@ -22,7 +22,7 @@ use crate::base::tag::Tag;
 pub(crate) struct Graph {
     pub layers: Vec<Layer>,
     /// Each layer's, at that layer's index.
-    pub instances: Vec<Instance>,
+    pub instances: Vec<MachineInstance>,
     /// The machines beneath mixers, and the parameters that any of them reads.
     pub nests: Vec<Nest>,
     pub nest_inputs: ParameterSet,
@@ -63,7 +63,7 @@ impl Graph {
     }
 
     /// The machine instance that a layer plays.
-    pub fn instance_of(&self, id: LayerId) -> Result<&Instance> {
+    pub fn instance_of(&self, id: LayerId) -> Result<&MachineInstance> {
         self.layer(id).map(|_| &self.instances[id.index()])
     }
 
@@ -74,11 +74,13 @@ impl Graph {
     }
 
     /// The state that a target leads to if no edge from `entry` holds.
-    pub fn first_state(&self, mut target: Target) -> u16 {
+    pub fn first_state(&self, mut target: EdgeTarget) -> u16 {
         loop {
             match target {
-                Target::State(state) => return state,
-                Target::Enter(machine) | Target::Exit(machine) => target = self.machines[machine].first,
+                EdgeTarget::State(state) => return state,
+                EdgeTarget::Enter(machine) | EdgeTarget::Exit(machine) => {
+                    target = self.machines[machine].first
+                }
             }
         }
     }
@@ -111,7 +113,7 @@ impl Graph {
     #[inline(always)]
     pub fn edges_from<'a>(
         &'a self,
-        instance: &'a Instance,
+        instance: &'a MachineInstance,
         state: usize,
         any_edges: impl Fn(&'a Machine) -> &'a [u16],
     ) -> impl Iterator<Item = u16> {
@@ -180,13 +182,13 @@ impl Layer {
 /// A state machine that each character runs, with slots of its own. A lone tree is a machine of one state. It knows
 /// nothing of what its pose is used for.
 #[derive(Debug)]
-pub(crate) struct Instance {
+pub(crate) struct MachineInstance {
     /// The layer whose triggers it spends, and in whose name it raises events.
     pub layer: LayerId,
     pub most_slots: usize,
     /// Its own, each followed by those of the machines beneath its mixers.
     pub states: Range<usize>,
-    pub entry: Target,
+    pub entry: EdgeTarget,
     /// The edges that leave a clip which is played directly.
     pub clip_edges: Vec<OwnEdge>,
     /// The parameters that any of its states or edges reads.
@@ -200,7 +202,7 @@ pub(crate) struct Instance {
     pub has_nests: bool,
 }
 
-impl Instance {
+impl MachineInstance {
     /// How much a state's root motion counts, and how much of that beneath it hides.
     #[inline(always)]
     pub fn travel_share(&self, state: &State) -> f32 {
@@ -211,7 +213,7 @@ impl Instance {
 /// A machine beneath a mixer. Each slot that plays its state has an instance of it, which keeps its own time.
 #[derive(Debug)]
 pub(crate) struct Nest {
-    pub instance: Instance,
+    pub instance: MachineInstance,
     /// Its index in the outline.
     pub node: usize,
     /// The slot's clock whose cycles say where the instance is kept, and whose position is that of a speed's.

@@ -39,7 +39,7 @@ impl Quantity {
 
 /// Where a crowd gets a field from. A receiver has no use for it.
 #[derive(Clone, Debug)]
-pub(crate) enum Source {
+pub(crate) enum InputSource {
     Given {
         value: Vector,
         is_in_world: bool,
@@ -57,7 +57,7 @@ pub(crate) struct Field {
     pub name: String,
     pub quantity: Quantity,
     pub first: usize,
-    pub source: Source,
+    pub source: InputSource,
 }
 
 impl Field {

@@ -10,6 +10,8 @@ mod links;
 mod tables;
 
 pub(crate) use compile::compile;
-pub(crate) use inputs::{Field, LARGEST_GROUND, Quantity, STEEPEST_SLOPE, Source};
+pub(crate) use inputs::{Field, InputSource, LARGEST_GROUND, Quantity, STEEPEST_SLOPE};
 pub(crate) use links::Link;
-pub(crate) use tables::{Feet, Kind, Limb, LookAt, Modifier, Modifiers, Operand, Override, Target, TwoBone};
+pub(crate) use tables::{
+    Feet, Kind, Limb, LookAt, Modifier, ModifierTarget, Modifiers, Operand, Override, TwoBone,
+};

@@ -63,7 +63,7 @@ pub(crate) enum Operand {
 }
 
 #[derive(Debug)]
-pub(crate) struct Target {
+pub(crate) struct ModifierTarget {
     pub point: Operand,
     /// The joint that it is relative to, with all above it, and that joint's fold. With none, it is in model space.
     pub joint: Option<(Path, [f32; 4])>,
@@ -90,7 +90,7 @@ pub(crate) struct Limb {
 #[derive(Debug)]
 pub(crate) struct TwoBone {
     pub limb: Limb,
-    pub target: Target,
+    pub target: ModifierTarget,
     pub pole: Option<Operand>,
     /// The end's rotation, and its fold.
     pub rotation: Option<(Operand, [f32; 4])>,
@@ -102,7 +102,7 @@ pub(crate) struct TwoBone {
 
 #[derive(Debug)]
 pub(crate) struct LookAt {
-    pub target: Target,
+    pub target: ModifierTarget,
     pub above: Path,
     /// From the first joint that turns to the one that is aimed.
     pub path: Path,

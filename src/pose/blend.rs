@@ -9,7 +9,7 @@ use crate::clip::Layout;
 use crate::recipe::{RecipeList, Task};
 use crate::simd::{Eight, F32x8, GroupLanes, Kernel, LANES, Lanes, Mask, Quat};
 
-type Group = [F32x8; 4];
+type JointGroup = [F32x8; 4];
 
 pub(super) struct Blending<'a> {
     pub tables: &'a PoseTables,
@@ -95,12 +95,12 @@ impl Kernel for Blending<'_> {
 
 /// As many groups as fill the lanes. Where one is left over, it fills them twice.
 #[inline(always)]
-fn load<L: GroupLanes>(groups: &[Group]) -> Quat<L> {
+fn load<L: GroupLanes>(groups: &[JointGroup]) -> Quat<L> {
     Quat::join(&groups[0], &groups[groups.len() - 1])
 }
 
 #[inline(always)]
-fn store<L: GroupLanes>(rotations: Quat<L>, groups: &mut [Group]) {
+fn store<L: GroupLanes>(rotations: Quat<L>, groups: &mut [JointGroup]) {
     let last = groups.len() - 1;
     [groups[0], groups[last]] = rotations.split();
 }

@@ -63,12 +63,12 @@ pub(super) struct Read {
     pub pose: u32,
     pub time: f32,
     pub weight: f32,
-    pub entry: Entry,
+    pub entry: SampleMode,
 }
 
 /// How a sample goes into its pose.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum SampleMode {
     /// It overwrites the pose.
     First,
     /// Its rotations are known to have the sign of those before it.
@@ -80,20 +80,20 @@ pub(super) enum Entry {
 impl Run {
     /// Notes one more sample that has weight.
     #[inline(always)]
-    pub fn enter(&mut self, window: &Window) -> Entry {
+    pub fn enter(&mut self, window: &Window) -> SampleMode {
         let is_first = !std::mem::replace(&mut self.is_started, true);
         self.sides = if is_first { window.sides } else { self.sides & window.sides };
         match (is_first, self.sides) {
-            (true, _) => Entry::First,
-            (false, 0) => Entry::Nearer,
-            (false, _) => Entry::Aligned,
+            (true, _) => SampleMode::First,
+            (false, 0) => SampleMode::Nearer,
+            (false, _) => SampleMode::Aligned,
         }
     }
 }
 
 impl Read {
     #[inline(always)]
-    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, entry: Entry) -> Self {
+    pub fn new(window: &Window, time: f32, weight: f32, pose: usize, entry: SampleMode) -> Self {
         let time = if time > 0.0 { window.start + time } else { window.start };
         Self {
             keys: window.keys as u32,

@@ -1,6 +1,6 @@
 //! The sampling phase: every pose that a recipe begins gets the weighted sum of its samples.
 
-use super::locals::{Entry, LocalPoses, Read, Term};
+use super::locals::{LocalPoses, Read, SampleMode, Term};
 use super::tables::PoseTables;
 use crate::base::ids::ClipId;
 use crate::clip::keys::{self, Keys, Rotations};
@@ -92,9 +92,9 @@ impl Kernel for Sampling<'_> {
                 let (keys, pose) = (&tables.keys[read.keys as usize], &mut poses[read.pose() * len..][..len]);
                 // Each arm is compiled for its own entry.
                 match read.entry {
-                    Entry::First => sample::<L>(keys, factors, index, Entry::First, pose),
-                    Entry::Aligned => sample::<L>(keys, factors, index, Entry::Aligned, pose),
-                    Entry::Nearer => sample::<L>(keys, factors, index, Entry::Nearer, pose),
+                    SampleMode::First => sample::<L>(keys, factors, index, SampleMode::First, pose),
+                    SampleMode::Aligned => sample::<L>(keys, factors, index, SampleMode::Aligned, pose),
+                    SampleMode::Nearer => sample::<L>(keys, factors, index, SampleMode::Nearer, pose),
                 }
             }
         }
@@ -104,7 +104,7 @@ impl Kernel for Sampling<'_> {
                 (factors.frames[0], factors.into[0], factors.span[0]) = (0, 0.0, 1.0);
                 (factors.weight[0], factors.total[0], factors.scale[0]) = (1.0, 1.0, scale_of(keys));
                 factors.work_out::<L>(0);
-                sample::<L>(keys, factors, 0, Entry::First, pose);
+                sample::<L>(keys, factors, 0, SampleMode::First, pose);
             } else if !run.is_started {
                 pose.fill(F32x8::default());
             }
@@ -139,7 +139,13 @@ impl Factors {
 
 /// Adds a clip to `pose`.
 #[inline(always)]
-fn sample<L: GroupLanes>(keys: &Keys, factors: &Factors, index: usize, entry: Entry, pose: &mut [F32x8]) {
+fn sample<L: GroupLanes>(
+    keys: &Keys,
+    factors: &Factors,
+    index: usize,
+    entry: SampleMode,
+    pose: &mut [F32x8],
+) {
     let (frame, weight) = (factors.frames[index] as usize, factors.weight[index]);
     let (groups, ends) = (pose.as_chunks_mut().0, [factors.series(0, index), factors.series(1, index)]);
     match &keys.rotations {
@@ -154,13 +160,13 @@ fn sample<L: GroupLanes>(keys: &Keys, factors: &Factors, index: usize, entry: En
         let (sum, rotation, weight) =
             (&mut groups[*group as usize], GroupQuat::load(rotation), L::Halves::splat(weight));
         *sum = match entry {
-            Entry::First => rotation * weight,
-            Entry::Aligned => GroupQuat::load(sum) + rotation * weight,
-            Entry::Nearer => GroupQuat::load(sum).accumulate(rotation, weight),
+            SampleMode::First => rotation * weight,
+            SampleMode::Aligned => GroupQuat::load(sum) + rotation * weight,
+            SampleMode::Nearer => GroupQuat::load(sum).accumulate(rotation, weight),
         }
         .store();
     }
-    sample_numbers::<L::Eight>(keys, factors, index, entry == Entry::First, pose);
+    sample_numbers::<L::Eight>(keys, factors, index, entry == SampleMode::First, pose);
 }
 
 #[inline(always)]
@@ -231,16 +237,16 @@ fn slerp<H: Halves, K: RotationKey>(
     moving: &[u32],
     frame: usize,
     ends: [[H; 3]; 2],
-    entry: Entry,
+    entry: SampleMode,
     groups: &mut [[F32x8; 4]],
 ) {
     let (from, to) = two_frames(frames, moving.len(), frame);
     for ((&group, from), to) in moving.iter().zip(from).zip(to) {
         let (sum, rotation) = (&mut groups[group as usize], between(from, to, ends));
         *sum = match entry {
-            Entry::First => rotation,
-            Entry::Aligned => GroupQuat::load(sum) + rotation,
-            Entry::Nearer => GroupQuat::load(sum).plus_nearer(rotation),
+            SampleMode::First => rotation,
+            SampleMode::Aligned => GroupQuat::load(sum) + rotation,
+            SampleMode::Nearer => GroupQuat::load(sum).plus_nearer(rotation),
         }
         .store();
     }

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::ground::{self, Ground};
+use super::ground::{self, Floor};
 use super::joint_tracks::JointTracks;
 use super::t_pose::{self, Evidence};
 use crate::asset::{Asset, RawClip, Skeleton};
@@ -19,7 +19,7 @@ const MOST_CLIPS: usize = 24;
 pub(crate) struct Body<'a> {
     pub(super) tree: &'a Tree<'a>,
     pub(super) parts: &'a PartJoints,
-    pub(super) ground: Ground,
+    pub(super) ground: Floor,
     /// For each joint, the rotation from the T pose to the rest pose, in model space. A joint that is no part has
     /// its parent's.
     pub(super) frames: Vec<DQuat>,
@@ -35,7 +35,7 @@ impl<'a> Body<'a> {
         let (rest, models) =
             (Posture::at_rest(tree, parts), sample_poses(&asset.skeleton, asset.clips.iter()));
         let motion: Vec<Posture> = models.iter().map(|models| Posture { models, ..rest }).collect();
-        let ground = Ground::new(rest, &motion);
+        let ground = Floor::new(rest, &motion);
         let back = line(tree, parts, &[Part::Hips, Part::Spine, Part::Chest, Part::UpperChest]);
         let neck = line(tree, parts, &[Part::UpperChest, Part::Neck, Part::Head]);
         let trunk = [&back[..], &neck[1..]].concat();

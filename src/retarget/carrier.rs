@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use super::body::Body;
 use super::drives::{self, Drive, Reading};
 use super::footing::{Feet, Footing, Footwork};
-use super::ground::Ground;
+use super::ground::Floor;
 use super::t_pose;
 use crate::base::exact::{self, Exact};
 use crate::humanoid::part::Bone;
@@ -142,7 +142,7 @@ impl<'a> Carrier<'a> {
     }
 
     fn measure_feet(&self, models: &[DAffine3], placed: &[Placed]) -> Feet {
-        let placing = |ground: Ground, at: DVec3, frame: DQuat| {
+        let placing = |ground: Floor, at: DVec3, frame: DQuat| {
             (ground.space.conjugate() * (at - ground.origin), ground.space.conjugate() * frame)
         };
         let theirs = |joint: usize| {

@@ -17,7 +17,7 @@ const UPRIGHT: f64 = 0.7;
 const SUNKEN: f64 = 0.1;
 
 #[derive(Clone, Copy)]
-pub(super) struct Ground {
+pub(super) struct Floor {
     /// Takes +Y to the file's up, and +Z to the way that the body faces at rest.
     pub space: DQuat,
     /// The point beneath the hips at the height of the ankles, when it stands at home.
@@ -26,7 +26,7 @@ pub(super) struct Ground {
     pub is_guessed: bool,
 }
 
-impl Ground {
+impl Floor {
     /// `motion` has poses from the file's clips, if it has any.
     pub fn new(rest: Posture, motion: &[Posture]) -> Self {
         let up = up_axis(rest, motion);

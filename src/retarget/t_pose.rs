@@ -38,7 +38,7 @@ pub(super) enum Evidence {
 }
 
 /// A joint's frame in one pose, and how much that pose tells of it.
-struct Estimate {
+struct FrameEstimate {
     joint: usize,
     frame: DQuat,
     weight: f64,
@@ -55,7 +55,7 @@ pub(super) fn joint_frames(poses: &[Posture], trunk: &[usize], evidence: Evidenc
             measure.arm(side, body);
             measure.leg(side, body, floor);
         }
-        for Estimate { joint, frame, weight } in measure.estimates {
+        for FrameEstimate { joint, frame, weight } in measure.estimates {
             let own = DVec4::from(exact::rotation(pose.models[joint].matrix3).conjugate() * frame);
             let sign = own.dot(sums[joint]).signum();
             sums[joint] += own * (sign * weight);
@@ -94,7 +94,7 @@ fn foot_height(pose: &Posture, side: BodySide, up: DVec3) -> f64 {
 struct Measure<'a> {
     pose: Posture<'a>,
     evidence: Evidence,
-    estimates: Vec<Estimate>,
+    estimates: Vec<FrameEstimate>,
 }
 
 impl Measure<'_> {
@@ -103,7 +103,7 @@ impl Measure<'_> {
     }
 
     fn add(&mut self, part: Part, frame: DQuat, weight: f64) {
-        self.estimates.extend(self.pose.parts[part].map(|joint| Estimate { joint, frame, weight }));
+        self.estimates.extend(self.pose.parts[part].map(|joint| FrameEstimate { joint, frame, weight }));
     }
 
     /// Bones of the trunk lean this way and that in different skeletons, so a neutral pose is taken as it is.
@@ -127,7 +127,7 @@ impl Measure<'_> {
                 _ => body,
             };
             let weight = if Some(joint) == head && skull.is_none() { FAINT } else { 1.0 };
-            self.estimates.push(Estimate { joint, frame, weight });
+            self.estimates.push(FrameEstimate { joint, frame, weight });
         }
         body
     }

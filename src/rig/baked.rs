@@ -9,7 +9,7 @@ use super::assets::CompiledAssets;
 use super::baked_meshes::{self, BakedMeshes};
 use super::{Rig, assemble};
 use crate::asset::{Asset, Curve, Joint, Skeleton, Skin};
-use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::bytes::{BinaryFormat, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
 use crate::base::ids::ClipId;
 use crate::base::{files, limits};
@@ -19,7 +19,7 @@ use crate::def::import::ImportOptions;
 use crate::def::{ClipDef, RigDef};
 use crate::simd::with_standard_floats;
 
-const FORMAT: Format = Format { name: "baked rig", tag: b"THRONGR", version: 2 };
+const FORMAT: BinaryFormat = BinaryFormat { name: "baked rig", tag: b"THRONGR", version: 2 };
 
 #[cfg(feature = "rig-file")]
 pub(super) fn is_baked(bytes: &[u8]) -> bool {
@@ -70,7 +70,7 @@ impl Rig {
             out.double(clip.error);
             out.list(clip.root.as_slice(), |out, root| root.write(out));
         });
-        Format::seal(&mut out);
+        BinaryFormat::seal(&mut out);
         out
     }
 

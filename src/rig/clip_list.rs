@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::clip_files::ClipFiles;
 use super::inheritance::Inheritance;
 use super::joint_names::Cast;
-use super::offers::Offers;
+use super::offers::OfferedClips;
 use super::reflections::{derive_reflections, played_tracks};
 use crate::asset::{Asset, RawClip};
 use crate::base::error::{At, Error, ErrorKind, Result, ensure};
@@ -43,7 +43,7 @@ pub(super) fn complete<'a>(
     inheritance: &Inheritance,
     store: Store<'a>,
 ) -> Result<ClipList<'a>> {
-    let (mut list, mut offers, written) = (ClipList::default(), Offers::default(), def.clips.len());
+    let (mut list, mut offers, written) = (ClipList::default(), OfferedClips::default(), def.clips.len());
     list.files.store = store;
     let wanted = Wanted::new(def, asset);
     let originals = derive_reflections(&mut def.clips)?;
@@ -134,7 +134,7 @@ impl Wanted {
     }
 
     /// Whether the definition names a clip or a joint that nothing else has.
-    fn needs_lenders(&self, def: &RigDef, asset: &Asset, offers: &Offers) -> bool {
+    fn needs_lenders(&self, def: &RigDef, asset: &Asset, offers: &OfferedClips) -> bool {
         let listed = listed_names(def);
         let unlisted = self.in_graph.iter().chain(&self.references).filter(|name| !listed.contains(*name));
         let own = def.clips.iter().filter(|clip| clip.file.is_none());
@@ -150,7 +150,13 @@ impl Wanted {
     }
 
     /// Adds them to `def.clips`, with all the clips of the sets, which are the first `from_sets` offers.
-    fn add_clips(&self, def: &mut RigDef, asset: &Asset, offers: &Offers, from_sets: usize) -> Result<()> {
+    fn add_clips(
+        &self,
+        def: &mut RigDef,
+        asset: &Asset,
+        offers: &OfferedClips,
+        from_sets: usize,
+    ) -> Result<()> {
         // With no graph a rig plays its first clip, which in an asset may be a motionless take.
         let default = asset.default_clip();
         if self.all_own && def.graph.is_none() && def.layers.is_empty() && def.clips.is_empty() && default > 0
@@ -218,7 +224,7 @@ fn find_in_file(
 }
 
 /// The same for one that has none. If it is an offer, `clip` is given that one's file.
-fn find_by_name(clip: &mut ClipDef, asset: &Asset, offers: &Offers) -> Result<(Option<usize>, usize)> {
+fn find_by_name(clip: &mut ClipDef, asset: &Asset, offers: &OfferedClips) -> Result<(Option<usize>, usize)> {
     let is_plain = clip.import.is_none() && clip.joint_names.is_empty() && clip.humanoid.is_empty();
     ensure!(is_plain, Invalid, "`import`, `joint_names` and `humanoid` are for a clip from another `file`");
     let name = clip.source.as_ref().unwrap_or(&clip.name);

@@ -26,13 +26,13 @@ pub(super) struct Offer {
 }
 
 #[derive(Default)]
-pub(super) struct Offers {
+pub(super) struct OfferedClips {
     offers: Vec<Offer>,
     /// The offer that counts for each name.
     by_name: HashMap<String, usize>,
 }
 
-impl Offers {
+impl OfferedClips {
     pub fn get(&self, name: &str) -> Option<&Offer> {
         self.by_name.get(name).map(|&offer| &self.offers[offer])
     }

@@ -4,7 +4,7 @@ use super::edges::{Edges, Next};
 use super::lookahead::{Lookahead, Wait};
 use super::machine::MachineRef;
 use super::walk::Span;
-use crate::graph::{Factor, Goal, Target};
+use crate::graph::{EdgeTarget, Factor, Goal};
 
 impl Edges<'_> {
     /// The wait for edge `index`, which fires some time before `machine` ends. A machine ends when it takes an
@@ -42,8 +42,8 @@ impl Edges<'_> {
     }
 
     /// Whether going to `target` leads through exits to edge `index`.
-    fn exits_by(&self, mut target: Target, index: u16) -> bool {
-        while let Target::Exit(machine) = target {
+    fn exits_by(&self, mut target: EdgeTarget, index: u16) -> bool {
+        while let EdgeTarget::Exit(machine) = target {
             match self.first_open(&self.machine.rig.graph.machines[machine].exit_edges) {
                 Some(next) if next == index => return true,
                 Some(next) => target = self.edge(next).target,
@@ -54,11 +54,11 @@ impl Edges<'_> {
     }
 
     /// Whether going to `target` leads through exits out of the whole instance.
-    fn exits_instance(&self, mut target: Target) -> bool {
-        while let Target::Exit(machine) = target {
+    fn exits_instance(&self, mut target: EdgeTarget) -> bool {
+        while let EdgeTarget::Exit(machine) = target {
             match self.first_open(&self.machine.rig.graph.machines[machine].exit_edges) {
                 Some(next) => target = self.edge(next).target,
-                None => return self.machine.instance.entry == Target::Enter(machine),
+                None => return self.machine.instance.entry == EdgeTarget::Enter(machine),
             }
         }
         false

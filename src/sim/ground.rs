@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::standing::{Group, Places, Standing};
+use super::standing::{LaneGroup, Places, Standing};
 use crate::base::BATCH;
 use crate::graph::schema::{ParameterSet, Schema};
 use crate::graph::{FootColumns, GroundColumns};
@@ -111,7 +111,7 @@ impl Kernel for Writing<'_> {
         let Self { rig, columns, batch, grounds, continued } = self;
         let places = Places::new(batch, 0..batch.len);
         for first in (0..batch.len).step_by(L::WIDTH) {
-            let group = Group { batch, first };
+            let group = LaneGroup { batch, first };
             let standing = Standing::<L>::new(&rig.graph, group, &places);
             let Vec3([x, fall, z]) = group.vector(columns.position) - standing.position;
             // A character that is new, or has been put somewhere else, has nothing to ease from.
@@ -232,8 +232,8 @@ impl<L: Lanes> GroupWriter<'_, L> {
     }
 
     #[inline(always)]
-    fn group(&self) -> Group<'_> {
-        Group { batch: self.batch, first: self.first }
+    fn group(&self) -> LaneGroup<'_> {
+        LaneGroup { batch: self.batch, first: self.first }
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::slot::{EventContext, SlotMut, SlotRef};
 use crate::base::motion::Motion;
 use crate::base::time::{Ticks, TimeInfo};
 use crate::graph::schema::Field;
-use crate::graph::{EventKey, Instance, State};
+use crate::graph::{EventKey, MachineInstance, State};
 use crate::rig::Parts;
 use crate::simd::Backend;
 use crate::state::batch::Batch;
@@ -21,7 +21,7 @@ use crate::state::parameters::Values;
 pub(crate) struct MachineRef<'a> {
     pub rig: &'a Parts,
     pub batch: &'a Batch,
-    pub instance: &'a Instance,
+    pub instance: &'a MachineInstance,
     pub machines: &'a Machines,
     pub lane: usize,
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::machine::MachineRef;
-use super::standing::{Group, Places, Standing};
+use super::standing::{LaneGroup, Places, Standing};
 use crate::base::BATCH;
 use crate::base::motion::rotation_about;
 use crate::graph::{Feed, FootColumns, Input, ModifierFeed, StateSet};
@@ -44,7 +44,7 @@ impl Kernel for Feeding<'_> {
         let firsts = (self.lanes.start / L::WIDTH * L::WIDTH..self.lanes.end).step_by(L::WIDTH);
         for feed in &graph.modifiers.list {
             for first in firsts.clone() {
-                has_weight |= self.weigh::<L>(feed, Group { batch, first });
+                has_weight |= self.weigh::<L>(feed, LaneGroup { batch, first });
             }
         }
         if !has_weight {
@@ -52,7 +52,7 @@ impl Kernel for Feeding<'_> {
         }
         let places = Places::new(batch, self.lanes.clone());
         for first in firsts {
-            let group = Group { batch, first };
+            let group = LaneGroup { batch, first };
             let standing = Standing::<L>::new(graph, group, &places);
             for feed in &graph.modifiers.list {
                 if L::splat(0.0).less_than(L::read(&self.columns[feed.first][first..])).bits() != 0 {
@@ -68,13 +68,13 @@ impl Kernel for Feeding<'_> {
 impl Feeding<'_> {
     /// The lanes of a group that are wanted.
     #[inline(always)]
-    fn wanted<L: Lanes>(&self, group: Group) -> Range<usize> {
+    fn wanted<L: Lanes>(&self, group: LaneGroup) -> Range<usize> {
         self.lanes.start.max(group.first)..self.lanes.end.min(group.first + L::WIDTH)
     }
 
     /// Returns whether any lane may have weight.
     #[inline(always)]
-    fn weigh<L: Lanes>(&mut self, feed: &ModifierFeed, group: Group) -> bool {
+    fn weigh<L: Lanes>(&mut self, feed: &ModifierFeed, group: LaneGroup) -> bool {
         let mut weight = group.input::<L>(feed.weight).clamp(0.0, 1.0);
         if let Some(presence) = self.rig.graph.modifiers.presence.filter(|_| self.is_drawn) {
             let presence = group.column::<L>(presence).clamp(0.0, 1.0);
@@ -94,7 +94,7 @@ impl Feeding<'_> {
     }
 
     #[inline(always)]
-    fn fill<L: Lanes>(&mut self, input: usize, feed: &Feed, group: Group, standing: &Standing<L>) {
+    fn fill<L: Lanes>(&mut self, input: usize, feed: &Feed, group: LaneGroup, standing: &Standing<L>) {
         let Vec3(numbers) = match *feed {
             Feed::Vector { parts: [x, y, z], is_in_world } => {
                 let given = Vec3([group.input(x), group.input(y), group.input(z)]);
@@ -130,7 +130,7 @@ impl Feeding<'_> {
     }
 
     #[inline(always)]
-    fn ground<L: Lanes>(&self, foot: FootColumns, group: Group, standing: &Standing<L>) -> Vec3<L> {
+    fn ground<L: Lanes>(&self, foot: FootColumns, group: LaneGroup, standing: &Standing<L>) -> Vec3<L> {
         let Vec3([height, x, z]) =
             standing.plane(group.vector(foot.point), group.vector(foot.normal)) + group.vector(foot.lag);
         let ([x, z], most) = (standing.unturn(x, z), LARGEST_GROUND * self.leg_length());

@@ -4,7 +4,7 @@
 //! a sync interval. A method here returns `None` if the step needs the walker.
 
 use super::group::{IN_PHASE, way};
-use super::playheads::{Count, Playhead, Playheads, Rate, Source};
+use super::playheads::{Count, Playhead, PlayheadSource, Playheads, Rate};
 use super::slot::{LONE_MEMBER, SlotRef, heaviest_part, weight_of, weighted};
 use super::time_info::{Blend, SyncPace};
 use super::walk::{Span, nearest_hold};
@@ -13,7 +13,7 @@ use crate::base::ids::ClipId;
 use crate::base::motion::Motion;
 use crate::base::time::Looping;
 use crate::graph::{
-    Course, EventTrack, Factor, INTERVAL, IndependentMixer, Input, Instance, Release, SyncNode, Timer,
+    Course, EventTrack, Factor, INTERVAL, IndependentMixer, Input, MachineInstance, Release, SyncNode, Timer,
 };
 use crate::rig::Parts;
 use crate::state::clock::{ChildWeight, Clock};
@@ -47,7 +47,7 @@ pub(super) struct InstanceRef<'a> {
     pub weights: &'a [ChildWeight],
     /// Where it is kept, and what it is.
     pub index: usize,
-    pub instance: &'a Instance,
+    pub instance: &'a MachineInstance,
     /// The weight of its layer, which is that of its events but in the lanes that are muted.
     pub weight: Input,
     pub muted: u64,
@@ -136,7 +136,7 @@ impl<'a> Planner<'a> {
     }
 
     #[inline(always)]
-    fn playhead(self, clock: usize, forward: bool, share: f32, source: Source) -> Playhead {
+    fn playhead(self, clock: usize, forward: bool, share: f32, source: PlayheadSource) -> Playhead {
         Playhead { clock: (self.first_clock + clock) as u32, lane: self.lane as u8, forward, share, source }
     }
 
@@ -170,7 +170,7 @@ impl<'a> Planner<'a> {
             self.apart().room_among_holds(index, course, forward)?
         };
         if span.ticks > 0 && on_course != ENDLESS {
-            let playhead = self.playhead(index, forward, share, Source::Clip(clip));
+            let playhead = self.playhead(index, forward, share, PlayheadSource::Clip(clip));
             plan.playheads.push(playhead, Rate::even(span.ticks), on_course.min(on_track))?;
         }
         Some(())
@@ -287,9 +287,9 @@ impl<'a> Planner<'a> {
         let boundary = sync.track.next_cue(clock.position).min((clock.position | (INTERVAL - 1)) + 1);
         let is_steady = !sync.has_keyed_travel && sync.mix.motions == sync.mix.weights;
         let source = if is_steady {
-            Source::Steady(travel)
+            PlayheadSource::Steady(travel)
         } else {
-            Source::Sync(index as u32, self.first_weight as u32)
+            PlayheadSource::Sync(index as u32, self.first_weight as u32)
         };
         let playhead = self.playhead(sync.clock, true, share, source);
         let playhead = plan.playheads.push(
@@ -334,8 +334,12 @@ impl<'a> Planner<'a> {
         let (rate, room) =
             if rests { (Rate::even(0), ENDLESS) } else { (rate, on_course.min(in_interval).min(on_track)) };
 
-        let playhead =
-            self.playhead(sync.clock, forward, share, Source::Sync(index as u32, self.first_weight as u32));
+        let playhead = self.playhead(
+            sync.clock,
+            forward,
+            share,
+            PlayheadSource::Sync(index as u32, self.first_weight as u32),
+        );
         let playhead = plan.playheads.push(playhead, rate, room)? as u16;
         if let Some(leader @ None) = leader {
             *leader = Some(Leader { playhead, instance: self.of.index as u16, start: clock.position });
@@ -416,7 +420,7 @@ impl<'a> Planner<'a> {
         let room = room_on_course(clock, course, true);
         let ticks = if room == ENDLESS { 0 } else { span.ticks };
         plan.playheads.push(
-            self.playhead(index, true, 0.0, Source::Steady(Motion::NONE)),
+            self.playhead(index, true, 0.0, PlayheadSource::Steady(Motion::NONE)),
             Rate::even(ticks),
             room,
         )?;

@@ -51,11 +51,11 @@ pub(super) struct Playhead {
     pub forward: bool,
     /// Its share of its machine's root motion, and where that comes from.
     pub share: f32,
-    pub source: Source,
+    pub source: PlayheadSource,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum PlayheadSource {
     /// The travel in an interval.
     Steady(Motion),
     Clip(ClipId),
@@ -102,8 +102,13 @@ struct Columns {
 
 impl Playheads {
     pub fn new() -> Self {
-        let blank =
-            Playhead { clock: 0, lane: 0, forward: true, share: 0.0, source: Source::Steady(Motion::NONE) };
+        let blank = Playhead {
+            clock: 0,
+            lane: 0,
+            forward: true,
+            share: 0.0,
+            source: PlayheadSource::Steady(Motion::NONE),
+        };
         Self {
             len: 0,
             playheads: Box::new([blank; MOST]),
@@ -199,9 +204,9 @@ impl Playheads {
             clock.move_to(to);
             if playhead.share != 0.0 {
                 let motion = match playhead.source {
-                    Source::Steady(travel) => travel.times(share_of(to - from)),
-                    Source::Clip(clip) => rig.clips[clip.index()].motion(from, to),
-                    Source::Sync(sync, first) => sync_travel(
+                    PlayheadSource::Steady(travel) => travel.times(share_of(to - from)),
+                    PlayheadSource::Clip(clip) => rig.clips[clip.index()].motion(from, to),
+                    PlayheadSource::Sync(sync, first) => sync_travel(
                         rig,
                         &rig.graph.syncs[sync as usize],
                         &weights[first as usize..],

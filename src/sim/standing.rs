@@ -10,12 +10,12 @@ use crate::state::batch::Batch;
 
 /// The parameters of the characters from a lane on.
 #[derive(Clone, Copy)]
-pub(super) struct Group<'a> {
+pub(super) struct LaneGroup<'a> {
     pub batch: &'a Batch,
     pub first: usize,
 }
 
-impl Group<'_> {
+impl LaneGroup<'_> {
     #[inline(always)]
     pub fn column<L: Lanes>(self, column: usize) -> L {
         L::read(&self.batch.parameters.columns[column].floats()[self.first..])
@@ -65,7 +65,7 @@ impl Places {
 
 impl<L: Lanes> Standing<L> {
     #[inline(always)]
-    pub fn new(graph: &Graph, group: Group, Places([x, y, z, sine, cosine]): &Places) -> Self {
+    pub fn new(graph: &Graph, group: LaneGroup, Places([x, y, z, sine, cosine]): &Places) -> Self {
         let (first, scale) = (group.first, group.input::<L>(graph.scale.unwrap_or(Input::ONE)));
         Self {
             position: Vec3([L::read(&x[first..]), L::read(&y[first..]), L::read(&z[first..])]),

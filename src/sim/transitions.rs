@@ -5,7 +5,7 @@ use super::machine::{MachineMut, MachineRef};
 use super::starts::Phases;
 use crate::base::time::{self, Ticks};
 use crate::def::FadeCurve;
-use crate::graph::{Edge, Start, Target};
+use crate::graph::{Edge, EdgeTarget, Start};
 use crate::state::clock::Clock;
 use crate::state::event::EventKind;
 use crate::state::machines::{Head, Request, Slot};
@@ -41,7 +41,7 @@ impl<'a> MachineMut<'a> {
             (0..=state).rfind(|&own| graph.states[usize::from(own)].nested_in == nested_in).unwrap_or(state);
         let stays = own != state && usize::from(own) == self.as_ref().machines.state(self.lane);
         if !stays
-            && !self.enter(own, time::key_ticks(seconds), &Edge { curve, ..Edge::to(Target::State(own)) })
+            && !self.enter(own, time::key_ticks(seconds), &Edge { curve, ..Edge::to(EdgeTarget::State(own)) })
         {
             return false;
         }

@@ -10,7 +10,7 @@ use super::walk::{SEAM_SLACK, Span};
 use crate::base::limits;
 use crate::base::motion::Motion;
 use crate::base::time::Ticks;
-use crate::graph::{Edge, Goal, Machine, Start, Target};
+use crate::graph::{Edge, EdgeTarget, Goal, Machine, Start};
 use crate::state::event::EventKind;
 use crate::state::machines::Request;
 
@@ -113,15 +113,15 @@ impl<'a> MachineMut<'a> {
     }
 
     /// Follows exits and entries to a state. Also returns the last edge on the way that says how to enter.
-    pub(super) fn route(&mut self, mut target: Target, mut via: Option<u16>) -> (u16, Option<u16>) {
+    pub(super) fn route(&mut self, mut target: EdgeTarget, mut via: Option<u16>) -> (u16, Option<u16>) {
         let machines = &self.rig.graph.machines;
         loop {
             let taken;
             (taken, target) = match target {
-                Target::State(state) => return (state, via),
-                Target::Enter(index) => (self.entry_edge(&machines[index]), machines[index].first),
-                Target::Exit(index) => {
-                    (self.edges().first_open(&machines[index].exit_edges), Target::Enter(index))
+                EdgeTarget::State(state) => return (state, via),
+                EdgeTarget::Enter(index) => (self.entry_edge(&machines[index]), machines[index].first),
+                EdgeTarget::Exit(index) => {
+                    (self.edges().first_open(&machines[index].exit_edges), EdgeTarget::Enter(index))
                 }
             };
             if let Some(index) = taken {

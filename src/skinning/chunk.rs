@@ -66,10 +66,10 @@ fn set_lane(shape: &mut Shape, lane: usize, position: [f32; 3], normal: [f32; 3]
 }
 
 /// The vertex in each lane, and each joint's weights.
-type Group = ([usize; LANES], BTreeMap<u16, F32x8>);
+type VertexGroup = ([usize; LANES], BTreeMap<u16, F32x8>);
 
 /// Those with the fewest joints come first.
-fn groups(vertices: &[Vertex]) -> Vec<Group> {
+fn groups(vertices: &[Vertex]) -> Vec<VertexGroup> {
     let influences = vertices.iter().map(|vertex| {
         let Vertex { joints, weights, .. } = vertex.tidied();
         joints.into_iter().zip(weights).filter(|(_, weight)| *weight != 0.0).collect()
@@ -90,7 +90,7 @@ fn groups(vertices: &[Vertex]) -> Vec<Group> {
         }
         (lanes, weights)
     };
-    let mut groups: Vec<Group> = order.chunks(LANES).map(group).collect();
+    let mut groups: Vec<VertexGroup> = order.chunks(LANES).map(group).collect();
     groups.sort_by_key(|(_, weights)| weights.len());
     groups
 }

@@ -40,7 +40,11 @@ impl Input {
     pub fn load(&self) -> Result<Loaded> {
         let mut options = ImportOptions::default();
         options.scale = self.scale;
-        options.up = self.up.map_or(UpAxis::Y, |axis| [UpAxis::X, UpAxis::Y, UpAxis::Z][axis as usize]);
+        options.up = match self.up {
+            Some(Axis::X) => UpAxis::X,
+            Some(Axis::Y) | None => UpAxis::Y,
+            Some(Axis::Z) => UpAxis::Z,
+        };
         options.allow_outside_folder = self.allow_outside_folder;
         if let Some(path) = self.file.as_ref().filter(|path| !Rig::is_rig_file(path)) {
             return Ok(Loaded::Asset(Box::new(Asset::load_with(path, &options)?)));

@@ -1,9 +1,9 @@
 //! The numbers that the writer and the reader of a save agree on.
 
-use crate::base::bytes::Format;
+use crate::base::bytes::BinaryFormat;
 use crate::def::ParameterType;
 
-pub(super) const FORMAT: Format = Format { name: "saved crowd", tag: b"THRONGS", version: 2 };
+pub(super) const FORMAT: BinaryFormat = BinaryFormat { name: "saved crowd", tag: b"THRONGS", version: 2 };
 
 /// It comes after the codes of custom types, which have up to 256 bytes.
 const VEC3_CODE: usize = 261;

@@ -2,7 +2,7 @@
 
 use super::codes::{FORMAT, WITHOUT_MODIFIERS, type_code};
 use super::{events, layer};
-use crate::base::bytes::{Format, Writer};
+use crate::base::bytes::{BinaryFormat, Writer};
 use crate::base::error::{Result, ensure};
 use crate::crowd::Crowd;
 use crate::sim::MachineRef;
@@ -21,7 +21,7 @@ impl Crowd {
         let (count, mut out, mut part) = (rows.len(), Vec::new(), Vec::new());
         // Doubling may ask for more memory than there is, where a smaller step would fit.
         let mut append = |part: &mut Vec<u8>| {
-            let more = part.len() + Format::TRAILER;
+            let more = part.len() + BinaryFormat::TRAILER;
             let grown = out.try_reserve(more).or_else(|_| out.try_reserve_exact(more + out.len() / 32));
             ensure!(grown.is_ok(), Limit, "no memory for a save of {count} characters");
             out.append(part);
@@ -50,7 +50,7 @@ impl Crowd {
             events::write(event, &self.names, &mut part);
         }
         append(&mut part)?;
-        Format::seal(&mut out);
+        BinaryFormat::seal(&mut out);
         Ok(out)
     }
 

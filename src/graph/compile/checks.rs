@@ -5,8 +5,8 @@ use crate::base::error::{Result, ensure, error};
 use crate::base::warning::Warning;
 use crate::base::{limits, names};
 use crate::def::{self, Moment, RigDef};
-use crate::graph::edges::Target;
-use crate::graph::tables::Instance;
+use crate::graph::edges::EdgeTarget;
+use crate::graph::tables::MachineInstance;
 
 /// Refuses a graph that is too deep or too large, before anything recurses into it.
 pub(crate) fn check_size(def: &RigDef) -> Result<()> {
@@ -34,19 +34,19 @@ pub(crate) fn check_size(def: &RigDef) -> Result<()> {
 
 impl Compiler<'_> {
     /// Warns of an edge whose moment its source may never reach.
-    pub(super) fn warn_of_missed_moment(&mut self, edge: &def::Edge, from: Target, place: &str) {
+    pub(super) fn warn_of_missed_moment(&mut self, edge: &def::Edge, from: EdgeTarget, place: &str) {
         let loops = |state: u16| !self.may_end(self.graph.states[usize::from(state)].timers.outer);
         let is_random = |machine: usize| self.graph.machines[machine].odds.is_some();
         let cause = match (from, &edge.at) {
-            (Target::State(state), Moment::End | Moment::BeforeEnd(_))
+            (EdgeTarget::State(state), Moment::End | Moment::BeforeEnd(_))
                 if !edge.break_loop && loops(state) =>
             {
                 "loops, so it never ends; give the clip `looping: Once`, or the edge `break_loop: true`"
             }
-            (Target::Enter(machine), Moment::Time(_)) if is_random(machine) => {
+            (EdgeTarget::Enter(machine), Moment::Time(_)) if is_random(machine) => {
                 "starts its time again at each pick"
             }
-            (Target::Enter(machine), &Moment::Share(share)) if is_random(machine) && share > 1.0 => {
+            (EdgeTarget::Enter(machine), &Moment::Share(share)) if is_random(machine) && share > 1.0 => {
                 "picks again after one lap, so it never gets there"
             }
             _ => return,
@@ -68,7 +68,7 @@ impl Compiler<'_> {
     }
 
     /// Refuses states that lead back to themselves by edges that nothing holds up.
-    pub(super) fn refuse_instant_cycles(&self, instance: &Instance) -> Result<()> {
+    pub(super) fn refuse_instant_cycles(&self, instance: &MachineInstance) -> Result<()> {
         let states = instance.states.clone();
         let successors: Vec<_> =
             states.clone().map(|state| self.instant_successor(instance, state)).collect();
@@ -85,7 +85,7 @@ impl Compiler<'_> {
     }
 
     /// The state that always follows this one at once.
-    fn instant_successor(&self, instance: &Instance, state: usize) -> Option<usize> {
+    fn instant_successor(&self, instance: &MachineInstance, state: usize) -> Option<usize> {
         let graph = &self.graph;
         let first = graph.edges_from(instance, state, |machine| &machine.any_edges).next()?;
         let edge = &graph.edges[usize::from(first)];
@@ -94,12 +94,12 @@ impl Compiler<'_> {
         let mut target = is_instant.then_some(edge.target)?;
         loop {
             target = match target {
-                Target::State(state) => return Some(usize::from(state)),
-                Target::Enter(machine) if graph.machines[machine].entry_edges.is_empty() => {
+                EdgeTarget::State(state) => return Some(usize::from(state)),
+                EdgeTarget::Enter(machine) if graph.machines[machine].entry_edges.is_empty() => {
                     graph.machines[machine].first
                 }
-                Target::Exit(machine) if graph.machines[machine].exit_edges.is_empty() => {
-                    Target::Enter(machine)
+                EdgeTarget::Exit(machine) if graph.machines[machine].exit_edges.is_empty() => {
+                    EdgeTarget::Enter(machine)
                 }
                 _ => return None,
             };

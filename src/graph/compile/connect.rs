@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::compiler::{Compiler, Scope};
-use super::vertex::{Unresolved, Vertex};
+use super::vertex::{MachineVertex, Unresolved};
 use crate::base::error::{At, Result, ensure};
 use crate::base::limits;
 use crate::def::{self, Moment, Node};
 use crate::graph::edge_info::EdgeInfo;
-use crate::graph::edges::{Edge, Goal, OwnEdge, Target};
+use crate::graph::edges::{Edge, EdgeTarget, Goal, OwnEdge};
 use crate::graph::schema::ParameterSet;
-use crate::graph::tables::Instance;
+use crate::graph::tables::MachineInstance;
 
 const SOURCES: [&str; 2] = ["any", "entry"];
 
@@ -31,7 +31,8 @@ impl Compiler<'_> {
     pub(super) fn reserve_edges(&mut self, count: usize, scope: &Scope) -> Result<Range<usize>> {
         let (first, most) = (self.graph.edges.len(), limits::EDGES);
         ensure!(first + count <= most, Limit, at scope.place, "the limit is {most} edges");
-        (0..count).for_each(|_| self.push_edge(Edge::to(Target::State(0)), def::Edge::new("", ""), scope));
+        (0..count)
+            .for_each(|_| self.push_edge(Edge::to(EdgeTarget::State(0)), def::Edge::new("", ""), scope));
         Ok(first..first + count)
     }
 
@@ -41,10 +42,10 @@ impl Compiler<'_> {
     }
 
     /// Gives a layer the edges that leave a clip which is played directly.
-    pub(super) fn connect_clips(&mut self, instance: &mut Instance, scope: &Scope) {
+    pub(super) fn connect_clips(&mut self, instance: &mut MachineInstance, scope: &Scope) {
         let graph = &self.graph;
         let any_edges = match instance.entry {
-            Target::Enter(machine) => &graph.machines[machine].any_edges[..],
+            EdgeTarget::Enter(machine) => &graph.machines[machine].any_edges[..],
             _ => &[],
         };
         let triggered =
@@ -71,7 +72,7 @@ impl Compiler<'_> {
         &mut self,
         node: &Node,
         def: &def::Machine,
-        (machine, whole): (usize, &Vertex),
+        (machine, whole): (usize, &MachineVertex),
         scope: &Scope,
     ) -> Result<()> {
         self.work.reach.add_machine(scope.path_of(""), scope.place, def);
@@ -100,11 +101,11 @@ impl Compiler<'_> {
         &mut self,
         node: &Node,
         branch: Branch,
-        (machine, whole): (usize, &Vertex),
+        (machine, whole): (usize, &MachineVertex),
         scope: &Scope,
     ) -> Result<()> {
         let Branch { mut def, index, rank, place, source_place } = branch;
-        let own = Vertex::plain(Target::Exit(machine), whole.states.clone());
+        let own = MachineVertex::plain(EdgeTarget::Exit(machine), whole.states.clone());
         let is_from_state = !SOURCES.contains(&def.from.as_str());
         let from = if is_from_state { whole.find(&def.from) } else { Some(&own) };
         let from = from.ok_or_else(|| whole.unknown(&def.from, &SOURCES)).at(source_place)?;
@@ -125,7 +126,7 @@ impl Compiler<'_> {
             // Otherwise a child that is shorter than the fade would be picked and left at once, again and again.
             edge.guard = self.graph.machines[machine].edges.start as u16;
         }
-        if let (Target::Enter(inner), Moment::BeforeEnd(_)) = (from.target, &def.at) {
+        if let (EdgeTarget::Enter(inner), Moment::BeforeEnd(_)) = (from.target, &def.at) {
             edge.precedes_end_of = Some(inner);
             // When that machine ends depends on other edges too.
             edge.inputs = ParameterSet::MAX;
@@ -145,7 +146,7 @@ impl Compiler<'_> {
                 });
             }
         }
-        if let Target::State(state) = from.target
+        if let EdgeTarget::State(state) = from.target
             && is_random
             && !self.has_length(self.graph.states[usize::from(state)].timers.outer)
         {
@@ -164,7 +165,7 @@ impl Compiler<'_> {
     }
 
     /// Gives an edge its target, which is a state of the machine of `scope`, or its exit.
-    fn aim(&mut self, index: usize, def: &def::Edge, to: &Vertex, scope: &Scope) -> Result<()> {
+    fn aim(&mut self, index: usize, def: &def::Edge, to: &MachineVertex, scope: &Scope) -> Result<()> {
         self.check_start(&def.enter, &to.states)?;
         let (edge, info) = (&mut self.graph.edges[index], &mut self.graph.edge_infos[index]);
         (edge.target, info.def.to) = (to.target, scope.path_of(&def.to));
@@ -179,7 +180,7 @@ impl Compiler<'_> {
     }
 
     /// Looks among a machine's states for the targets that the machines within it lack, from the `first` of those on.
-    pub(super) fn resolve_edges(&mut self, first: usize, whole: &Vertex, scope: &Scope) -> Result<()> {
+    pub(super) fn resolve_edges(&mut self, first: usize, whole: &MachineVertex, scope: &Scope) -> Result<()> {
         for edge in self.work.unresolved.split_off(first) {
             match whole.find(&edge.def.to) {
                 Some(to) => self.aim(edge.index, &edge.def, to, scope).at(&edge.place)?,
@@ -194,7 +195,7 @@ impl Compiler<'_> {
     }
 
     /// Lists an edge of `machine` wherever it has to be tried.
-    fn list(&mut self, def: &def::Edge, index: u16, from: &Vertex, machine: usize) -> Result<()> {
+    fn list(&mut self, def: &def::Edge, index: u16, from: &MachineVertex, machine: usize) -> Result<()> {
         let Edge { goal, during, inputs, .. } = self.graph.edges[usize::from(index)];
         let is_at_end = matches!(goal, Some(Goal::End { .. }));
         let only_follows_exit = from.has_exit && def.at == Moment::End;
@@ -214,7 +215,7 @@ impl Compiler<'_> {
         } else if def.from == "any" {
             self.graph.machines[machine].any_edges.push(index);
         } else {
-            let ends_machine = is_at_end && matches!(from.target, Target::Enter(_));
+            let ends_machine = is_at_end && matches!(from.target, EdgeTarget::Enter(_));
             for state in self.own_states(&from.states) {
                 if only_follows_exit && !self.work.staying.contains_key(&state) {
                     continue;

@@ -8,7 +8,7 @@ use crate::base::error::{At, Result, ensure};
 use crate::base::{limits, names, time};
 use crate::clip::ClipInfo;
 use crate::def::{self, Condition, Enter, Interrupt, Moment, ParameterType, Value};
-use crate::graph::edges::{Edge, Goal, Start, Target, Test};
+use crate::graph::edges::{Edge, EdgeTarget, Goal, Start, Test};
 use crate::graph::ids::Name;
 use crate::graph::outline::NodeId;
 use crate::graph::schema::Field;
@@ -20,7 +20,7 @@ impl Compiler<'_> {
         def: &def::Edge,
         (name, rank): (&str, u16),
         from: &Range<usize>,
-        target: Target,
+        target: EdgeTarget,
         user: NodeId,
     ) -> Result<Edge> {
         let mut edge = Edge { curve: def.curve, resume: def.resume, cut_in: def.cut_in, ..Edge::to(target) };

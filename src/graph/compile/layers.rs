@@ -11,7 +11,7 @@ use crate::def::{self, Node, Value};
 use crate::graph::ids::LayerId;
 use crate::graph::mixers::Input;
 use crate::graph::outline::NodeWeight;
-use crate::graph::tables::{Cost, Instance, Layer, Pose, State};
+use crate::graph::tables::{Cost, Layer, MachineInstance, Pose, State};
 use crate::graph::timers::NodeTimers;
 
 impl Compiler<'_> {
@@ -81,7 +81,7 @@ impl Compiler<'_> {
     }
 
     /// Adds the most that a layer can put in a recipe to the graph's cost.
-    fn add_cost(&mut self, layer: &Layer, instance: &Instance) -> Result<()> {
+    fn add_cost(&mut self, layer: &Layer, instance: &MachineInstance) -> Result<()> {
         let has_empty_state =
             self.own_states(&instance.states).iter().any(|&state| self.graph.states[state].pose.is_none());
         let (graph, slots, most) = (&mut self.graph, instance.most_slots, self.work.most_cost);

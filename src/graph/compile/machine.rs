@@ -4,23 +4,23 @@ use std::collections::HashMap;
 
 use super::compiler::{Compiler, Scope};
 use super::subtree::Common;
-use super::vertex::Vertex;
+use super::vertex::MachineVertex;
 use crate::base::error::{At, Result, ensure};
 use crate::base::time::Looping;
 use crate::def::{self, Node, ParameterType};
-use crate::graph::edges::{Machine, Target};
+use crate::graph::edges::{EdgeTarget, Machine};
 use crate::graph::outline::NodeWeight;
 use crate::graph::sugar;
-use crate::graph::tables::{Instance, NodeStart};
+use crate::graph::tables::{MachineInstance, NodeStart};
 
 const MACHINE_SLOTS: usize = 4;
 const TREE_SLOTS: usize = 2;
 
 impl Compiler<'_> {
     /// Compiles a layer's node, or a machine beneath a mixer.
-    pub(super) fn instance(&mut self, node: &Node, scope: &Scope) -> Result<Instance> {
+    pub(super) fn instance(&mut self, node: &Node, scope: &Scope) -> Result<MachineInstance> {
         let first_machine = self.graph.machines.len();
-        let Vertex { target: entry, states, .. } = self.vertex(node, scope)?;
+        let MachineVertex { target: entry, states, .. } = self.vertex(node, scope)?;
         if let Some(edge) = self.work.unresolved.drain(..).next() {
             return Err(edge.error);
         }
@@ -31,7 +31,7 @@ impl Compiler<'_> {
         graph.clip_states = graph.states.len();
 
         let all = &graph.states[states.clone()];
-        let instance = Instance {
+        let instance = MachineInstance {
             layer: scope.id,
             most_slots: match scope.layer.slots {
                 0 if node.is_machine() => MACHINE_SLOTS,
@@ -53,15 +53,15 @@ impl Compiler<'_> {
         Ok(instance)
     }
 
-    fn vertex(&mut self, node: &Node, scope: &Scope) -> Result<Vertex> {
+    fn vertex(&mut self, node: &Node, scope: &Scope) -> Result<MachineVertex> {
         if let Some(machine) = sugar::machine(node).at(scope.place)? {
             return self.machine(node, &machine, scope);
         }
         let state = self.tree_state(node, scope)?;
-        Ok(Vertex::plain(Target::State(state as u16), state..self.graph.states.len()))
+        Ok(MachineVertex::plain(EdgeTarget::State(state as u16), state..self.graph.states.len()))
     }
 
-    fn machine(&mut self, node: &Node, def: &def::Machine, scope: &Scope) -> Result<Vertex> {
+    fn machine(&mut self, node: &Node, def: &def::Machine, scope: &Scope) -> Result<MachineVertex> {
         let kind = Common::of(node).kind;
         let looping = if matches!(node, Node::OneShot(_)) { Looping::Once } else { scope.looping };
         ensure!(!def.states.is_empty(), Invalid, at scope.place, "a {kind} needs something to play");
@@ -71,7 +71,7 @@ impl Compiler<'_> {
         let edges = self.reserve_edges(def.edges.iter().map(|edge| 1 + edge.also_from.len()).sum(), scope)?;
         self.graph.machines.push(Machine {
             entry_edges: Vec::new(),
-            first: Target::Exit(index),
+            first: EdgeTarget::Exit(index),
             any_edges: Vec::new(),
             exit_edges: Vec::new(),
             edges,
@@ -89,7 +89,7 @@ impl Compiler<'_> {
             inner.values().flat_map(|vertex| vertex.ending.clone()).collect()
         };
         let states = first_state..self.graph.states.len();
-        let whole = Vertex { target: Target::Enter(index), states, has_exit, ending, inner };
+        let whole = MachineVertex { target: EdgeTarget::Enter(index), states, has_exit, ending, inner };
         self.graph.outline[outline.index()].states = whole.states.clone();
         self.graph.machines[index].first = whole.inner[&def.states[0].name].target;
         self.graph.machines[index].edges.end = self.graph.edges.len();
@@ -107,7 +107,7 @@ impl Compiler<'_> {
         node: &Node,
         def: &def::Machine,
         scope: &Scope,
-    ) -> Result<HashMap<String, Vertex>> {
+    ) -> Result<HashMap<String, MachineVertex>> {
         let (written, mut vertices) = (node.children(), HashMap::new());
         for (number, state) in def.states.iter().enumerate() {
             let (name, state_place) = (state.name.as_str(), format!("{}.states[{number}]", scope.place));
@@ -144,7 +144,7 @@ impl Compiler<'_> {
     }
 
     /// Gives a machine's `enter` to each of its states.
-    fn add_start(&mut self, node: &Node, whole: &Vertex, scope: &Scope) -> Result<()> {
+    fn add_start(&mut self, node: &Node, whole: &MachineVertex, scope: &Scope) -> Result<()> {
         let Some(enter) = Common::of(node).enter else { return Ok(()) };
         let start = self.start(enter, &format!("{} enter", scope.name()), scope.parent)?;
         self.check_start(enter, &whole.states)?;

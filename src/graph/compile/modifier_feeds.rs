@@ -8,7 +8,7 @@ use crate::def::{self, ParameterDef, ParameterType, Value, Vector};
 use crate::graph::mixers::Input;
 use crate::graph::modifier_feeds::{Feed, FootColumns, GroundColumns, ModifierFeed, NOT_DRAWN, StateSet};
 use crate::graph::schema::Entry;
-use crate::modifier::{self, Field, Kind, Quantity, Source};
+use crate::modifier::{self, Field, InputSource, Kind, Quantity};
 
 const DEFAULT_REACH: f64 = 0.75;
 const DEFAULT_SMOOTHING: f64 = 0.1;
@@ -58,12 +58,12 @@ impl Compiler<'_> {
     fn feed(&mut self, field: &Field) -> Result<Feed> {
         let ground = self.graph.modifiers.ground.as_ref();
         let (value, is_in_world) = match (&field.source, ground) {
-            (Source::Given { value, is_in_world }, _) => (value, *is_in_world),
-            (&Source::Ground(foot), Some(ground)) => return Ok(Feed::Ground(ground.feet[foot])),
-            (&Source::Shift(foot), Some(ground)) => {
+            (InputSource::Given { value, is_in_world }, _) => (value, *is_in_world),
+            (&InputSource::Ground(foot), Some(ground)) => return Ok(Feed::Ground(ground.feet[foot])),
+            (&InputSource::Shift(foot), Some(ground)) => {
                 return Ok(Feed::Shift(self.schema.entries[ground.feet[foot].shift].seen().column));
             }
-            (Source::Crouch, Some(ground)) => {
+            (InputSource::Crouch, Some(ground)) => {
                 return Ok(Feed::Crouch(self.schema.entries[ground.crouch].seen().column));
             }
             (_, None) => unreachable!("`Feet` has its columns before its fields"),

@@ -85,13 +85,13 @@ impl Draft {
 }
 
 /// What the nodes of one sync group have in common. A node in no group is a group of its own.
-struct Group<'a> {
+struct SyncGroup<'a> {
     pattern: Pattern<'a>,
     /// How many of the nodes have each marker.
     nodes_with: HashMap<Name, usize>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> SyncGroup<'a> {
     fn new(drafts: &[&Draft], clips: &'a [ClipInfo], names: &'a Names) -> Result<Self> {
         let members: Vec<_> = drafts.iter().flat_map(|draft| &draft.members).collect();
         let chosen: Vec<_> = drafts.iter().flat_map(|draft| &draft.markers).collect();
@@ -122,20 +122,20 @@ pub(super) fn finish(
     }
     ensure!(named.len() <= limits::SYNC_GROUPS, Limit, "the limit is {} sync groups", limits::SYNC_GROUPS);
     let groups: Vec<_> =
-        named.values().map(|drafts| Group::new(drafts, clips, names)).collect::<Result<_>>()?;
+        named.values().map(|drafts| SyncGroup::new(drafts, clips, names)).collect::<Result<_>>()?;
     let group_names: Vec<_> = named.into_keys().map(Some).collect();
     let nodes =
         drafts.into_iter().map(|draft| match group_names.iter().position(|name| *name == draft.group) {
             Some(index) => Ok(SyncNode { group: Some(index), ..node(draft, &groups[index], clips, tracks)? }),
             None => {
-                let group = Group::new(&[&draft], clips, names)?;
+                let group = SyncGroup::new(&[&draft], clips, names)?;
                 node(draft, &group, clips, tracks)
             }
         });
     Ok((nodes.collect::<Result<_>>()?, groups.len()))
 }
 
-fn node(mut draft: Draft, group: &Group, clips: &[ClipInfo], tracks: &[EventTrack]) -> Result<SyncNode> {
+fn node(mut draft: Draft, group: &SyncGroup, clips: &[ClipInfo], tracks: &[EventTrack]) -> Result<SyncNode> {
     let played = draft.members.iter().map(|member| group.pattern.points(member, clips));
     let played = played.collect::<Result<Vec<_>>>().at(&draft.place)?;
     let track = track(&draft, group, &played, clips, tracks);
@@ -214,7 +214,7 @@ fn segment(
 /// Puts the members' markers and regions on the shared clock. `played` has each member's time at each interval.
 fn track(
     draft: &Draft,
-    group: &Group,
+    group: &SyncGroup,
     played: &[Vec<Ticks>],
     clips: &[ClipInfo],
     tracks: &[EventTrack],

@@ -7,21 +7,21 @@ use crate::base::error::Error;
 use crate::base::names;
 use crate::base::warning::Warning;
 use crate::def;
-use crate::graph::edges::Target;
+use crate::graph::edges::EdgeTarget;
 
 /// A compiled state of a machine, which may itself be a machine.
-pub(super) struct Vertex {
-    pub target: Target,
+pub(super) struct MachineVertex {
+    pub target: EdgeTarget,
     pub states: Range<usize>,
     pub has_exit: bool,
     /// The machines whose exit is its end: itself if it has one, and otherwise those that end its states.
     pub ending: Vec<usize>,
     /// If it is a machine, its states.
-    pub inner: HashMap<String, Vertex>,
+    pub inner: HashMap<String, MachineVertex>,
 }
 
-impl Vertex {
-    pub fn plain(target: Target, states: Range<usize>) -> Self {
+impl MachineVertex {
+    pub fn plain(target: EdgeTarget, states: Range<usize>) -> Self {
         Self { target, states, has_exit: false, ending: Vec::new(), inner: HashMap::new() }
     }
 

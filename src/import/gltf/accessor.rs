@@ -65,7 +65,7 @@ struct Elements {
     stride: Option<usize>,
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct AccessorReader<'a> {
     document: &'a Document,
     pub buffers: Buffers<'a>,
     file_bytes: usize,
@@ -73,7 +73,7 @@ pub(super) struct Reader<'a> {
     decoded_apart: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> AccessorReader<'a> {
     pub fn new(document: &'a Document, buffers: Buffers<'a>, file_bytes: usize) -> Self {
         Self { document, buffers, file_bytes, decoded: 0, decoded_apart: 0 }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::accessor::Reader;
+use super::accessor::AccessorReader;
 use super::document::{Channel, Document, Sampler};
 use super::item;
 use super::nodes::Nodes;
@@ -15,7 +15,7 @@ pub(super) fn read_all(
     document: &Document,
     nodes: &Nodes,
     curves: &[Vec<Curve>],
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
     asset: &mut Asset,
 ) -> Result<()> {
     for (index, animation) in document.animations.iter().enumerate() {
@@ -140,7 +140,7 @@ fn read_tracks(
     sampler: &Sampler,
     times: &Arc<[f32]>,
     targets: Vec<Target>,
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
 ) -> Result<Vec<Track>> {
     let interpolation = match sampler.interpolation.as_deref().map(str::to_ascii_uppercase).as_deref() {
         None | Some("LINEAR") => Interpolation::Linear,

@@ -1,6 +1,6 @@
 //! Primitives to meshes.
 
-use super::accessor::Reader;
+use super::accessor::AccessorReader;
 use super::document::{Document, Primitive};
 use super::item;
 
@@ -17,7 +17,7 @@ pub(super) fn read(
     document: &Document,
     primitive: &Primitive,
     skin_joints: Option<usize>,
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
 ) -> Result<Mesh> {
     reader.spend(PRIMITIVE_COST)?;
     let mode = primitive.mode.unwrap_or(TRIANGLES);
@@ -69,7 +69,7 @@ pub(super) fn read(
 fn read_influences(
     primitive: &Primitive,
     skin_joints: usize,
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
     vertices: &mut [Vertex],
 ) -> Result<()> {
     let mut sets = Vec::new();

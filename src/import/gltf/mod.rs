@@ -19,7 +19,7 @@ use crate::base::{files, limits};
 use crate::def::import::ImportOptions;
 use crate::import::images::Images;
 use crate::import::paths::Folder;
-use accessor::Reader;
+use accessor::AccessorReader;
 use document::Document;
 use nodes::Nodes;
 use surface::Surfaces;
@@ -30,7 +30,8 @@ const MOST_PADDING: usize = 3;
 pub(super) fn parse(bytes: &[u8], folder: Folder, options: &ImportOptions) -> Result<Asset> {
     let (json, blob) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
     let document = Document::parse(&files::text(json))?;
-    let mut reader = Reader::new(&document, buffers::Buffers::new(&document, blob, folder), bytes.len());
+    let mut reader =
+        AccessorReader::new(&document, buffers::Buffers::new(&document, blob, folder), bytes.len());
     let (nodes, skeleton) = Nodes::new(&document, options.keeps_still_nodes)?;
     let mut asset = Asset::new(skeleton);
     let parts = vrm::parts(&document).into_iter();
@@ -107,7 +108,7 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     Ok((json, None))
 }
 
-fn read_skin(skin: &document::Skin, nodes: &Nodes, reader: &mut Reader) -> Result<Skin> {
+fn read_skin(skin: &document::Skin, nodes: &Nodes, reader: &mut AccessorReader) -> Result<Skin> {
     let count = skin.joints.len();
 
     let joints = skin.joints.iter().map(|&node| nodes.joint(node));

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::accessor::Reader;
+use super::accessor::AccessorReader;
 use super::document::{Document, Instancing};
 use super::nodes::Nodes;
 use super::surface::Surfaces;
@@ -19,7 +19,7 @@ type Props = Vec<(Option<usize>, Mesh)>;
 pub(super) fn read_meshes(
     surfaces: &mut Surfaces,
     nodes: &Nodes,
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
     asset: &mut Asset,
 ) -> Result<()> {
     let document = surfaces.document;
@@ -94,7 +94,7 @@ fn read_node(
     surfaces: &mut Surfaces,
     index: usize,
     nodes: &Nodes,
-    reader: &mut Reader,
+    reader: &mut AccessorReader,
     asset: &mut Asset,
     props: &mut Props,
 ) -> Result<()> {
@@ -145,7 +145,7 @@ fn numbers_in(mesh: &Mesh) -> usize {
 }
 
 /// Each instance's place within its node.
-fn instances(instancing: &Instancing, reader: &mut Reader) -> Result<Vec<DAffine3>> {
+fn instances(instancing: &Instancing, reader: &mut AccessorReader) -> Result<Vec<DAffine3>> {
     let mut read = |name: &str, width: usize| match instancing.attributes.get(name) {
         Some(&accessor) => mesh::finite(reader.floats(accessor, &[width])).at(name),
         None => Ok(Vec::new()),

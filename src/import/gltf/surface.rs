@@ -4,7 +4,7 @@
 use glam::{DMat2, DVec2};
 use serde_json::Value;
 
-use super::accessor::Reader;
+use super::accessor::AccessorReader;
 use super::document::{Document, Primitive};
 use super::mesh::{finite, one_each};
 use crate::asset::{Alpha, Asset, Curve, Mesh, Morph, Texture, Wrap};
@@ -25,7 +25,7 @@ impl Surfaces<'_> {
         &mut self,
         mesh: &mut Mesh,
         (node, primitive): (usize, &Primitive),
-        reader: &mut Reader,
+        reader: &mut AccessorReader,
         asset: &mut Asset,
     ) {
         let material = primitive.material.map_or(&Value::Null, |index| &self.document.materials[index]);
@@ -46,7 +46,7 @@ impl Surfaces<'_> {
         &mut self,
         mesh: &mut Mesh,
         (primitive, material): (&Primitive, &Value),
-        reader: &mut Reader,
+        reader: &mut AccessorReader,
         asset: &mut Asset,
     ) -> Result<()> {
         let usage = in_either_model(material, "baseColorTexture", "diffuseTexture");
@@ -65,7 +65,12 @@ impl Surfaces<'_> {
         }
     }
 
-    fn texture(&mut self, number: usize, reader: &mut Reader, asset: &mut Asset) -> Result<Option<Texture>> {
+    fn texture(
+        &mut self,
+        number: usize,
+        reader: &mut AccessorReader,
+        asset: &mut Asset,
+    ) -> Result<Option<Texture>> {
         let (document, texture) = (self.document, &self.document.textures[number]);
         // An extension has another format of the same picture, which counts only if there is no plain one.
         let others = texture["extensions"].as_object().into_iter().flat_map(|all| all.values());
@@ -124,7 +129,7 @@ fn transformed(uvs: &[[f32; 2]], transform: &Value) -> Vec<f32> {
     uvs.iter().flat_map(|uv| narrow((matrix * DVec2::from(uv.map(f64::from)) + offset).to_array())).collect()
 }
 
-fn add_colors(mesh: &mut Mesh, primitive: &Primitive, reader: &mut Reader) -> Result<()> {
+fn add_colors(mesh: &mut Mesh, primitive: &Primitive, reader: &mut AccessorReader) -> Result<()> {
     let Some(&accessor) = primitive.attributes.get("COLOR_0") else { return Ok(()) };
     let (numbers, count) = (finite(reader.floats(accessor, &[3, 4])).at("COLOR_0")?, mesh.vertices.len());
     let width = if numbers.len() == 3 * count { 3 } else { 4 };
@@ -134,7 +139,12 @@ fn add_colors(mesh: &mut Mesh, primitive: &Primitive, reader: &mut Reader) -> Re
     Ok(())
 }
 
-fn add_morphs(mesh: &mut Mesh, primitive: &Primitive, curves: &[Curve], reader: &mut Reader) -> Result<()> {
+fn add_morphs(
+    mesh: &mut Mesh,
+    primitive: &Primitive,
+    curves: &[Curve],
+    reader: &mut AccessorReader,
+) -> Result<()> {
     let count = mesh.vertices.len();
     let morphs = primitive.targets.iter().zip(curves).enumerate().map(|(number, (target, curve))| {
         let [positions, normals] = ["POSITION", "NORMAL"].map(|name| match index(&target[name]) {

@@ -10,9 +10,9 @@ use crate::base::motion::rotation_about;
 use crate::clip::Layout;
 use crate::def::{TargetSpace, Vector};
 use crate::modifier::chains;
-use crate::modifier::inputs::{Field, Quantity, Source};
+use crate::modifier::inputs::{Field, InputSource, Quantity};
 use crate::modifier::links::Link;
-use crate::modifier::tables::{Modifiers, Operand, Path, Target};
+use crate::modifier::tables::{ModifierTarget, Modifiers, Operand, Path};
 
 pub(super) struct Compiler<'a> {
     pub skeleton: &'a Skeleton,
@@ -82,7 +82,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Takes the next inputs of a recipe, and returns the first.
-    pub fn field(&mut self, name: &str, quantity: Quantity, source: Source) -> usize {
+    pub fn field(&mut self, name: &str, quantity: Quantity, source: InputSource) -> usize {
         let first = self.modifiers.inputs();
         self.sign([first as u32]);
         self.modifiers.input_names.extend(quantity.suffixes().iter().map(|suffix| format!("{name}{suffix}")));
@@ -114,7 +114,7 @@ impl<'a> Compiler<'a> {
                 })));
             }
         }
-        let source = Source::Given { value: value.clone(), is_in_world };
+        let source = InputSource::Given { value: value.clone(), is_in_world };
         Ok(Some(Operand::Input(self.field(name, quantity, source))))
     }
 
@@ -125,7 +125,7 @@ impl<'a> Compiler<'a> {
         joint: Option<&str>,
         space: TargetSpace,
         moved: &[usize],
-    ) -> Result<Target> {
+    ) -> Result<ModifierTarget> {
         let joint = chains::target_joint(joint, self.skeleton, moved)?;
         ensure!(point.is_some() || joint.is_some(), Invalid, "it needs a `target`, or a `target_joint`");
         ensure!(
@@ -138,6 +138,6 @@ impl<'a> Compiler<'a> {
         let joint = joint.map(|joint| {
             (self.path(self.skeleton.at_and_above(joint)), narrow(self.layout.folds[joint].own().to_array()))
         });
-        Ok(Target { point: point.unwrap_or(Operand::Fixed([0.0; 4])), joint })
+        Ok(ModifierTarget { point: point.unwrap_or(Operand::Fixed([0.0; 4])), joint })
     }
 }

@@ -5,7 +5,7 @@ use crate::base::error::{At, Result, ensure};
 use crate::base::exact::{Exact, narrow};
 use crate::def;
 use crate::modifier::chains::{self, LimbJoints};
-use crate::modifier::inputs::{Quantity, Source};
+use crate::modifier::inputs::{InputSource, Quantity};
 use crate::modifier::links::folded;
 use crate::modifier::tables::{Feet, Leg, Limb, TwoBone};
 
@@ -62,8 +62,8 @@ impl Compiler<'_> {
             let tiptoe = (TIPTOE_IN_FEET * foot_length).max(TIPTOE_IN_LEGS * exact_length);
             legs.push(Leg {
                 limb: self.limb(joints, leg.hinge).at(&name)?,
-                ground: self.field(&name, Quantity::Ground { leg_length }, Source::Ground(index)),
-                shift: self.field(&name, Quantity::Shift { leg_length }, Source::Shift(index)),
+                ground: self.field(&name, Quantity::Ground { leg_length }, InputSource::Ground(index)),
+                shift: self.field(&name, Quantity::Shift { leg_length }, InputSource::Shift(index)),
                 airborne_height: (tiptoe + HEEL_IN_LEGS * exact_length) as f32,
             });
         }
@@ -72,7 +72,7 @@ impl Compiler<'_> {
             hips: self.link(hips),
             legs,
             leg_length,
-            crouch: self.field("crouch", Quantity::Crouch { leg_length }, Source::Crouch),
+            crouch: self.field("crouch", Quantity::Crouch { leg_length }, InputSource::Crouch),
         })
     }
 

@@ -4,7 +4,7 @@
 //! joint to the parent of its first, and *down* is the way back.
 
 use super::inputs::Inputs;
-use crate::modifier::{Link, Target};
+use crate::modifier::{Link, ModifierTarget};
 use crate::pose::lane_pose::LanePose;
 use crate::simd::{Lanes, Line, Mask, Quat, Vec3};
 
@@ -207,7 +207,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
 
     /// Takes a point from a target's space to the model's.
     #[inline(always)]
-    pub fn point_from(&self, target: &Target, point: Vec3<L>) -> Vec3<L> {
+    pub fn point_from(&self, target: &ModifierTarget, point: Vec3<L>) -> Vec3<L> {
         match &target.joint {
             Some((path, fold)) => self.point_up(path, Quat::splat(fold).conjugate().rotate(point)),
             None => point,
@@ -216,7 +216,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
 
     /// Where a target is in model space.
     #[inline(always)]
-    pub fn target(&self, target: &Target, inputs: Inputs) -> Vec3<L> {
+    pub fn target(&self, target: &ModifierTarget, inputs: Inputs) -> Vec3<L> {
         self.point_from(target, inputs.vector(target.point))
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::window::Window;
-use crate::base::bytes::{Format, Writer};
+use crate::base::bytes::{BinaryFormat, Writer};
 use crate::base::error::{Result, ensure};
 
-const FORMAT: Format = Format { name: "receiver's acknowledgement", tag: b"A", version: 1 };
+const FORMAT: BinaryFormat = BinaryFormat { name: "receiver's acknowledgement", tag: b"A", version: 1 };
 /// One covers at most this many packets, so that it fits in a datagram.
 const MOST_PACKETS: u64 = 8_192;
 pub(super) const MOST_BYTES: usize = MOST_PACKETS as usize / 8 + 64;
@@ -24,7 +24,7 @@ pub(super) struct Acknowledgement<'a> {
 impl<'a> Acknowledgement<'a> {
     /// Replaces `out` with one for those packets of a range that are in a window.
     pub fn write(
-        of: &Format,
+        of: &BinaryFormat,
         [session, receiver]: [u64; 2],
         range: Range<u64>,
         packets: &Window,
@@ -38,10 +38,10 @@ impl<'a> Acknowledgement<'a> {
             out.resize(first + age / 8 + 1, 0);
             out[first + age / 8] |= u8::from(packets.contains(sequence)) << (age % 8);
         }
-        Format::seal(out);
+        BinaryFormat::seal(out);
     }
 
-    pub fn read(of: &Format, bytes: &'a [u8]) -> Result<Self> {
+    pub fn read(of: &BinaryFormat, bytes: &'a [u8]) -> Result<Self> {
         let len = bytes.len();
         ensure!(len <= MOST_BYTES, Limit, "an acknowledgement of {len} bytes; the limit is {MOST_BYTES}");
         let mut input = FORMAT.open(bytes)?;

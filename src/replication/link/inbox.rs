@@ -4,7 +4,7 @@ use super::acknowledgement::{self, Acknowledgement};
 use super::packet::Header;
 use super::session::{self, NO_SESSION};
 use super::window::Window;
-use crate::base::bytes::Format;
+use crate::base::bytes::BinaryFormat;
 
 /// The sessions whose packets and events are still known when they come again.
 const REMEMBERED_SESSIONS: usize = 8;
@@ -45,7 +45,7 @@ pub(crate) enum Admission {
 #[derive(Clone, Debug)]
 pub(crate) struct Inbox {
     /// That of its packets.
-    format: &'static Format,
+    format: &'static BinaryFormat,
     /// The current one is last.
     sessions: Vec<Session>,
     challenger: Option<Challenger>,
@@ -57,7 +57,7 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(format: &'static Format) -> Self {
+    pub fn new(format: &'static BinaryFormat) -> Self {
         let acknowledgement = Vec::with_capacity(acknowledgement::MOST_BYTES);
         Self {
             format,

@@ -5,7 +5,7 @@ use super::packer::Packer;
 use super::packet::Header;
 use super::session::{self, NO_SESSION};
 use super::window::{self, Window};
-use crate::base::bytes::Format;
+use crate::base::bytes::BinaryFormat;
 use crate::base::error::{Result, ensure};
 
 /// What is not acknowledged is sent again after 1, 2, 4 and more writes, up to 2 to this power.
@@ -36,7 +36,7 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(format: &'static Format) -> Self {
+    pub fn new(format: &'static BinaryFormat) -> Self {
         let packer = Packer::new(format);
         Self {
             packer,

@@ -2,7 +2,7 @@
 
 use super::packet::{Context, Header, MOST_BYTES};
 use crate::base::bits::{BitWriter, SLACK_BYTES};
-use crate::base::bytes::Format;
+use crate::base::bytes::BinaryFormat;
 use crate::base::error::{Result, ensure, error};
 
 /// Fits any path on the internet without being cut up.
@@ -13,7 +13,7 @@ const HEADER_BYTES: usize = 40;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Packer {
-    pub(super) format: &'static Format,
+    pub(super) format: &'static BinaryFormat,
     /// That of the open packet, or of the next.
     header: Header,
     limit: usize,
@@ -32,7 +32,7 @@ pub(crate) struct Packer {
 }
 
 impl Packer {
-    pub fn new(format: &'static Format) -> Self {
+    pub fn new(format: &'static BinaryFormat) -> Self {
         Self {
             format,
             header: Header::default(),
@@ -105,7 +105,7 @@ impl Packer {
             let (start, mut context) = if is_first { self.open() } else { (self.position, self.context) };
             let mut out = BitWriter::at(&mut self.bytes, start);
             write(&mut out, &mut context);
-            let len = out.position().div_ceil(8) + Format::TRAILER;
+            let len = out.position().div_ceil(8) + BinaryFormat::TRAILER;
             if len <= self.limit && self.spent + len <= allowance {
                 (self.position, self.context) = (out.position(), context);
                 return Ok(Some(self.sequence()));
@@ -144,8 +144,8 @@ impl Packer {
         }
         // This clears what a record that did not fit left in the last byte.
         let body = BitWriter::at(&mut self.bytes, self.position).position().div_ceil(8);
-        let packet = &mut self.bytes[..body + Format::TRAILER];
-        Format::seal_in_place(packet);
+        let packet = &mut self.bytes[..body + BinaryFormat::TRAILER];
+        BinaryFormat::seal_in_place(packet);
         (self.position, self.spent) = (0, self.spent + packet.len());
         self.sent = (self.sent.0 + 1, self.sent.1 + packet.len());
         self.header.sequence += 1;

@@ -1,15 +1,15 @@
 //! The header of every packet, and the characters that records of whole bytes start with.
 
 use super::session::NO_SESSION;
-use crate::base::bytes::{Format, Reader, Writer};
+use crate::base::bytes::{BinaryFormat, Reader, Writer};
 use crate::base::error::{Result, ensure, error};
 use crate::state::character::Character;
 
 /// The most that UDP carries.
 pub(super) const MOST_BYTES: usize = 65_507;
 
-pub(crate) const POSES: Format = Format { name: "pose packet", tag: b"P", version: 2 };
-pub(crate) const PARAMETERS: Format = Format { name: "parameter packet", tag: b"V", version: 2 };
+pub(crate) const POSES: BinaryFormat = BinaryFormat { name: "pose packet", tag: b"P", version: 2 };
+pub(crate) const PARAMETERS: BinaryFormat = BinaryFormat { name: "parameter packet", tag: b"V", version: 2 };
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Header {
@@ -25,7 +25,7 @@ pub(crate) struct Header {
 
 impl Header {
     /// Empties `out` and starts a packet there.
-    pub(super) fn write(&self, format: &Format, out: &mut Vec<u8>) {
+    pub(super) fn write(&self, format: &BinaryFormat, out: &mut Vec<u8>) {
         format.begin(out);
         out.word(self.hash);
         [self.session, self.sequence, self.tick.into(), self.setting.into()]
@@ -53,7 +53,7 @@ pub(crate) struct Context {
 
 /// Checks that a packet is whole, and for this pose hash or schema hash. Its records are left to read.
 pub(crate) fn open<'a>(
-    format: &Format,
+    format: &BinaryFormat,
     bytes: &'a [u8],
     (hash, hash_name): (u64, &str),
 ) -> Result<(Header, Reader<'a>)> {

@@ -33,7 +33,7 @@ struct Head {
 
 /// One captured character.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
+pub(super) struct CapturedCharacter<'a> {
     pub place: &'a Place,
     /// A hash of all of its body but the numbers.
     pub shape: u64,
@@ -197,11 +197,11 @@ impl Capture {
 
     /// The entry of a row that has one.
     #[inline(always)]
-    pub(super) fn entry(&self, row: usize) -> Entry<'_> {
+    pub(super) fn entry(&self, row: usize) -> CapturedCharacter<'_> {
         let (head, rest) = self.words[self.rows[row].start..].split_at(HEAD_WORDS);
         let head = &bytemuck::cast_slice::<_, Head>(head)[0];
         let (numbers, body) = rest.split_at(head.numbers as usize);
-        Entry {
+        CapturedCharacter {
             place: &head.place,
             shape: bytemuck::cast(head.shape),
             numbers: bytemuck::cast_slice(numbers),

@@ -10,7 +10,7 @@ use crate::state::character::Character;
 
 /// A row's character at one tick.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
-struct Moment {
+struct ReceivedTick {
     tick: u32,
     generation: u32,
     placement: Placement,
@@ -22,7 +22,7 @@ struct Moment {
     is_there: bool,
 }
 
-impl Moment {
+impl ReceivedTick {
     fn lasts_to(&self, time: f64) -> bool {
         !self.has_gone || time < f64::from(self.gone_at)
     }
@@ -78,7 +78,7 @@ pub(super) struct Showing<'a> {
 pub(super) struct History {
     by_row: Vec<Row>,
     /// `depth` for each row, in no order; and their cells.
-    moments: Vec<Moment>,
+    moments: Vec<ReceivedTick>,
     cells: Cells,
     depth: usize,
     /// One more than the highest row heard of.
@@ -117,7 +117,7 @@ impl History {
     }
 
     #[inline(always)]
-    fn moments_mut(&mut self, row: usize) -> &mut [Moment] {
+    fn moments_mut(&mut self, row: usize) -> &mut [ReceivedTick] {
         &mut self.moments[row * self.depth..][..self.depth]
     }
 
@@ -132,7 +132,7 @@ impl History {
     #[inline]
     pub fn keep(&mut self, character: Character, tick: u32, description: Description, body: &[u8]) {
         let (row, known) = (character.row(), self.hear(character.row(), tick));
-        let age = |moment: &Moment| moment.is_there.then_some(moment.tick);
+        let age = |moment: &ReceivedTick| moment.is_there.then_some(moment.tick);
         let moments = self.moments_mut(row);
         let oldest = (0..moments.len()).min_by_key(|&index| age(&moments[index])).unwrap_or(0);
         let replaced = moments[oldest];
@@ -145,14 +145,14 @@ impl History {
         let (generation, Description { placement, teleports, recipe_len }) =
             (character.generation, description);
         let recipe_len = recipe_len as u32;
-        moments[oldest] = Moment {
+        moments[oldest] = ReceivedTick {
             tick,
             generation,
             placement,
             recipe_len,
             teleports,
             is_there: true,
-            ..Moment::default()
+            ..ReceivedTick::default()
         };
         if known.has_departure {
             moments[oldest].end_by(known.departure);
@@ -181,7 +181,7 @@ impl History {
             let known = &mut self.by_row[row];
             if known.has_moments && known.heard < tick {
                 (known.first, known.has_moments, known.has_overflowed) = (known.heard + 1, false, false);
-                self.moments_mut(row).fill(Moment::default());
+                self.moments_mut(row).fill(ReceivedTick::default());
             }
         }
     }
@@ -201,7 +201,7 @@ impl History {
     /// Undoes everything but the count of rows, which hosts have sized their buffers by.
     pub fn clear(&mut self) {
         self.by_row[..self.rows].fill(bytemuck::Zeroable::zeroed());
-        self.moments[..self.rows * self.depth].fill(Moment::default());
+        self.moments[..self.rows * self.depth].fill(ReceivedTick::default());
         self.has_scales = false;
     }
 
@@ -242,7 +242,7 @@ impl History {
 
     /// Whether a character went from one moment to the next by way of all that lies between.
     #[inline]
-    fn leads_to(&self, from: &Moment, to: &Moment) -> bool {
+    fn leads_to(&self, from: &ReceivedTick, to: &ReceivedTick) -> bool {
         let [start, end] = [from, to].map(|moment| glam::Vec3::from(moment.placement.world.translation));
         let reach = self.teleport_distance * from.placement.scale.max(1.0);
         (from.generation, from.teleports) == (to.generation, to.teleports)

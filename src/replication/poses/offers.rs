@@ -4,7 +4,7 @@
 //! *offer* is on its way, and becomes the baseline when it is acknowledged in turn. So memory does not grow with
 //! latency.
 
-use super::capture::Entry;
+use super::capture::CapturedCharacter;
 use super::cells::Cells;
 use super::difference::Place;
 use super::records::Baseline;
@@ -44,13 +44,13 @@ impl States {
 
 /// By the slots of a [`View`](super::view::View). A client that never answers takes no memory here.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Offers {
+pub(super) struct OfferedBaselines {
     states: Vec<States>,
     /// Two for each slot.
     cells: Cells,
 }
 
-impl Offers {
+impl OfferedBaselines {
     /// Makes room for that many slots, with bodies of that many bytes.
     #[inline(always)]
     pub fn reserve(&mut self, slots: usize, len: usize) -> Result<()> {
@@ -98,7 +98,7 @@ impl Offers {
     }
 
     #[inline(always)]
-    pub fn note_offer(&mut self, slot: u32, (sequence, tick): (u64, u32), entry: Entry) {
+    pub fn note_offer(&mut self, slot: u32, (sequence, tick): (u64, u32), entry: CapturedCharacter) {
         let states = &mut self.states[slot as usize];
         let side = usize::from(!states.side);
         (states.has_offer, states.offered_in, states.offered_at) = (true, sequence, Some(tick));

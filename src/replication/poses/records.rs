@@ -1,6 +1,6 @@
 //! The records of a pose packet, as bits. `docs/formats.md` gives the grammar.
 
-use super::capture::Entry;
+use super::capture::CapturedCharacter;
 use super::cells::Body;
 use super::difference::{self, Place};
 use crate::base::bits::{BitReader, BitWriter};
@@ -78,7 +78,7 @@ pub(super) struct Baseline<'a> {
 /// A character as it stands.
 pub(super) struct StateRecord<'a> {
     pub character: Character,
-    pub entry: Entry<'a>,
+    pub entry: CapturedCharacter<'a>,
     /// The receiver is to keep it, as later ones may be differences from it.
     pub is_offered: bool,
     pub baseline: Option<Baseline<'a>>,
@@ -87,7 +87,7 @@ pub(super) struct StateRecord<'a> {
 impl StateRecord<'_> {
     #[inline(always)]
     pub fn put(&self, out: &mut BitWriter, context: &mut Context) {
-        let Entry { place, shape, numbers, body, .. } = self.entry;
+        let CapturedCharacter { place, shape, numbers, body, .. } = self.entry;
         let of_same_shape = self.baseline.filter(|baseline| baseline.shape == shape);
         Kind::State.put(self.character.row, out, context);
         let flags = [self.is_offered, self.baseline.is_some(), of_same_shape.is_some()].map(u32::from);

@@ -1,6 +1,6 @@
 //! The characters that a client sees or has seen, and those that it is being told have gone.
 
-use super::offers::Offers;
+use super::offers::OfferedBaselines;
 use crate::replication::link::{Delivery, Outbox};
 use crate::state::character::Character;
 
@@ -38,7 +38,7 @@ pub(super) struct View {
     tracked: Vec<Tracked>,
     departures: Vec<Option<Departure>>,
     free_slots: Vec<u32>,
-    pub offers: Offers,
+    pub offers: OfferedBaselines,
     /// This write's set, each with its slot.
     pub chosen: Vec<(Character, u32)>,
     /// The slots whose departures are to be sent in this write.
