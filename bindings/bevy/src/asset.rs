@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use throng::Rig;
 
 #[cfg(feature = "render")]
-use crate::render::{Model, Shapes};
+use crate::model::{Model, shapes::Shapes};
 
 /// A [`Rig`] in Bevy's `Assets`.
 ///

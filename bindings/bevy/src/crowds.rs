@@ -3,9 +3,10 @@
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use throng::{Crowd, Execution, Rig};
+use throng::{Crowd, Rig};
 
 use crate::asset::RigAsset;
+use crate::execution::on_calling_thread;
 use crate::members::CrowdMember;
 
 /// The rig of a crowd, whether that is simulated here or replicated.
@@ -40,11 +41,6 @@ impl Simulation {
         crowd.set_execution(on_calling_thread());
         Self(crowd)
     }
-}
-
-/// Keeps throng from starting threads beside Bevy's.
-pub(crate) fn on_calling_thread() -> Execution {
-    Execution::default().threads(1).expect("one thread is always allowed")
 }
 
 /// It counts as changed when the app has borrowed the crowd, and so may have done anything to it.

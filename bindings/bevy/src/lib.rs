@@ -21,8 +21,11 @@ mod asset;
 mod character;
 mod crowds;
 mod events;
+mod execution;
 mod loader;
 mod members;
+#[cfg(feature = "render")]
+mod model;
 mod parameters;
 mod placement;
 mod plugin;

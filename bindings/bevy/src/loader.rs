@@ -87,7 +87,8 @@ impl RigLoader {
             let asset = Rig::load_from(&requests, path).map(RigAsset::from);
             #[cfg(feature = "render")]
             let asset = asset.and_then(|mut asset| {
-                asset.shapes = makes_shapes.then(|| crate::render::Shapes::of(asset.rig())).transpose()?;
+                asset.shapes =
+                    makes_shapes.then(|| crate::model::shapes::Shapes::of(asset.rig())).transpose()?;
                 Ok(asset)
             });
             // No one listens if the load was cancelled.

@@ -6,8 +6,9 @@ use throng::replication::Receiver;
 use throng::{Crowd, Motion};
 
 use crate::asset::RigAsset;
-use crate::crowds::{CrowdRig, on_calling_thread};
+use crate::crowds::CrowdRig;
 use crate::events::{EventNames, Raiser};
+use crate::execution::on_calling_thread;
 use crate::members::Members;
 use crate::poses::Poses;
 

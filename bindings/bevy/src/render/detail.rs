@@ -3,12 +3,11 @@
 use bevy::prelude::*;
 use throng::{Bands, Detail};
 
-use super::drawing::Drawing;
-use super::parts::Part;
-use super::shapes::size_of_box;
-use super::simplify::LEVELS;
+use super::drawing::{Drawing, Part};
 use crate::crowds::{CrowdRig, Simulation};
 use crate::members::CrowdMember;
+use crate::model::shapes::size_of_box;
+use crate::model::simplify::LEVELS;
 use crate::placement::Parents;
 
 /// Distances are those at which a character of this size looks as large, through a lens of Bevy's default 45 degrees.

@@ -2,18 +2,13 @@
 
 use std::ops::Range;
 
-use bevy::ecs::lifecycle::Discard;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use throng::{PoseBuffer, Rig};
 
-use super::detail::Distances;
 use super::material::CharacterMaterial;
-use super::model::Model;
-use super::records::Records;
-use super::upload::FrameBuffers;
-use crate::asset::RigAsset;
 use crate::crowds::CrowdRig;
+use crate::model::Model;
 use crate::poses::Poses;
 
 /// Fewer poses than this are not worth a task.
@@ -30,27 +25,13 @@ pub(super) struct Drawing {
     pub boxes: Vec<[Vec3; 2]>,
 }
 
-pub(super) fn start_drawing(
-    mut crowds: Query<(Entity, &CrowdRig, &mut Poses), Added<CrowdRig>>,
-    rigs: Res<Assets<RigAsset>>,
-    materials: Res<Assets<CharacterMaterial>>,
-    mut commands: Commands,
-) {
-    for (crowd, rig, mut poses) in &mut crowds {
-        let model = rigs.get(rig.asset).and_then(|asset| asset.model.clone());
-        let Some(model) = model.filter(|model| !model.parts.is_empty()) else {
-            warn!("{}: it has no meshes, so its characters are not drawn", rig.name);
-            continue;
-        };
-        poses.is_drawn = true;
-        let materials = model.parts.iter().map(|_| materials.reserve_handle()).collect();
-        let drawing = Drawing { model, materials, fresh: Vec::new(), boxes: Vec::new() };
-        commands.entity(crowd).insert((drawing, Records::new(&rig.rig), Distances::default()));
-    }
-}
-
-pub(super) fn stop_drawing(ending: On<Discard, CrowdRig>, mut commands: Commands) {
-    commands.entity(ending.entity).try_remove::<(Drawing, Records, Distances, FrameBuffers)>();
+/// An entity that draws one of a crowd's parts.
+#[derive(Component)]
+pub(super) struct Part {
+    pub crowd: Entity,
+    /// Among the model's parts.
+    pub index: usize,
+    pub mesh_level: usize,
 }
 
 pub(super) fn measure_poses(mut crowds: Query<(&CrowdRig, &mut Poses, &mut Drawing)>) {

@@ -5,8 +5,8 @@ use bevy::ecs::lifecycle::Discard;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
-use super::drawing::Drawing;
-use super::parts::{Part, part_of};
+use super::drawing::{Drawing, Part};
+use super::parts::part_of;
 use crate::members::CrowdMember;
 
 /// The clone of one has this and no [`Part`].

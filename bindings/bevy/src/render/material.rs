@@ -8,9 +8,8 @@ use bevy::render::render_resource::{
 };
 use bevy::shader::ShaderRef;
 
-use super::drawing::Drawing;
-use super::shapes::{JOINTS, SOURCE, WEIGHTS};
-use super::upload::{FrameBuffers, Sections};
+use super::sections::Sections;
+use crate::model::shapes::{JOINTS, SOURCE, WEIGHTS};
 
 const SHADER: &str = "embedded://bevy_throng/render/skinning.wgsl";
 
@@ -20,13 +19,13 @@ pub(super) type CharacterMaterial = ExtendedMaterial<StandardMaterial, Skinning>
 #[derive(Asset, AsBindGroup, Clone, TypePath)]
 pub(super) struct Skinning {
     #[uniform(100)]
-    sections: Sections,
+    pub sections: Sections,
     #[storage(101, read_only, buffer, visibility(vertex))]
-    this_frame: Buffer,
+    pub this_frame: Buffer,
     #[storage(102, read_only, buffer, visibility(vertex))]
-    last_frame: Buffer,
+    pub last_frame: Buffer,
     #[storage(103, read_only, buffer, visibility(vertex))]
-    offsets: Buffer,
+    pub offsets: Buffer,
 }
 
 impl MaterialExtension for Skinning {
@@ -56,29 +55,4 @@ impl MaterialExtension for Skinning {
         descriptor.vertex.buffers = vec![layout.0.get_layout(&located)?];
         Ok(())
     }
-}
-
-/// Makes a crowd's materials again when it has new buffers, or the app has changed one of the rig's.
-pub(super) fn refresh_materials(
-    crowds: Query<(&Drawing, Ref<FrameBuffers>)>,
-    mut changes: MessageReader<AssetEvent<StandardMaterial>>,
-    standard: Res<Assets<StandardMaterial>>,
-    mut extended: ResMut<Assets<CharacterMaterial>>,
-) -> Result {
-    let changes: Vec<_> = changes.read().collect();
-    for (drawing, buffers) in &crowds {
-        for (part, own) in drawing.model.parts.iter().zip(&drawing.materials) {
-            let is_stale =
-                buffers.is_changed() || changes.iter().any(|change| change.is_modified(&part.material));
-            let Some(base) = standard.get(&part.material).filter(|_| is_stale) else { continue };
-            let extension = Skinning {
-                sections: buffers.sections,
-                this_frame: buffers.this_frame.clone(),
-                last_frame: buffers.last_frame.as_ref().unwrap_or(&buffers.this_frame).clone(),
-                offsets: drawing.model.offsets.clone(),
-            };
-            extended.insert(own, CharacterMaterial { base: base.clone(), extension })?;
-        }
-    }
-    Ok(())
 }

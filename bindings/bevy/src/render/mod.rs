@@ -3,15 +3,15 @@
 //! A crowd's poses are in one storage buffer. An entity's `MeshTag` is its row there, which never changes, so a new
 //! pose or level of detail costs Bevy no work for the entity.
 
+mod add_models;
 mod detail;
 mod drawing;
 mod further_parts;
 mod material;
-mod model;
 mod parts;
 mod records;
-mod shapes;
-mod simplify;
+mod sections;
+mod upkeep;
 mod upload;
 
 use bevy::asset::{AssetEventSystems, AssetTrackingSystems, embedded_asset};
@@ -23,9 +23,7 @@ use bevy::prelude::*;
 use bevy::render::{ExtractSchedule, RenderApp};
 
 pub use detail::{FullDetail, LevelsOfDetail};
-pub(crate) use model::Model;
 pub use records::Tint;
-pub(crate) use shapes::Shapes;
 
 use crate::schedule::ThrongSystems;
 use crate::{reload, replicated, step};
@@ -36,7 +34,7 @@ pub(crate) fn add_to(app: &mut App, schedule: InternedScheduleLabel) -> bool {
         return false;
     }
     embedded_asset!(app, "skinning.wgsl");
-    let start = (model::add_models, drawing::start_drawing).chain();
+    let start = (add_models::add_models, upkeep::start_drawing).chain();
     let inherit = (
         further_parts::inherit::<RenderLayers>,
         further_parts::inherit::<NotShadowCaster>,
@@ -46,7 +44,7 @@ pub(crate) fn add_to(app: &mut App, schedule: InternedScheduleLabel) -> bool {
     let finish = (
         (step::pose_unstepped, drawing::measure_poses).chain(),
         (records::write_records, records::write_tints, records::write_choices).chain(),
-        (upload::make_room, material::refresh_materials, dress, parts::refresh_parts, inherit).chain(),
+        (upload::make_room, upkeep::refresh_materials, dress, parts::refresh_parts, inherit).chain(),
     );
     app.add_plugins(MaterialPlugin::<material::CharacterMaterial>::default())
         .init_resource::<LevelsOfDetail>()
@@ -54,7 +52,7 @@ pub(crate) fn add_to(app: &mut App, schedule: InternedScheduleLabel) -> bool {
         .add_observer(further_parts::despawn_when_leaving)
         .add_observer(further_parts::despawn_when_detached)
         .add_observer(detail::restore_full_detail)
-        .add_observer(drawing::stop_drawing)
+        .add_observer(upkeep::stop_drawing)
         .add_systems(
             PreUpdate,
             start.after(AssetTrackingSystems).after(reload::follow_assets).after(replicated::start_showing),

@@ -10,7 +10,7 @@ use bevy::mesh::MeshTag;
 use bevy::prelude::*;
 
 use super::detail::{Distances, LevelsOfDetail};
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Part};
 use super::material::CharacterMaterial;
 use crate::members::CrowdMember;
 use crate::poses::Poses;
@@ -19,14 +19,6 @@ use crate::poses::Poses;
 const MARGIN: f32 = 0.1;
 /// A box is fitted again when it is this many times the size that it needs.
 const MOST_SLACK: f32 = 2.0;
-
-#[derive(Component)]
-pub(super) struct Part {
-    crowd: Entity,
-    /// Among the model's parts.
-    pub index: usize,
-    mesh_level: usize,
-}
 
 pub(super) type Dress = (Part, Mesh3d, MeshMaterial3d<CharacterMaterial>, MeshTag, Aabb, NoAutoAabb);
 

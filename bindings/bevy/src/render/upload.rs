@@ -5,28 +5,16 @@ use std::ops::Range;
 use bevy::core_pipeline::prepass::MotionVectorPrepass;
 use bevy::prelude::*;
 use bevy::render::Extract;
-use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages, ShaderType};
+use bevy::render::render_resource::{Buffer, BufferDescriptor, BufferUsages};
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 
 use super::drawing::Drawing;
 use super::records::Records;
+use super::sections::Sections;
 use crate::crowds::CrowdRig;
 use crate::poses::{self, Poses, with_headroom};
 
 const WORD_BYTES: u64 = 4;
-
-/// Where things are in the buffer, counted in words, as in the shader.
-#[derive(Clone, Copy, ShaderType)]
-pub(super) struct Sections {
-    words_a_record: u32,
-    first_curve: u32,
-    curves_a_pose: u32,
-    first_matrix: u32,
-    words_a_pose: u32,
-    /// How many there is room for.
-    rows: u32,
-    poses: u32,
-}
 
 /// It counts as changed in the frame that it was made in, and has to be filled whole then.
 #[derive(Component)]

@@ -5,10 +5,10 @@ use meshopt::SimplifyOptions;
 /// How far each level's surface may be from the whole mesh's, as a share of the character's size.
 const ERRORS: [f32; 3] = [0.004, 0.011, 0.022];
 /// The whole mesh, and the simpler ones.
-pub(super) const LEVELS: usize = ERRORS.len() + 1;
+pub(crate) const LEVELS: usize = ERRORS.len() + 1;
 
 /// The corners of a mesh's triangles at each level. They use its own vertices, so weights and morph targets hold.
-pub(super) fn levels(corners: &[u32], positions: &[[f32; 3]], size: f32) -> [Vec<u32>; LEVELS] {
+pub(crate) fn levels(corners: &[u32], positions: &[[f32; 3]], size: f32) -> [Vec<u32>; LEVELS] {
     let is_sound = size.is_finite() && positions.as_flattened().iter().all(|number| number.is_finite());
     // A mesh with flat faces is all seams, and would not give way at all unless they may be crossed.
     let options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive | SimplifyOptions::Regularize;

@@ -1,28 +1,13 @@
-//! A rig's shapes as Bevy's assets.
+//! Turns a rig's shapes into Bevy's assets.
 
 use bevy::prelude::*;
-use bevy::render::render_resource::{Buffer, BufferInitDescriptor, BufferUsages, Face};
+use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages, Face};
 use bevy::render::renderer::RenderDevice;
 use throng::Alpha;
 
-use super::shapes::{Shapes, Surface};
-use super::simplify::LEVELS;
 use crate::asset::RigAsset;
-
-#[derive(Clone)]
-pub(crate) struct Model {
-    pub parts: Vec<ModelPart>,
-    /// The offsets of every morph target.
-    pub(super) offsets: Buffer,
-    /// The least and greatest corners of the rest pose.
-    pub(super) rest: [Vec3; 2],
-}
-
-#[derive(Clone)]
-pub(crate) struct ModelPart {
-    pub(super) meshes: [Handle<Mesh>; LEVELS],
-    pub material: Handle<StandardMaterial>,
-}
+use crate::model::shapes::{Shapes, Surface};
+use crate::model::{Model, ModelPart};
 
 pub(super) fn add_models(
     mut rigs: ResMut<Assets<RigAsset>>,

@@ -9,16 +9,16 @@ use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 use throng::{Alpha, Evaluator, Recipes, Rig, SkinnedVertex, Skinner, Space, Texture, Wrap};
 
 use super::simplify::{self, LEVELS};
-use crate::crowds::on_calling_thread;
+use crate::execution::on_calling_thread;
 use crate::poses;
 
 // Bevy's own attributes for joints would make it look for joint entities. The ids are arbitrary.
-pub(super) const JOINTS: MeshVertexAttribute =
+pub(crate) const JOINTS: MeshVertexAttribute =
     MeshVertexAttribute::new("throng joints", 0x7468_726F_6E67_0001, VertexFormat::Uint16x4);
-pub(super) const WEIGHTS: MeshVertexAttribute =
+pub(crate) const WEIGHTS: MeshVertexAttribute =
     MeshVertexAttribute::new("throng weights", 0x7468_726F_6E67_0002, VertexFormat::Float32x4);
 /// The start and end of a vertex's morph offsets, and the index of the rig's mesh that it came from.
-pub(super) const SOURCE: MeshVertexAttribute =
+pub(crate) const SOURCE: MeshVertexAttribute =
     MeshVertexAttribute::new("throng source", 0x7468_726F_6E67_0003, VertexFormat::Uint32x3);
 
 /// The largest texture that every WebGPU device takes.
@@ -26,17 +26,17 @@ const MOST_IMAGE_SIDE: u32 = 8_192;
 
 #[derive(Default)]
 pub(crate) struct Shapes {
-    pub(super) parts: Vec<(Surface, [Mesh; LEVELS])>,
-    pub(super) images: Vec<(Texture, Image)>,
+    pub(crate) parts: Vec<(Surface, [Mesh; LEVELS])>,
+    pub(crate) images: Vec<(Texture, Image)>,
     /// For each offset of a morph target: its position, its curve's index, its normal, and padding.
-    pub(super) offsets: Vec<[u32; 8]>,
+    pub(crate) offsets: Vec<[u32; 8]>,
     /// The least and greatest corners of the rest pose.
-    pub(super) rest: [Vec3; 2],
+    pub(crate) rest: [Vec3; 2],
 }
 
 /// All that sets one material apart from another.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Surface {
+pub(crate) struct Surface {
     pub texture: Option<Texture>,
     pub alpha: Alpha,
     /// The base colour's alpha. It cannot go in the vertices with the rest, as shadows and prepasses do not read those.
@@ -102,7 +102,7 @@ impl Shapes {
     }
 }
 
-pub(super) fn size_of_box([low, high]: [Vec3; 2]) -> f32 {
+pub(crate) fn size_of_box([low, high]: [Vec3; 2]) -> f32 {
     (high - low).max_element()
 }
 
