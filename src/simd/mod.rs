@@ -3,7 +3,7 @@
 //! Every operation is correctly rounded IEEE arithmetic, with no fused or approximate forms, so all
 //! back ends give the same bits. Storage is in groups of eight, whatever the width of the registers.
 
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "instructions are chosen at run time")]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;

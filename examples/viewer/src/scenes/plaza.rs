@@ -180,10 +180,10 @@ mod tests {
 
     #[test]
     fn body_from_a_file_walks_in_metres() {
-        let path = std::env::temp_dir().join(format!("throng-plaza-{}.ron", std::process::id()));
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("body.ron");
         std::fs::write(&path, r#"(version: 1, asset: "@mannequin", import: (scale: 100, up: Z))"#).unwrap();
         let opened = super::open(Some(&path), 20);
-        std::fs::remove_file(path).unwrap();
         let mut show = crate::show::Show::new(opened.unwrap()).unwrap();
         let (start, ahead) =
             (show.stage.position(0), glam::Vec2::from_angle(-show.stage.worlds[0].yaw).perp());

@@ -1,7 +1,7 @@
 //! What ufbx asks of a C library, which this target lacks. Rust's own built-ins have `strlen` and the `mem` functions but
 //! for `memchr`.
 
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "C calls these")]
 
 use std::alloc::{self, Layout};
 use std::ffi::c_int;
@@ -72,6 +72,7 @@ unsafe extern "C" fn ufbx_free(block: *mut u8, size: usize) {
     }
 }
 
+// SAFETY: this target has no C library, so nothing else has this name or the next two.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memchr(bytes: *const u8, wanted: c_int, len: usize) -> *const u8 {
     let mut places = (0..len).map(|index| bytes.wrapping_add(index));
