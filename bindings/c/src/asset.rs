@@ -11,91 +11,92 @@ use crate::status::{Status, guard};
 /// A skeleton in its rest pose. Each array is by joint.
 #[repr(C)]
 pub struct SkeletonArrays {
-    /// `sizeof(ThrongSkeletonArrays)`.
+    /// The size of this struct: set it to `sizeof(ThrongSkeletonArrays)`.
     pub size: usize,
-    /// How many joints there are.
+    /// The number of joints.
     pub joint_count: usize,
-    /// Their names.
+    /// The name of each joint.
     pub names: In<In<c_char>>,
-    /// A root's is -1, and any other comes before its children.
+    /// The index of each joint's parent, or -1 for a root. A parent comes before its children.
     pub parents: In<i32>,
-    /// Three floats each, against the parent; or null, for none.
+    /// Each joint's translation from its parent, as three floats; or null, for none.
     pub translations: In<f32>,
-    /// Four floats each: x, y, z and w; or null.
+    /// Each joint's rotation against its parent, as four floats (x, y, z, w); or null, for none.
     pub rotations: In<f32>,
-    /// Three floats each; or null.
+    /// Each joint's scale, as three floats; or null, for a scale of 1.
     pub scales: In<f32>,
 }
 
 /// A clip with a key for every joint at each time, between which it is linear. What is null holds the rest pose.
 #[repr(C)]
 pub struct ClipArrays {
-    /// `sizeof(ThrongClipArrays)`.
+    /// The size of this struct: set it to `sizeof(ThrongClipArrays)`.
     pub size: usize,
-    /// Unique among the asset's clips.
+    /// The clip's name, which must be unique among the asset's clips.
     pub name: In<c_char>,
-    /// How many times there are.
+    /// The number of keys, which is the length of `times`.
     pub key_count: usize,
-    /// In seconds from 0, and never falling.
+    /// The time of each key, in seconds from 0. The times never fall.
     pub times: In<f32>,
-    /// Three floats each, by key and then by joint; or null.
+    /// The translations, as three floats each, by key and then by joint; or null, for those of the rest pose.
     pub translations: In<f32>,
-    /// Four floats each, likewise; or null.
+    /// The rotations, as four floats each (x, y, z, w), by key and then by joint; or null, for those of the rest pose.
     pub rotations: In<f32>,
-    /// Three floats each, likewise; or null.
+    /// The scales, as three floats each, by key and then by joint; or null, for those of the rest pose.
     pub scales: In<f32>,
-    /// In place of `translations`, three floats a key for the first joint alone; or null.
+    /// The translations of the first joint alone, as three floats a key, in place of `translations`; or null.
     pub root_translations: In<f32>,
-    /// How many curves it animates.
+    /// The number of curves that the clip animates.
     pub curve_count: usize,
-    /// Their names.
+    /// The name of each curve.
     pub curve_names: In<In<c_char>>,
-    /// By curve and then by key.
+    /// The curves' values, by curve and then by key.
     pub curve_values: In<f32>,
 }
 
-/// A mesh. Its arrays are by vertex, unless they say otherwise.
+/// A skinned mesh to add to an asset. Its arrays are by vertex, unless they say otherwise.
 #[repr(C)]
 pub struct MeshArrays {
-    /// `sizeof(ThrongMeshArrays)`.
+    /// The size of this struct: set it to `sizeof(ThrongMeshArrays)`.
     pub size: usize,
-    /// What a rig's `meshes` calls it.
+    /// The mesh's name, by which a rig file's `meshes` refers to it.
     pub name: In<c_char>,
-    /// How many vertices there are.
+    /// The number of vertices.
     pub vertex_count: usize,
-    /// Three floats each, in the bind pose.
+    /// Each vertex's position in the bind pose, as three floats.
     pub positions: In<f32>,
-    /// How many triangles there are.
+    /// The number of triangles.
     pub triangle_count: usize,
-    /// Three vertices for each triangle, counter-clockwise.
+    /// The indices of each triangle's three vertices, counter-clockwise.
     pub indices: In<u32>,
-    /// How many weights each vertex has. The four heaviest are kept.
+    /// The number of weights that each vertex has. The four heaviest are kept.
     pub weight_count: usize,
-    /// `weight_count` each.
+    /// The joint weights, `weight_count` for each vertex.
     pub weights: In<f32>,
     /// The skeleton's joint for each weight; or null, if a vertex has a weight for each joint in turn.
     pub joints: In<i32>,
-    /// Three floats each; or null, to work them out from the triangles.
+    /// Each vertex's normal, as three floats; or null, to work them out from the triangles.
     pub normals: In<f32>,
-    /// Two floats each, from the image's top left; or null.
+    /// Each vertex's texture coordinates, as two floats from the image's top left; or null.
     pub uvs: In<f32>,
-    /// Linear red, green, blue and alpha for each; or null.
+    /// Each vertex's colour, as linear red, green, blue and alpha; or null.
     pub colors: In<f32>,
-    /// Three rows of four for each joint; or null, for a mesh that was modelled round the rest pose.
+    /// Each joint's inverse bind matrix, as three rows of four; or null, for a mesh that was modelled round the rest
+    /// pose.
     pub inverse_binds: In<f32>,
-    /// Linear red, green, blue and alpha for the whole mesh; or null, for white.
+    /// The colour of the whole mesh, as linear red, green, blue and alpha; or null, for white.
     pub base_color: In<f32>,
-    /// The length of `image`, or 0.
+    /// The length of `image` in bytes, or 0 for no texture.
     pub image_len: usize,
-    /// The bytes of an image file.
+    /// The mesh's texture, as the bytes of an image file.
     pub image: In<u8>,
     /// The alpha below which the surface is cut out; with 0 it is opaque.
     pub cutoff: f32,
-    /// How many morph targets there are.
+    /// The number of morph targets.
     pub morph_count: usize,
-    /// The names of the curves that weigh them.
+    /// The name of the curve that weighs each morph target.
     pub morph_names: In<In<c_char>>,
-    /// Three floats each, by morph target and then by vertex.
+    /// The offsets that the morph targets add to positions, as three floats each, by morph target and then by vertex.
     pub morph_offsets: In<f32>,
 }
 
@@ -115,7 +116,7 @@ fn locals<'a>([translations, rotations, scales]: [&'a In<f32>; 3], count: usize)
     })
 }
 
-/// An asset of a skeleton, to which clips and meshes can be added. It copies what it is given.
+/// Creates an asset of a skeleton, to which clips and meshes can be added. It copies what it is given.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_asset_new(skeleton: In<SkeletonArrays>, out: Out<*mut Asset>) -> Status {
     guard(|| {
@@ -128,13 +129,13 @@ pub extern "C" fn throng_asset_new(skeleton: In<SkeletonArrays>, out: Out<*mut A
     })
 }
 
-/// Null does nothing.
+/// Frees an asset. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_asset_free(asset: Out<Asset>) {
     asset.free();
 }
 
-/// Adds a clip.
+/// Adds a clip to an asset, copying its arrays.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_asset_add_clip(mut asset: Out<Asset>, clip: In<ClipArrays>) -> Status {
     guard(|| {
@@ -157,7 +158,7 @@ pub extern "C" fn throng_asset_add_clip(mut asset: Out<Asset>, clip: In<ClipArra
     })
 }
 
-/// Adds a mesh.
+/// Adds a mesh to an asset, copying its arrays.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_asset_add_mesh(mut asset: Out<Asset>, mesh: In<MeshArrays>) -> Status {
     guard(|| {

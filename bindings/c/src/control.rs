@@ -9,7 +9,7 @@ use throng_flat::records::{TimeInfo, fade_curve};
 use crate::pointers::{In, Out};
 use crate::status::{Status, c_string, guard};
 
-/// Fades to a state at the start of the next step, over `fade` seconds on one of the `FADE_` curves.
+/// Fades characters to a state at the start of the next step, over `fade` seconds on one of the `FADE_` curves.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_play(
     mut crowd: Out<Crowd>,
@@ -29,7 +29,8 @@ pub extern "C" fn throng_crowd_play(
     })
 }
 
-/// The same for a bare clip on a layer.
+/// Fades characters to a bare clip on a layer at the start of the next step, over `fade` seconds on one of the `FADE_`
+/// curves.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_play_clip(
     mut crowd: Out<Crowd>,
@@ -51,7 +52,8 @@ pub extern "C" fn throng_crowd_play_clip(
     })
 }
 
-/// Puts a node at a position in seconds for each character, in silence. Node 0 gives a new character its phase.
+/// Puts a node at a position in seconds for each character, without raising the events that it skips. Node 0 gives a
+/// new character its phase.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_seek(
     mut crowd: Out<Crowd>,
@@ -70,8 +72,9 @@ pub extern "C" fn throng_crowd_seek(
     })
 }
 
-/// The same, but raises what it passes with the next step's events. A position counts from the start of the node's
-/// current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, use `throng_crowd_sweep_phases`.
+/// Plays a node to a position in seconds for each character, and raises what it passes with the next step's events. A
+/// position counts from the start of the node's current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a
+/// phase, use `throng_crowd_sweep_phases`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sweep(
     mut crowd: Out<Crowd>,
@@ -90,8 +93,8 @@ pub extern "C" fn throng_crowd_sweep(
     })
 }
 
-/// A float a row: its position in a node, as a share of that node's length. It is NaN in a vacant row, and where the node
-/// is not playing.
+/// Writes each row's phase in a node: its position as a share of that node's length. It is NaN in a vacant row, and
+/// where the node is not playing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_phases(crowd: In<Crowd>, node: u32, mut out: Out<f32>, rows: usize) -> Status {
     guard(|| {
@@ -100,8 +103,9 @@ pub extern "C" fn throng_crowd_phases(crowd: In<Crowd>, node: u32, mut out: Out<
     })
 }
 
-/// Sweeps a node of each row to a phase from 0 to 1; round a loop, by the nearer way. NaN leaves a row alone. For one
-/// crowd to drive another, give the driven node a speed of 0.
+/// Plays a node of each row to a phase from 0 to 1, and raises what it passes with the next step's events. It goes
+/// round a loop by the nearer way. NaN leaves a row alone. For one crowd to drive another, give the driven node a speed
+/// of 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sweep_phases(
     mut crowd: Out<Crowd>,
@@ -115,7 +119,7 @@ pub extern "C" fn throng_crowd_sweep_phases(
     })
 }
 
-/// Puts a node of each row at a phase from 0 to 1, in silence. NaN leaves a row alone.
+/// Puts a node of each row at a phase from 0 to 1, without raising the events that it skips. NaN leaves a row alone.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_seek_phases(
     mut crowd: Out<Crowd>,
@@ -129,7 +133,7 @@ pub extern "C" fn throng_crowd_seek_phases(
     })
 }
 
-/// From now on, each edge that fires raises a `THRONG_EVENT_EDGE`, whose key is the edge's name.
+/// Makes each edge that fires from now on raise a `THRONG_EVENT_EDGE`, whose key is the edge's name.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_watch_edges(mut crowd: Out<Crowd>) -> Status {
     guard(|| {
@@ -138,8 +142,8 @@ pub extern "C" fn throng_crowd_watch_edges(mut crowd: Out<Crowd>) -> Status {
     })
 }
 
-/// Text for people, with its closing zero: a line for each edge out of a character's current states, which says what
-/// keeps it from firing. Ask between your writes and the step.
+/// Writes a line of text for each edge out of a character's current states, which says what keeps it from firing. The
+/// text is for people, and has its closing zero. Ask between your writes and the step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_explain_edges(
     crowd: In<Crowd>,
@@ -156,13 +160,13 @@ pub extern "C" fn throng_crowd_explain_edges(
     })
 }
 
-/// Lets their clips go on past the next pause point or loop region.
+/// Lets these characters' clips go on past the next pause point or loop region.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_release(mut crowd: Out<Crowd>, characters: In<u64>, count: usize) -> Status {
     guard(|| crowd.get("crowd")?.each(Some(characters.array(count, "characters")?), throng::Crowd::release))
 }
 
-/// A node's time in the newest slot that plays it.
+/// Gives where a character's node stands in its own time, in the newest slot that plays it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_time_info(
     crowd: In<Crowd>,
@@ -183,7 +187,7 @@ pub extern "C" fn throng_crowd_time_info(
     })
 }
 
-/// A node's weight within its mixer, a layer's weight, or the weight of a state's slots.
+/// Gives a character's weight for a node within its mixer, for a layer, or for a state's slots.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_weight(
     crowd: In<Crowd>,
@@ -198,20 +202,20 @@ pub extern "C" fn throng_crowd_weight(
     })
 }
 
-/// One entry into a state.
+/// One slot of a character's layer: an entry into a state, which is playing or fading out.
 #[repr(C)]
 pub struct Slot {
-    /// That of the state's tree.
+    /// The time of the state's tree of nodes.
     pub time: TimeInfo,
-    /// By number, or `THRONG_NO_STATE`.
+    /// The number of the state, or `THRONG_NO_STATE` for a clip that is played directly.
     pub state: u32,
-    /// A layer's weights sum to 1.
+    /// The slot's weight, from 0 to 1. The weights of a layer's slots sum to 1.
     pub weight: f32,
-    /// The same as in its events.
+    /// The slot's serial, which its events carry too.
     pub serial: u16,
 }
 
-/// A layer's slots, at most 8, from the oldest to the current state's.
+/// Lists the slots of a character's layer, at most 8, from the oldest to the current state's.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_slots(
     crowd: In<Crowd>,

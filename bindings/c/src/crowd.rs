@@ -12,7 +12,7 @@ use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
-/// An empty crowd, which works on `threads` threads. With 1 that is the caller's, and no thread is started;
+/// Creates an empty crowd, which works on `threads` threads. With 1 that is the caller's, and no thread is started;
 /// with 0, a pool of one for each core that the whole process shares.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_new(rig: In<Rig>, threads: usize, out: Out<*mut Crowd>) -> Status {
@@ -25,7 +25,7 @@ pub extern "C" fn throng_crowd_new(rig: In<Rig>, threads: usize, out: Out<*mut C
     })
 }
 
-/// Null does nothing.
+/// Frees a crowd. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_free(crowd: Out<Crowd>) {
     crowd.free();
@@ -49,18 +49,18 @@ pub extern "C" fn throng_crowd_despawn(mut crowd: Out<Crowd>, characters: In<u64
     guard(|| crowd.get("crowd")?.despawn(Some(characters.array(count, "characters")?)))
 }
 
-/// A crowd's sizes.
+/// A crowd's numbers of characters, rows and poses.
 #[repr(C)]
 pub struct Sizes {
-    /// Those alive.
+    /// The number of characters that are alive.
     pub characters: usize,
     /// The length of every array by row: one more than the highest row ever used.
     pub rows: usize,
-    /// The poses that the output must have room for.
+    /// The number of poses that the output must have room for.
     pub poses: usize,
 }
 
-/// Its sizes now.
+/// Gives a crowd's numbers of characters, rows and poses as they are now.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_sizes(crowd: In<Crowd>, mut out: Out<Sizes>) -> Status {
     guard(|| {
@@ -74,7 +74,7 @@ pub extern "C" fn throng_crowd_sizes(crowd: In<Crowd>, mut out: Out<Sizes>) -> S
     })
 }
 
-/// The handle in each row, or `THRONG_NO_CHARACTER`.
+/// Writes the handle of the character in each row, or `THRONG_NO_CHARACTER` for a vacant row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_characters(crowd: In<Crowd>, mut out: Out<u64>, rows: usize) -> Status {
     guard(|| {
@@ -85,50 +85,51 @@ pub extern "C" fn throng_crowd_characters(crowd: In<Crowd>, mut out: Out<u64>, r
     })
 }
 
-/// Steps by `dt` seconds and writes the poses, in one pass.
+/// Steps a crowd by `dt` seconds and writes the poses, in one pass.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_update(mut crowd: Out<Crowd>, dt: f64, mut out: Output) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.update(dt, out.resolve()?)?))
 }
 
-/// Parameters, time, events and root motion alone, as on a server.
+/// Steps a crowd by `dt` seconds without posing it, as on a server: parameters, time, events and root motion alone.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_step(mut crowd: Out<Crowd>, dt: f64) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.step(dt)?))
 }
 
-/// Writes the poses as of the last step.
+/// Writes a crowd's poses as of the last step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_pose(mut crowd: Out<Crowd>, mut out: Output) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.pose(out.resolve()?)?))
 }
 
-/// `throng_crowd_update`, with sockets or instance records.
+/// Steps a crowd by `dt` seconds and writes the poses, as `throng_crowd_update` does, with sockets or instance records.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_update_into(mut crowd: Out<Crowd>, dt: f64, out: In<Outputs>) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.update(dt, out.sized("out")?.resolve()?)?))
 }
 
-/// `throng_crowd_pose`, likewise.
+/// Writes a crowd's poses as of the last step, as `throng_crowd_pose` does, with sockets or instance records.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_pose_into(mut crowd: Out<Crowd>, out: In<Outputs>) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.pose(out.sized("out")?.resolve()?)?))
 }
 
-/// What the last frame did.
+/// The work that a crowd's last frame did.
 #[repr(C)]
 pub struct Stats {
-    /// Characters stepped.
+    /// The number of characters that were stepped.
     pub stepped: usize,
-    /// Poses written.
+    /// The number of poses that were written.
     pub posed: usize,
-    /// Clips sampled.
+    /// The number of clips that were sampled.
     pub samples: usize,
-    /// In parameters, time, sampling, blending and the hierarchy, added up over threads.
+    /// The seconds spent in parameters, time, sampling, blending and the hierarchy, in that order, added up over
+    /// threads.
     pub seconds: [f64; 5],
 }
 
-/// Those of the last update, step or pose.
+/// Gives the counts and times of a crowd's last update, step or pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_stats(crowd: In<Crowd>, mut out: Out<Stats>) -> Status {
     guard(|| {
@@ -145,7 +146,7 @@ pub extern "C" fn throng_crowd_stats(crowd: In<Crowd>, mut out: Out<Stats>) -> S
     })
 }
 
-/// The events of the last step.
+/// Lists the events of a crowd's last step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_events(
     crowd: In<Crowd>,
@@ -156,7 +157,7 @@ pub extern "C" fn throng_crowd_events(
     guard(|| out.try_fill(capacity, count, crowd.get("crowd")?.inner.events().iter().map(Event::try_from)))
 }
 
-/// The number that the events of a marker, region or state carry. A key that the rig lacks comes into being,
+/// Gives the number that the events of a marker, region or state carry. A key that the rig lacks comes into being,
 /// unless the schema is frozen.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_event_key(
@@ -171,7 +172,7 @@ pub extern "C" fn throng_crowd_event_key(
     })
 }
 
-/// The text of an event key, with its closing zero.
+/// Writes the text of an event key, with its closing zero.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_event_name(
     crowd: In<Crowd>,
@@ -191,7 +192,8 @@ pub extern "C" fn throng_crowd_event_name(
     })
 }
 
-/// Four floats a row: its travel in the last step, in its own frame, as x, y, z and a turn about +Y in radians.
+/// Writes each row's root motion in the last step, in its own frame, as four floats: x, y, z and a turn about +Y in
+/// radians.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_root_motions(crowd: In<Crowd>, mut out: Out<f32>, rows: usize) -> Status {
     guard(|| {
@@ -202,7 +204,7 @@ pub extern "C" fn throng_crowd_root_motions(crowd: In<Crowd>, mut out: Out<f32>,
     })
 }
 
-/// From now on, adds each character's root motion to a world transform of its own.
+/// Makes a crowd add each character's root motion to a world transform of its own, from now on.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_keep_world_transforms(mut crowd: Out<Crowd>) -> Status {
     guard(|| {
@@ -211,7 +213,8 @@ pub extern "C" fn throng_crowd_keep_world_transforms(mut crowd: Out<Crowd>) -> S
     })
 }
 
-/// Four floats a row: its position and heading.
+/// Writes each row's world transform as four floats: x, y, z and a heading about +Y in radians. The crowd must keep
+/// world transforms.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_worlds(crowd: In<Crowd>, mut out: Out<f32>, rows: usize) -> Status {
     guard(|| {
@@ -238,7 +241,8 @@ fn place(
     })
 }
 
-/// Puts characters somewhere, from four floats each.
+/// Sets characters' world transforms from four floats each: x, y, z and a heading about +Y in radians. The crowd must
+/// keep world transforms.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_worlds(
     crowd: Out<Crowd>,
@@ -249,7 +253,8 @@ pub extern "C" fn throng_crowd_set_worlds(
     place(crowd, characters, count, worlds, Crowd::set_worlds)
 }
 
-/// `throng_crowd_set_worlds` as jumps: a receiver never shows the characters on the way.
+/// Sets characters' world transforms as `throng_crowd_set_worlds` does, but as jumps: a receiver never shows the
+/// characters on the way.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_teleport(
     crowd: Out<Crowd>,
@@ -260,8 +265,9 @@ pub extern "C" fn throng_crowd_teleport(
     place(crowd, characters, count, worlds, Crowd::teleport)
 }
 
-/// From now on, rounds the world transforms that it gives out, so that a sender needs few bytes for them and both
-/// ends still have the same bits. Positions go to the largest power of two that is at most `step`; 0 ends it.
+/// Rounds the world transforms that a crowd gives out from now on, so that a sender needs few bytes for them and both
+/// ends still have the same bits. Positions go to the largest power of two that is at most `step`, in the asset's
+/// units; 0 ends the rounding.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_round_world_transforms(mut crowd: Out<Crowd>, step: f32) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.round_world_transforms(step)?))

@@ -9,7 +9,7 @@ use throng_flat::{Crowd, Levels, error};
 use crate::pointers::{In, Out, StartsWithSize};
 use crate::status::{Status, guard};
 
-/// As a pose index: the row is vacant, or its character is unseen.
+/// The pose index of a row that is vacant, or whose character is unseen.
 pub const NO_POSE: u32 = 0xFFFF_FFFF;
 const _: () = assert!(NO_POSE == throng::Crowd::NO_POSE);
 
@@ -24,7 +24,7 @@ pub extern "C" fn throng_crowd_set_detail(
     guard(|| crowd.get("crowd")?.set_detail(Some(characters.array(count, "characters")?), detail))
 }
 
-/// Chooses each character's level from its distance, given by row. There is one boundary fewer than there are
+/// Chooses each character's level of detail from its distance, given by row. There is one boundary fewer than there are
 /// levels, and a character keeps its level until it is past a boundary by the share `hysteresis`, such as 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_details_by_distance(
@@ -47,23 +47,25 @@ pub extern "C" fn throng_crowd_set_details_by_distance(
 /// Where a crowd is seen from, and the levels of detail that follow from that.
 #[repr(C)]
 pub struct Camera {
-    /// `sizeof(ThrongCamera)`.
+    /// The size of this struct: set it to `sizeof(ThrongCamera)`.
     pub size: usize,
-    /// Distances are from here to characters' origins.
+    /// The camera's position in the world. Distances are from here to characters' origins.
     pub position: [f32; 3],
-    /// A character keeps its level until it is this share past a boundary, such as 0.1.
+    /// The share by which a character must be past a boundary before its level changes, such as 0.1.
     pub hysteresis: f32,
-    /// From the nearest out.
+    /// The levels of detail, from the nearest out.
     pub levels: In<Detail>,
-    /// How many.
+    /// The number of levels.
     pub level_count: usize,
-    /// One fewer: level `i + 1` starts at boundary `i`. A last one of `INFINITY` starts the level for those out of view.
+    /// The distances at which levels start, one fewer than the levels: level `i + 1` starts at boundary `i`. A last one
+    /// of `INFINITY` starts the level for characters that are out of view.
     pub boundaries: In<f32>,
-    /// Null, or a level that is no band's. Characters that the host has given it are left alone.
+    /// A level of detail that is not among `levels`, or null. Characters that the host has given it are left alone.
     pub exception: In<Detail>,
-    /// Null to see in every direction, or the projection times the view: 16 floats, as four columns.
+    /// The projection times the view, as 16 floats in four columns; or null, to see in every direction.
     pub world_to_clip: In<f32>,
-    /// With that matrix, a character is out of view while it is beyond one of the four sides by more than this.
+    /// The distance by which a character must be beyond one of the view's four sides to be out of view. It counts only
+    /// with `world_to_clip`.
     pub radius: f32,
 }
 
@@ -92,7 +94,7 @@ pub extern "C" fn throng_crowd_set_details_by_camera(mut crowd: Out<Crowd>, came
     })
 }
 
-/// Limits each frame to about that many poses. `SIZE_MAX` lifts any budget.
+/// Limits each frame to about `poses` poses. `SIZE_MAX` lifts any budget, and by default there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_pose_budget(mut crowd: Out<Crowd>, poses: usize) -> Status {
     guard(|| {
@@ -105,7 +107,7 @@ pub extern "C" fn throng_crowd_set_pose_budget(mut crowd: Out<Crowd>, poses: usi
     })
 }
 
-/// Limits each frame's posing to about that many seconds, added up over threads.
+/// Limits each frame's posing to about `seconds` seconds, added up over threads. By default there is no budget.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_time_budget(mut crowd: Out<Crowd>, seconds: f64) -> Status {
     guard(|| {
@@ -116,24 +118,24 @@ pub extern "C" fn throng_crowd_set_time_budget(mut crowd: Out<Crowd>, seconds: f
     })
 }
 
-/// Where each row's pose is in the output, or `THRONG_NO_POSE`. It is the row until a character is despawned or
-/// given another level of detail.
+/// Writes each row's pose index: where its pose is in the output, or `THRONG_NO_POSE`. The index is the row until a
+/// character is despawned or given another level of detail.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_pose_indices(crowd: In<Crowd>, mut out: Out<u32>, rows: usize) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.pose_indices(out.array(rows, "out")?)?))
 }
 
-/// Indices from `start` up to `end`, without it.
+/// A run of indices from `start` up to, but not including, `end`.
 #[derive(Default)]
 #[repr(C)]
 pub struct Range {
-    /// The first.
+    /// The first index of the run.
     pub start: usize,
-    /// One past the last.
+    /// The index one past the last of the run.
     pub end: usize,
 }
 
-/// The poses that the last frame wrote, for a partial upload.
+/// Lists the runs of poses that the last frame wrote, for a partial upload.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_written_poses(
     crowd: In<Crowd>,
@@ -147,7 +149,8 @@ pub extern "C" fn throng_crowd_written_poses(
     })
 }
 
-/// The instance records that the output must have room for: a multiple of 64, a little over the characters.
+/// Gives the number of instance records that the output must have room for: a multiple of 64, a little over the
+/// characters.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_instance_count(crowd: In<Crowd>, mut out: Out<usize>) -> Status {
     guard(|| {
@@ -156,7 +159,7 @@ pub extern "C" fn throng_crowd_instance_count(crowd: In<Crowd>, mut out: Out<usi
     })
 }
 
-/// The instance records that the last frame wrote, for a partial upload. Ask before the crowd is changed.
+/// Lists the runs of instance records that the last frame wrote, for a partial upload. Ask before the crowd is changed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_written_instances(
     crowd: In<Crowd>,

@@ -14,14 +14,14 @@ pub fn execution(threads: usize) -> Result<Execution> {
     Ok(if threads == 0 { execution } else { execution.threads(threads)? })
 }
 
-/// Chooses the instructions of the handles that are made from now on: "portable", "avx2", "avx512", or as at first
-/// "auto", the widest that the processor has. The results are the same bits with each.
+/// Chooses the SIMD instructions of the handles that are made from now on: "portable", "avx2", "avx512" or "auto". The
+/// default is "auto", the widest that the processor has. The results are the same bits with each.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_set_simd(name: In<c_char>) -> Status {
     guard(|| simd::choose(name.text("name")?))
 }
 
-/// The back end that this choice gives: "portable", "avx2" or "avx512".
+/// Gives the SIMD back end that new handles use, as `throng_set_simd` chose it: "portable", "avx2" or "avx512".
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_simd() -> *const c_char {
     let names = [c"avx512", c"avx2"];

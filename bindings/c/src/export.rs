@@ -11,10 +11,10 @@ use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, c_string, guard};
 
-/// Is told how many of a file's bytes are written. If it returns other than 0, the file is not written.
+/// A callback that is told how many of a file's bytes are written. If it returns other than 0, the file is not written.
 pub type Progress = Option<extern "C" fn(context: *mut c_void, done: u64, total: u64) -> i32>;
 
-/// An empty recording, whose frames are played at that rate. `threads` is as for a crowd.
+/// Creates an empty recorder, whose frames are played at `fps` frames a second. `threads` is as for `throng_crowd_new`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_new(
     rig: In<Rig>,
@@ -31,13 +31,14 @@ pub extern "C" fn throng_recorder_new(
     })
 }
 
-/// Null does nothing.
+/// Frees a recorder. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_free(recorder: Out<Recorder>) {
     recorder.free();
 }
 
-/// A line for each broken image, which will be left out. The text ends in a zero, which `count` includes.
+/// Writes a line of text for each of the rig's broken images, which will be left out. The text ends in a zero, which
+/// `count` includes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_warnings(
     recorder: In<Recorder>,
@@ -51,7 +52,7 @@ pub extern "C" fn throng_recorder_warnings(
     })
 }
 
-/// Adds a frame of some characters, as they stand. They may come and go from frame to frame.
+/// Records a frame of some characters, as they stand. They may come and go from frame to frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_record(
     mut recorder: Out<Recorder>,
@@ -65,7 +66,8 @@ pub extern "C" fn throng_recorder_record(
     })
 }
 
-/// Adds a frame from a recipe for each character, as from a receiver. Any numbers that tell them apart do as handles.
+/// Records a frame from a recipe for each character, as from a receiver. Any numbers that tell them apart do as
+/// handles.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_record_recipes(
     mut recorder: Out<Recorder>,
@@ -80,13 +82,14 @@ pub extern "C" fn throng_recorder_record_recipes(
     })
 }
 
-/// Keeps only that many frames, as after a rollback.
+/// Keeps only the first `frames` frames of a recording, as after a rollback.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_truncate(mut recorder: Out<Recorder>, frames: usize) -> Status {
     guard(|| recorder.get("recorder").map(|recorder| recorder.truncate(frames)))
 }
 
-/// About how many bytes the GLB file of that many characters and frames would have. It fails if none could hold them.
+/// Estimates the size in bytes of a GLB file with the given numbers of characters and frames. It fails if no such file
+/// could hold them.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_estimate_glb(
     recorder: In<Recorder>,
@@ -100,7 +103,8 @@ pub extern "C" fn throng_recorder_estimate_glb(
     })
 }
 
-/// Writes a binary glTF file, whole or not at all. `progress` may be null, and `context` is only passed to it.
+/// Writes a recording as a binary glTF file, whole or not at all. `progress` may be null, and `context` is only passed
+/// to it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recorder_save_glb(
     recorder: In<Recorder>,

@@ -9,21 +9,21 @@ use crate::status::{Status, guard};
 /// The floats in one foot's ground: a point and a normal.
 const GROUND_FLOATS: usize = 6;
 
-/// Heights at evenly spaced points of the world's x and z, between which the ground is bilinear. Outside them there is
-/// no ground, nor beside one that is not finite.
+/// A ground given as heights at evenly spaced points of the world's x and z, between which it is bilinear. Outside them
+/// there is no ground, nor beside one that is not finite.
 #[repr(C)]
 pub struct HeightGrid {
-    /// `sizeof(ThrongHeightGrid)`.
+    /// The size of this struct: set it to `sizeof(ThrongHeightGrid)`.
     pub size: usize,
-    /// They go along x, and then along z.
+    /// The `columns` times `rows` heights, which go along x and then along z.
     pub heights: In<f32>,
-    /// How many there are along x; at least 2.
+    /// The number of heights along x, which is at least 2.
     pub columns: usize,
-    /// How many there are along z; at least 2.
+    /// The number of heights along z, which is at least 2.
     pub rows: usize,
-    /// The x and z of the first.
+    /// The x and z of the first height, in the world.
     pub origin: [f32; 2],
-    /// The distance from one to the next, along x and along z.
+    /// The distance from one height to the next, along x and along z.
     pub spacing: [f32; 2],
 }
 
@@ -36,7 +36,7 @@ impl HeightGrid {
     }
 }
 
-/// How many feet the rig's `Feet` modifier has, or 0 if it has none.
+/// Gives the number of feet that a rig's `Feet` modifier has, or 0 if it has none.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_feet(rig: In<Rig>, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -67,7 +67,8 @@ pub extern "C" fn throng_crowd_place_on_ground(mut crowd: Out<Crowd>, grid: In<H
 }
 
 /// Gives each foot a ground that the host has found itself, by row and then by foot. Each is six floats in the world:
-/// the point under the foot, and the normal there. Unless that points upwards, there is no ground. `len` counts floats.
+/// the point under the foot, and the normal there. Unless the normal points upwards, there is no ground. `len` counts
+/// floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_ground(mut crowd: Out<Crowd>, grounds: In<f32>, len: usize) -> Status {
     guard(|| {

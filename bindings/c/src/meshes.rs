@@ -11,7 +11,7 @@ use crate::pointers::{In, Out, StartsWithSize};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
-/// The skin that a mesh is bound to.
+/// Gives the number of the skin that a mesh is bound to.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_mesh_skin(rig: In<Rig>, mesh: u32, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -24,35 +24,36 @@ pub extern "C" fn throng_rig_mesh_skin(rig: In<Rig>, mesh: u32, mut out: Out<u32
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Vertex {
-    /// In the asset's units.
+    /// The vertex's position, in the asset's units.
     pub position: [f32; 3],
-    /// Of unit length.
+    /// The vertex's normal, of unit length.
     pub normal: [f32; 3],
-    /// Counted from the mesh's `first_matrix`.
+    /// The four joints that move the vertex, counted from the start of its mesh's skin: see the mesh's `first_matrix`.
     pub joints: [u16; 4],
-    /// They sum to 1.
+    /// The weight of each of `joints`. The four sum to 1.
     pub weights: [f32; 4],
 }
 
-/// Skinned triangles of one material, of which `throng_rig_surface` has the rest. The arrays last as long as the rig's
-/// handle.
+/// A mesh: skinned triangles of one material. `throng_rig_surface` gives the rest of that material. The arrays last as
+/// long as the rig's handle.
 #[repr(C)]
 pub struct Mesh {
-    /// Ready to upload.
+    /// The mesh's vertices, ready to upload.
     pub vertices: *const Vertex,
-    /// How many.
+    /// The number of vertices.
     pub vertex_count: usize,
-    /// Three for each triangle, counter-clockwise.
+    /// The indices of each triangle's three vertices, counter-clockwise.
     pub indices: *const u32,
-    /// How many.
+    /// The number of indices, which is three times that of the triangles.
     pub index_count: usize,
-    /// Where its skin starts in a skinning pose.
+    /// The index of the matrix at which the mesh's skin starts in a skinning pose. It holds only for a pose with
+    /// repeated skins, which is the default; `throng_rig_skin_places` serves any format.
     pub first_matrix: usize,
-    /// Linear red, green, blue and alpha.
+    /// The colour of the whole mesh, as linear red, green, blue and alpha.
     pub base_color: [f32; 4],
 }
 
-/// One mesh.
+/// Gives the vertices, triangles and base colour of one of a rig's meshes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_mesh(rig: In<Rig>, mesh: u32, mut out: Out<Mesh>) -> Status {
     guard(|| {
@@ -70,45 +71,45 @@ pub extern "C" fn throng_rig_mesh(rig: In<Rig>, mesh: u32, mut out: Out<Mesh>) -
     })
 }
 
-/// As a surface's image: it has no texture.
+/// The image number of a surface that has no texture.
 pub const NO_IMAGE: u32 = 0xFFFF_FFFF;
 
-/// Outside 0 to 1, a texture starts again.
+/// The texture starts again outside 0 to 1.
 pub const WRAP_REPEAT: u8 = 0;
-/// Its edge goes on.
+/// The texture's edge goes on outside 0 to 1.
 pub const WRAP_CLAMP: u8 = 1;
-/// It goes back and forth.
+/// The texture goes back and forth outside 0 to 1.
 pub const WRAP_MIRROR: u8 = 2;
 
-/// A surface's alpha does nothing.
+/// The surface is opaque, whatever its alpha.
 pub const ALPHA_OPAQUE: u8 = 0;
-/// Where it is below `cutoff`, the surface is not there.
+/// The surface is cut out where its alpha is below `cutoff`.
 pub const ALPHA_CUTOUT: u8 = 1;
-/// It is the share of the surface over what lies behind.
+/// The surface is blended over what lies behind, with its alpha as its share.
 pub const ALPHA_BLEND: u8 = 2;
 
 /// How a mesh looks: its base colour, times `colors`, times its image. The arrays last as long as the rig's handle.
 #[repr(C)]
 pub struct Surface {
-    /// Set it to `sizeof(ThrongSurface)` before the call.
+    /// The size of this struct: set it to `sizeof(ThrongSurface)` before the call.
     pub size: usize,
-    /// Two floats for each vertex, from the image's top left; or null.
+    /// Each vertex's texture coordinates, as two floats from the image's top left; or null.
     pub uvs: *const f32,
-    /// Linear red, green, blue and alpha for each vertex; or null.
+    /// Each vertex's colour, as linear red, green, blue and alpha; or null.
     pub colors: *const f32,
-    /// How many morph targets it has.
+    /// The number of morph targets that the mesh has.
     pub morph_count: u32,
-    /// A number in `THRONG_LIST_IMAGES`, or `THRONG_NO_IMAGE`.
+    /// The number of the texture's image in `THRONG_LIST_IMAGES`, or `THRONG_NO_IMAGE`.
     pub image: u32,
-    /// One of the `WRAP_` numbers along u, and one along v.
+    /// How the texture wraps along u and along v: one of the `WRAP_` numbers for each.
     pub wrap: [u8; 2],
-    /// With 1, enlarged pixels stay square.
+    /// Whether the texture's pixels stay square when enlarged: 1 if so, and otherwise 0.
     pub is_nearest: u8,
-    /// With 1, the backs of triangles show too.
+    /// Whether the backs of triangles show too: 1 if so, and otherwise 0.
     pub is_double_sided: u8,
-    /// One of the `ALPHA_` numbers.
+    /// What the surface's alpha does: one of the `ALPHA_` numbers.
     pub alpha: u8,
-    /// For `THRONG_ALPHA_CUTOUT`.
+    /// The alpha below which the surface is cut out, for `THRONG_ALPHA_CUTOUT`; otherwise 0.
     pub cutoff: f32,
 }
 
@@ -116,41 +117,41 @@ pub struct Surface {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct MorphOffset {
-    /// Among the mesh's.
+    /// The index of the vertex among the mesh's.
     pub vertex: u32,
-    /// Added to its position.
+    /// The offset that is added to the vertex's position.
     pub position: [f32; 3],
-    /// Added to its normal.
+    /// The offset that is added to the vertex's normal.
     pub normal: [f32; 3],
 }
 
-/// A morph target. Its array lasts as long as the rig's handle.
+/// One morph target of a mesh. Its array lasts as long as the rig's handle.
 #[repr(C)]
 pub struct Morph {
-    /// Set it to `sizeof(ThrongMorph)` before the call.
+    /// The size of this struct: set it to `sizeof(ThrongMorph)` before the call.
     pub size: usize,
-    /// Only the vertices that it moves, in rising order.
+    /// The offsets of only the vertices that the morph target moves, in rising order of vertex.
     pub offsets: *const MorphOffset,
-    /// How many.
+    /// The number of offsets.
     pub offset_count: usize,
-    /// The curve that weighs it.
+    /// The number of the curve that weighs the morph target.
     pub curve: u32,
 }
 
 /// An image file, still encoded. Its bytes and text last as long as the rig's handle.
 #[repr(C)]
 pub struct Image {
-    /// Set it to `sizeof(ThrongImage)` before the call.
+    /// The size of this struct: set it to `sizeof(ThrongImage)` before the call.
     pub size: usize,
-    /// The whole file.
+    /// The bytes of the whole image file.
     pub bytes: *const u8,
-    /// How many.
+    /// The length of the file, in bytes.
     pub len: usize,
-    /// Such as "image/png".
+    /// The file's media type, such as "image/png".
     pub media_type: *const c_char,
-    /// In pixels.
+    /// The image's width, in pixels.
     pub width: u32,
-    /// In pixels.
+    /// The image's height, in pixels.
     pub height: u32,
 }
 
@@ -158,7 +159,7 @@ impl StartsWithSize for Surface {}
 impl StartsWithSize for Morph {}
 impl StartsWithSize for Image {}
 
-/// The surface of one mesh.
+/// Gives the surface of one of a rig's meshes: how it looks, and how many morph targets it has.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_surface(rig: In<Rig>, mesh: u32, mut out: Out<Surface>) -> Status {
     guard(|| {
@@ -190,7 +191,7 @@ pub extern "C" fn throng_rig_surface(rig: In<Rig>, mesh: u32, mut out: Out<Surfa
     })
 }
 
-/// One morph target of one mesh.
+/// Gives one morph target of one of a rig's meshes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_morph(rig: In<Rig>, mesh: u32, morph: u32, mut out: Out<Morph>) -> Status {
     guard(|| {
@@ -207,7 +208,7 @@ pub extern "C" fn throng_rig_morph(rig: In<Rig>, mesh: u32, morph: u32, mut out:
     })
 }
 
-/// One image.
+/// Gives one of a rig's images, by its number in `THRONG_LIST_IMAGES`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_image(rig: In<Rig>, image: u32, mut out: Out<Image>) -> Status {
     guard(|| {
@@ -227,7 +228,7 @@ pub extern "C" fn throng_rig_image(rig: In<Rig>, image: u32, mut out: Out<Image>
     })
 }
 
-/// For each row, 1 if its character shows a mesh by the rig's choices, and otherwise 0.
+/// Writes 1 for each row whose character shows a mesh by the rig's choices, and 0 for every other row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_rows_showing_mesh(
     crowd: In<Crowd>,
@@ -244,7 +245,7 @@ pub extern "C" fn throng_crowd_rows_showing_mesh(
     })
 }
 
-/// It morphs and skins a rig's meshes on the CPU. `threads` is as for a crowd.
+/// Creates a skinner, which morphs and skins a rig's meshes on the CPU. `threads` is as for `throng_crowd_new`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_skinner_new(rig: In<Rig>, threads: usize, out: Out<*mut Skinner>) -> Status {
     guard(|| {
@@ -256,13 +257,14 @@ pub extern "C" fn throng_skinner_new(rig: In<Rig>, threads: usize, out: Out<*mut
     })
 }
 
-/// Null does nothing.
+/// Frees a skinner. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_skinner_free(skinner: Out<Skinner>) {
     skinner.free();
 }
 
-/// With 0, normals are left at whatever length they come to, which is faster. At first they are of unit length.
+/// Sets whether a skinner makes its normals of unit length, as it does by default. With 0, they are left at whatever
+/// length they come to, which is faster.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_skinner_set_unit_normals(mut skinner: Out<Skinner>, has_unit_normals: u8) -> Status {
     guard(|| skinner.get("skinner").map(|skinner| skinner.set_unit_normals(has_unit_normals != 0)))

@@ -9,18 +9,19 @@ use throng_flat::{Result, error};
 
 use crate::pointers::{In, Out, StartsWithSize};
 
-/// Where poses go. Pose `i` starts at `i` times `throng_rig_pose_len`.
+/// The buffers that poses are written to, and their format. Pose `i` starts at `i` times `throng_rig_pose_len`.
 #[repr(C)]
 pub struct Output {
-    /// One of the `SPACE_` numbers, perhaps joined with an `AS_` number and `WITHOUT_REPEATED_SKINS`.
+    /// The poses' format: one of the `SPACE_` numbers, perhaps joined by `|` with an `AS_` number and
+    /// `WITHOUT_REPEATED_SKINS`.
     pub space: u32,
-    /// Any buffer works; one aligned to 64 bytes is the fastest.
+    /// The buffer for the poses' joints. Any buffer works; one aligned to 64 bytes is the fastest.
     pub joints: Out<f32>,
-    /// In floats.
+    /// The length of `joints`, in floats.
     pub joints_len: usize,
-    /// Each pose's curves; null if they are not wanted.
+    /// The buffer for each pose's curves, or null if they are not wanted.
     pub curves: Out<f32>,
-    /// In floats.
+    /// The length of `curves`, in floats.
     pub curves_len: usize,
 }
 
@@ -37,42 +38,43 @@ impl Output {
     }
 }
 
-/// What a renderer needs to draw one character: 32 bytes that a shader reads as they are.
+/// An instance record, which is what a renderer needs to draw one character: 32 bytes that a shader reads as they are.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Instance {
-    /// Where its origin is.
+    /// The position of the character's origin in the world.
     pub position: [f32; 3],
-    /// Its size against the rig's: 1, or 0 in a record that stands for no one.
+    /// The character's size against the rig's: 1, or 0 in a record that stands for no one.
     pub scale: f32,
-    /// The sine of its heading, which is a turn about +Y.
+    /// The sine of the character's heading, which is a turn about +Y.
     pub sine: f32,
-    /// The cosine of its heading.
+    /// The cosine of the character's heading.
     pub cosine: f32,
-    /// Its pose index, or `THRONG_NO_POSE` if it is not to be drawn.
+    /// The character's pose index, or `THRONG_NO_POSE` if it is not to be drawn.
     pub pose: u32,
-    /// Its row, or `UINT32_MAX` for no one.
+    /// The character's row, or `UINT32_MAX` in a record that stands for no one.
     pub row: u32,
 }
 
-/// Poses, and what is written beside them. What is null and 0 is not wanted.
+/// The buffers for poses, and for the sockets and instance records that are written beside them. A buffer that is null,
+/// with a length of 0, is not wanted.
 #[repr(C)]
 pub struct Outputs {
-    /// `sizeof(ThrongOutputs)`.
+    /// The size of this struct: set it to `sizeof(ThrongOutputs)`.
     pub size: usize,
-    /// Where the poses go.
+    /// The buffers that the poses are written to, and their format.
     pub poses: Output,
-    /// Which sockets to write.
+    /// The set of sockets to write, or null for none.
     pub socket_set: In<JointSet>,
-    /// Those of each pose, so they follow what is drawn. They have the poses' encoding, and are in the world if the
-    /// poses are, and otherwise in model space.
+    /// The buffer for the sockets of each pose, which therefore follow what is drawn. They have the poses' encoding,
+    /// and are in the world if the poses are, and otherwise in model space.
     pub sockets: Out<f32>,
-    /// In floats.
+    /// The length of `sockets`, in floats.
     pub sockets_len: usize,
-    /// A crowd writes `throng_crowd_instance_count` of them in its own order, and like poses only when they change.
-    /// It needs world transforms. A receiver writes one for each row.
+    /// The buffer for instance records. A crowd writes `throng_crowd_instance_count` of them in its own order, and like
+    /// poses only when they change; it must keep world transforms. A receiver writes one for each row.
     pub instances: Out<Instance>,
-    /// In records.
+    /// The length of `instances`, in records.
     pub instances_len: usize,
 }
 

@@ -6,7 +6,7 @@ use throng_flat::{Result, error};
 use crate::pointers::{In, Out};
 use crate::status::{Status, guard};
 
-/// The packets of one write. Written again and again, it reuses its memory.
+/// A list of the packets that one of a sender's writes made. Written again and again, it reuses its memory.
 #[derive(Default)]
 pub struct Packets {
     bytes: Vec<u8>,
@@ -31,13 +31,13 @@ impl Packets {
     }
 }
 
-/// An empty list.
+/// Creates an empty list of packets, for a sender to write into.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_packets_new(out: Out<*mut Packets>) -> Status {
     guard(|| out.create(|| Ok(Packets::default())))
 }
 
-/// Null does nothing.
+/// Frees a list of packets. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_packets_free(packets: Out<Packets>) {
     packets.free();
@@ -55,7 +55,7 @@ pub(crate) fn lend<'a>(
     Ok(())
 }
 
-/// One packet, whose bytes last until the list is written again.
+/// Gives the bytes of one packet of a list, which last until the list is written again.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_packets_get(
     packets: In<Packets>,

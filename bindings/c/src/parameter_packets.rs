@@ -7,7 +7,8 @@ use crate::packets::{Packets, lend};
 use crate::pointers::{In, Out};
 use crate::status::{Status, guard};
 
-/// It sends a frozen crowd's parameters to one other crowd that runs the same graph.
+/// Creates a parameter sender, which sends a frozen crowd's parameters to one other crowd that runs the same graph. Its
+/// packets have at most `packet_limit` bytes, such as 1,200.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_new(
     crowd: In<Crowd>,
@@ -23,14 +24,14 @@ pub extern "C" fn throng_parameter_sender_new(
     })
 }
 
-/// Null does nothing.
+/// Frees a parameter sender. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_free(parameter_sender: Out<ParameterSender>) {
     parameter_sender.free();
 }
 
-/// Writes packets of the values that have changed since each character's last acknowledged packet. Call it
-/// before each step, with a `tick` that goes up.
+/// Writes packets of the parameter values that have changed since each character's last acknowledged packet, and gives
+/// how many. Call it before each step, with a `tick` that goes up.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_write(
     mut sender: Out<ParameterSender>,
@@ -49,7 +50,7 @@ pub extern "C" fn throng_parameter_sender_write(
     })
 }
 
-/// Takes a number that the other end gave on receiving a packet.
+/// Acknowledges one packet, by the number that `throng_parameter_receiver_receive` gave at the other end.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_acknowledge(
     mut sender: Out<ParameterSender>,
@@ -61,7 +62,8 @@ pub extern "C" fn throng_parameter_sender_acknowledge(
     })
 }
 
-/// It writes a parameter sender's values into a frozen crowd, for the sender's rows below `capacity`.
+/// Creates a parameter receiver, which writes a parameter sender's values into a frozen crowd, for the sender's rows
+/// below `capacity`. `schema_hash` is what `throng_crowd_freeze` gave for the sender's crowd.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_receiver_new(
     crowd: In<Crowd>,
@@ -72,14 +74,15 @@ pub extern "C" fn throng_parameter_receiver_new(
     guard(|| out.create(|| Ok(ParameterReceiver::new(&crowd.get("crowd")?.inner, schema_hash, capacity)?)))
 }
 
-/// Null does nothing.
+/// Frees a parameter receiver. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_receiver_free(parameter_receiver: Out<ParameterReceiver>) {
     parameter_receiver.free();
 }
 
-/// Applies a packet, whole or not at all. `local` has this crowd's handle for each of the sender's rows, or
-/// `THRONG_NO_CHARACTER`. Gives the number to acknowledge, or -1 if a character was unknown and must come again.
+/// Applies a packet of parameters to a crowd, whole or not at all. `local` has this crowd's handle for each of the
+/// sender's rows, or `THRONG_NO_CHARACTER`. Gives the number to acknowledge, or -1 if a character was unknown and must
+/// come again.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_receiver_receive(
     mut receiver: Out<ParameterReceiver>,
@@ -102,8 +105,8 @@ pub extern "C" fn throng_parameter_receiver_receive(
     })
 }
 
-/// Numbers the session, above 0 and before the first write, so that the same calls give the same packets. By
-/// default the number comes from the clock. Give each of a receiver's senders a higher one than the last.
+/// Numbers a parameter sender's session, above 0 and before the first write, so that the same calls give the same
+/// packets. By default the number comes from the clock. Give each of a receiver's senders a higher one than the last.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_set_session(
     mut sender: Out<ParameterSender>,
@@ -112,7 +115,7 @@ pub extern "C" fn throng_parameter_sender_set_session(
     guard(|| Ok(sender.get("sender")?.set_session(session)?))
 }
 
-/// Limits the bytes of all the packets of a tick to 64 or more; 0 is no limit, as at first.
+/// Limits the bytes of all the packets of a tick. The limit must be at least 64, or 0 for none, which is the default.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_set_budget(
     mut sender: Out<ParameterSender>,
@@ -121,8 +124,8 @@ pub extern "C" fn throng_parameter_sender_set_budget(
     guard(|| Ok(sender.get("sender")?.set_budget((bytes > 0).then_some(bytes))?))
 }
 
-/// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
-/// after 64 writes without a turn any character goes first.
+/// Sets each row's share of a parameter sender's budget; rows past the array's end have 1. Twice the priority is sent
+/// about twice as often, and after 64 writes without a turn any character goes first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_set_priorities(
     mut sender: Out<ParameterSender>,
@@ -144,7 +147,7 @@ pub extern "C" fn throng_parameter_sender_receive_acknowledgement(
     })
 }
 
-/// Sets how many ticks late a trigger may still be played; at first 100.
+/// Sets how many ticks late a trigger may still be played; by default 100.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_sender_set_trigger_lifetime(
     mut sender: Out<ParameterSender>,
@@ -156,7 +159,8 @@ pub extern "C" fn throng_parameter_sender_set_trigger_lifetime(
     })
 }
 
-/// What to send back about once a tick. The bytes last until the next call on the receiver.
+/// Gives the acknowledgement to send back to the parameter sender, about once a tick. The bytes last until the next
+/// call on the receiver.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_parameter_receiver_acknowledgement(
     mut receiver: Out<ParameterReceiver>,

@@ -7,7 +7,8 @@ use throng_flat::{Crowd, Values, ValuesMut, records};
 use crate::pointers::{In, Out};
 use crate::status::{Status, guard};
 
-/// The number of a key, as one of the `PARAMETER_` types. A new key comes into being, unless the schema is frozen.
+/// Gives the number of the parameter called `key`, whose type `kind` is one of the `PARAMETER_` numbers. A new key
+/// comes into being, unless the schema is frozen.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_parameter(
     mut crowd: Out<Crowd>,
@@ -22,7 +23,7 @@ pub extern "C" fn throng_crowd_parameter(
     })
 }
 
-/// A parameter's `PARAMETER_` type.
+/// Gives a parameter's type, as one of the `PARAMETER_` numbers.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_parameter_type(crowd: In<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -32,7 +33,7 @@ pub extern "C" fn throng_crowd_parameter_type(crowd: In<Crowd>, parameter: u32, 
     })
 }
 
-/// Writes a float or a vector for some characters. `len` counts floats.
+/// Writes a float or vector parameter for some characters. `len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_floats(
     mut crowd: Out<Crowd>,
@@ -52,7 +53,8 @@ pub extern "C" fn throng_crowd_set_floats(
     })
 }
 
-/// The same, and a smoothed parameter is at the values at once.
+/// Writes a float or vector parameter for some characters, so that even a smoothed one is at the values at once. `len`
+/// counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_snap_floats(
     mut crowd: Out<Crowd>,
@@ -72,7 +74,7 @@ pub extern "C" fn throng_crowd_snap_floats(
     })
 }
 
-/// Writes an int, a bool or a trigger for some characters.
+/// Writes an int, bool or trigger parameter for some characters.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_ints(
     mut crowd: Out<Crowd>,
@@ -92,7 +94,7 @@ pub extern "C" fn throng_crowd_set_ints(
     })
 }
 
-/// Writes a float or a vector for everyone, by row.
+/// Writes a float or vector parameter for every character, by row. `len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_all_floats(
     mut crowd: Out<Crowd>,
@@ -103,7 +105,7 @@ pub extern "C" fn throng_crowd_set_all_floats(
     guard(|| crowd.get("crowd")?.set(parameter, None, Values::Floats(values.array(len, "values")?), false))
 }
 
-/// Writes an int, a bool or a trigger for everyone, by row.
+/// Writes an int, bool or trigger parameter for every character, by row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_all_ints(
     mut crowd: Out<Crowd>,
@@ -114,7 +116,8 @@ pub extern "C" fn throng_crowd_set_all_ints(
     guard(|| crowd.get("crowd")?.set(parameter, None, Values::Ints(values.array(len, "values")?), false))
 }
 
-/// Writes a float or a vector for the characters in some rows. A long write is shared among the crowd's threads.
+/// Writes a float or vector parameter for the characters in some rows. `len` counts floats. A long write is shared
+/// among the crowd's threads.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_rows_floats(
     mut crowd: Out<Crowd>,
@@ -133,7 +136,8 @@ pub extern "C" fn throng_crowd_set_rows_floats(
     })
 }
 
-/// The same for an int, a bool or a trigger.
+/// Writes an int, bool or trigger parameter for the characters in some rows. A long write is shared among the crowd's
+/// threads.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_set_rows_ints(
     mut crowd: Out<Crowd>,
@@ -152,7 +156,7 @@ pub extern "C" fn throng_crowd_set_rows_ints(
     })
 }
 
-/// Reads the floats that were last written, by row.
+/// Reads the values that were last written to a float or vector parameter, by row. `len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_get_all_floats(
     mut crowd: Out<Crowd>,
@@ -163,7 +167,7 @@ pub extern "C" fn throng_crowd_get_all_floats(
     guard(|| crowd.get("crowd")?.get(parameter, ValuesMut::Floats(out.array(len, "out")?)))
 }
 
-/// Reads the ints that were last written, by row.
+/// Reads the values that were last written to an int, bool or trigger parameter, by row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_get_all_ints(
     mut crowd: Out<Crowd>,
@@ -174,7 +178,8 @@ pub extern "C" fn throng_crowd_get_all_ints(
     guard(|| crowd.get("crowd")?.get(parameter, ValuesMut::Ints(out.array(len, "out")?)))
 }
 
-/// From now on, a step that finds a character's value changed raises an event. Gives the key of those events.
+/// Watches a parameter: from now on, a step that finds a character's value changed raises an event. Gives the key of
+/// those events.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_watch(mut crowd: Out<Crowd>, parameter: u32, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -184,7 +189,8 @@ pub extern "C" fn throng_crowd_watch(mut crowd: Out<Crowd>, parameter: u32, mut 
     })
 }
 
-/// From now on, refuses any key that does not exist. Gives a hash of the parameters' keys and types.
+/// Freezes a crowd's schema, so that from now on it refuses any key that does not exist. Gives a hash of the
+/// parameters' keys and types.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_freeze(mut crowd: Out<Crowd>, mut schema_hash: Out<u64>) -> Status {
     guard(|| {

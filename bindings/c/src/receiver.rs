@@ -14,8 +14,9 @@ use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
-/// The client's end, for rows below `capacity`. It keeps `depth` recipes of each, such as 4, and runs no graph.
-/// `pose_hash` is that of the sender's rig, and `threads` is as for a crowd.
+/// Creates a receiver, the client's end of a connection, for rows below `capacity`. It keeps `depth` recipes of each
+/// row, such as 4, and runs no graph. `pose_hash` is that of the sender's rig, and `threads` is as for
+/// `throng_crowd_new`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_new(
     rig: In<Rig>,
@@ -34,13 +35,13 @@ pub extern "C" fn throng_receiver_new(
     })
 }
 
-/// Null does nothing.
+/// Frees a receiver. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_free(receiver: Out<Receiver>) {
     receiver.free();
 }
 
-/// Takes in a packet, whole or not at all, in any order.
+/// Takes in a sender's packet, whole or not at all, in any order.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_receive(mut receiver: Out<Receiver>, packet: In<u8>, len: usize) -> Status {
     guard(|| Ok(receiver.get("receiver")?.receive(packet.array(len, "packet")?)?))
@@ -62,7 +63,7 @@ pub extern "C" fn throng_receiver_forget_before(mut receiver: Out<Receiver>, tic
     })
 }
 
-/// One more than the highest row heard of: the poses that it writes.
+/// Gives a receiver's number of rows, which is how many poses it writes: one more than the highest row heard of.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_rows(receiver: In<Receiver>, mut out: Out<usize>) -> Status {
     guard(|| {
@@ -71,7 +72,7 @@ pub extern "C" fn throng_receiver_rows(receiver: In<Receiver>, mut out: Out<usiz
     })
 }
 
-/// The highest tick so far, or -1.
+/// Gives the highest tick that a receiver has taken in so far, or -1 before the first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_newest_tick(receiver: In<Receiver>, mut out: Out<i64>) -> Status {
     guard(|| {
@@ -80,13 +81,14 @@ pub extern "C" fn throng_receiver_newest_tick(receiver: In<Receiver>, mut out: O
     })
 }
 
-/// The sender's handle in each row, or `THRONG_NO_CHARACTER`.
+/// Writes the sender's handle of the character that is now in each row, or `THRONG_NO_CHARACTER`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_characters(receiver: In<Receiver>, out: Out<u64>, rows: usize) -> Status {
     throng_receiver_characters_at(receiver, f64::INFINITY, out, rows)
 }
 
-/// The same at a time in ticks: a character is there from its first tick until it was despawned.
+/// Writes the sender's handle of the character in each row at a time in ticks, or `THRONG_NO_CHARACTER`. A character is
+/// there from its first tick until it was despawned.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_characters_at(
     receiver: In<Receiver>,
@@ -110,7 +112,7 @@ pub extern "C" fn throng_receiver_pose(mut receiver: Out<Receiver>, tick: f64, m
     guard(|| Ok(receiver.get("receiver")?.pose(tick, out.resolve()?)?))
 }
 
-/// The same, with sockets or instance records.
+/// Writes a pose for each row at a time in ticks, as `throng_receiver_pose` does, with sockets or instance records.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_pose_into(
     mut receiver: Out<Receiver>,
@@ -120,7 +122,7 @@ pub extern "C" fn throng_receiver_pose_into(
     guard(|| Ok(receiver.get("receiver")?.pose(tick, out.sized("out")?.resolve()?)?))
 }
 
-/// Four floats a row: its position and heading at a time in ticks.
+/// Writes each row's world transform at a time in ticks, as four floats: x, y, z and a heading about +Y in radians.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_worlds(
     receiver: In<Receiver>,
@@ -135,7 +137,7 @@ pub extern "C" fn throng_receiver_worlds(
     })
 }
 
-/// Appends the recipes of some characters at a time in ticks.
+/// Appends to a list the recipes of some characters at a time in ticks.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_write_recipes(
     receiver: In<Receiver>,
@@ -153,7 +155,8 @@ pub extern "C" fn throng_receiver_write_recipes(
     })
 }
 
-/// Asks for the events of a key, and gives the number that they will carry here. Others are dropped.
+/// Asks for the events of a key, and gives the number that they will carry here. Events of keys that were not asked for
+/// are dropped.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_event_key(
     mut receiver: Out<Receiver>,
@@ -207,7 +210,8 @@ pub extern "C" fn throng_receiver_drain_due_events(
     })
 }
 
-/// What to send back about once a tick. The bytes last until the next call on the receiver.
+/// Gives the acknowledgement to send back to the sender, about once a tick. The bytes last until the next call on the
+/// receiver.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_acknowledgement(
     mut receiver: Out<Receiver>,
@@ -220,8 +224,8 @@ pub extern "C" fn throng_receiver_acknowledgement(
     })
 }
 
-/// A character that moves farther than this between two ticks is never shown on the way. At first it is ten times
-/// the skeleton's size, and at least 10.
+/// Sets how far a character may move between two ticks and still be shown on the way. By default it is ten times the
+/// skeleton's size, and at least 10.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_set_teleport_distance(
     mut receiver: Out<Receiver>,
@@ -230,7 +234,7 @@ pub extern "C" fn throng_receiver_set_teleport_distance(
     guard(|| Ok(receiver.get("receiver")?.set_teleport_distance(distance)?))
 }
 
-/// For each row, 1 if its character showed a mesh at a time in ticks, and otherwise 0.
+/// Writes 1 for each row whose character showed a mesh at a time in ticks, and 0 for every other row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_receiver_rows_showing_mesh(
     receiver: In<Receiver>,

@@ -10,19 +10,19 @@ use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
-/// An empty list.
+/// Creates an empty list of recipes for a rig.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_new(rig: In<Rig>, out: Out<*mut Recipes>) -> Status {
     guard(|| out.create(|| Ok(Recipes::new(&rig.get("rig")?.flat))))
 }
 
-/// Null does nothing.
+/// Frees a list of recipes. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_free(recipes: Out<Recipes>) {
     recipes.free();
 }
 
-/// Empties it, and keeps its memory.
+/// Empties a list of recipes, and keeps its memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_clear(mut recipes: Out<Recipes>) -> Status {
     guard(|| {
@@ -31,7 +31,7 @@ pub extern "C" fn throng_recipes_clear(mut recipes: Out<Recipes>) -> Status {
     })
 }
 
-/// How many recipes it has.
+/// Gives the number of recipes in a list.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_count(recipes: In<Recipes>, mut out: Out<usize>) -> Status {
     guard(|| {
@@ -40,13 +40,13 @@ pub extern "C" fn throng_recipes_count(recipes: In<Recipes>, mut out: Out<usize>
     })
 }
 
-/// Checks one recipe of `count` tasks, and appends it.
+/// Checks one recipe of `count` tasks, and appends it to a list.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_push(mut recipes: Out<Recipes>, tasks: In<Task>, count: usize) -> Status {
     guard(|| recipes.get("recipes")?.push(tasks.array(count, "tasks")?))
 }
 
-/// One recipe's tasks.
+/// Lists the tasks of the recipe at `index`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recipes_get(
     recipes: In<Recipes>,
@@ -58,7 +58,7 @@ pub extern "C" fn throng_recipes_get(
     guard(|| out.try_fill(capacity, count, recipes.get("recipes")?.get(index)?))
 }
 
-/// Appends the recipes of some characters as they stand.
+/// Appends to a list the recipes of some characters as they stand.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_write_recipes(
     mut crowd: Out<Crowd>,
@@ -72,7 +72,7 @@ pub extern "C" fn throng_crowd_write_recipes(
     })
 }
 
-/// Plans a query for a few joints, as for hit boxes.
+/// Creates a joint set, which plans a query for a few joints by number, as for hit boxes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_joint_set_new(
     rig: In<Rig>,
@@ -89,13 +89,13 @@ pub extern "C" fn throng_joint_set_new(
     })
 }
 
-/// Null does nothing.
+/// Frees a set of joints or of sockets. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_joint_set_free(joint_set: Out<JointSet>) {
     joint_set.free();
 }
 
-/// It runs the pose kernels with no graph. `threads` is as for a crowd.
+/// Creates an evaluator, which poses recipes and blends of clips with no graph. `threads` is as for `throng_crowd_new`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_evaluator_new(rig: In<Rig>, threads: usize, out: Out<*mut Evaluator>) -> Status {
     guard(|| {
@@ -107,14 +107,14 @@ pub extern "C" fn throng_evaluator_new(rig: In<Rig>, threads: usize, out: Out<*m
     })
 }
 
-/// Null does nothing.
+/// Frees an evaluator. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_evaluator_free(evaluator: Out<Evaluator>) {
     evaluator.free();
 }
 
-/// Writes a pose for each run of `per_pose` items of three arrays, which have `len` items each. A pose's weights
-/// are scaled to sum to 1.
+/// Blends clips into poses: one for each run of `per_pose` items of `clips`, `times` and `weights`, which have `len`
+/// items each. Times are in seconds, and a pose's weights are scaled to sum to 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_evaluator_blend(
     mut evaluator: Out<Evaluator>,

@@ -9,38 +9,38 @@ use throng_flat::{Result, error, numbered};
 use crate::pointers::{In, Out};
 use crate::status::{Status, c_string, guard};
 
-/// A rig's joints, in the order of local and model poses.
+/// The list of a rig's joints, in the order of local and model poses.
 pub const LIST_JOINTS: u32 = 0;
-/// Its clips, slices included.
+/// The list of a rig's clips, slices included.
 pub const LIST_CLIPS: u32 = 1;
-/// Its masks.
+/// The list of a rig's masks.
 pub const LIST_MASKS: u32 = 2;
-/// Its layers, from the bottom up.
+/// The list of a rig's layers, from the bottom up.
 pub const LIST_LAYERS: u32 = 3;
-/// Its states, each named `layer/state`.
+/// The list of a rig's states, each named `layer/state`.
 pub const LIST_STATES: u32 = 4;
-/// Its layers, states and nodes. Number 0 is the bottom layer.
+/// The list of a rig's layers, states and nodes. Number 0 is the bottom layer.
 pub const LIST_NODES: u32 = 5;
-/// Its curves, in the order of output.
+/// The list of a rig's curves, in the order of output.
 pub const LIST_CURVES: u32 = 6;
-/// Its parameters. They have the same numbers in its crowds.
+/// The list of a rig's parameters. They have the same numbers in its crowds.
 pub const LIST_PARAMETERS: u32 = 7;
-/// Its meshes.
+/// The list of a rig's meshes.
 pub const LIST_MESHES: u32 = 8;
-/// What the importer and the compiler left out, mended or found odd.
+/// The list of a rig's warnings: what the importer and the compiler left out, mended or found odd.
 pub const LIST_WARNINGS: u32 = 9;
-/// Its edges, each as its name, a colon, and when it fires.
+/// The list of a rig's edges, each as its name, a colon, and when it fires.
 pub const LIST_EDGES: u32 = 10;
-/// The inputs of its modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
+/// The list of the inputs of a rig's modifiers, such as `0.weight`, for `THRONG_TASK_INPUT`.
 pub const LIST_MODIFIER_INPUTS: u32 = 11;
-/// The images of its meshes' textures.
+/// The list of the images of a rig's textures.
 pub const LIST_IMAGES: u32 = 12;
 
-/// A baked rig carries its meshes and their images.
+/// The baked rig carries its meshes and their images.
 pub const BAKE_WITH_IMAGES: u32 = 0;
-/// It carries the meshes, with no textures.
+/// The baked rig carries its meshes, with no textures.
 pub const BAKE_WITHOUT_IMAGES: u32 = 1;
-/// It carries neither, as for a server. Its poses and bounds are the same.
+/// The baked rig carries neither meshes nor images, as for a server. Its poses and bounds are the same.
 pub const BAKE_WITHOUT_MESHES: u32 = 2;
 
 /// A skeleton with its compiled clips, masks and graph. It never changes, and threads may share it.
@@ -117,25 +117,26 @@ pub extern "C" fn throng_rig_from_baked(bytes: In<u8>, len: usize, out: Out<*mut
     guard(|| out.create(|| Ok(Rig::new(throng::Rig::from_baked(bytes.array(len, "bytes")?)?))))
 }
 
-/// The built-in character.
+/// Creates the rig of the built-in character.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_mannequin(out: Out<*mut Rig>) -> Status {
     guard(|| out.create(|| Ok(Rig::new(throng::mannequin::rig()?))))
 }
 
-/// The built-in character's clips and graph on the humanoid in an asset's file, which is turned to face +Z.
+/// Creates a rig of the built-in character's clips and graph on the humanoid in an asset's file, which is turned to
+/// face +Z.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_mannequin_on(path: In<c_char>, out: Out<*mut Rig>) -> Status {
     guard(|| out.create(|| Ok(Rig::new(throng_flat::mannequin_on(path.text("path")?.as_ref())?))))
 }
 
-/// Null does nothing.
+/// Frees a rig. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_free(rig: Out<Rig>) {
     rig.free();
 }
 
-/// The rig as the bytes of a baked file.
+/// Writes a rig as the bytes of a baked file, with its meshes and their images.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_to_baked(
     rig: In<Rig>,
@@ -146,7 +147,7 @@ pub extern "C" fn throng_rig_to_baked(
     throng_rig_to_baked_with(rig, BAKE_WITH_IMAGES, out, capacity, count)
 }
 
-/// The same, with as much of its meshes as one of the `BAKE_` numbers says.
+/// Writes a rig as the bytes of a baked file, with as much of its meshes as one of the `BAKE_` numbers says.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_to_baked_with(
     rig: In<Rig>,
@@ -162,7 +163,7 @@ pub extern "C" fn throng_rig_to_baked_with(
     })
 }
 
-/// The length of one of the `LIST_`s. Each thing goes by its position in its list.
+/// Gives the length of a rig's list, which is one of the `LIST_` numbers. An item's number is its position in its list.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_count(rig: In<Rig>, list: u32, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -171,7 +172,7 @@ pub extern "C" fn throng_rig_count(rig: In<Rig>, list: u32, mut out: Out<u32>) -
     })
 }
 
-/// The name of a thing, which lasts as long as the rig's handle.
+/// Gives the name of an item in one of a rig's lists. The text lasts as long as the rig's handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_name(
     rig: In<Rig>,
@@ -186,7 +187,7 @@ pub extern "C" fn throng_rig_name(
     })
 }
 
-/// The number of the first thing of that name.
+/// Gives the number of the first item that has a name, in one of a rig's lists.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -195,8 +196,8 @@ pub extern "C" fn throng_rig_find(rig: In<Rig>, list: u32, name: In<c_char>, mut
     })
 }
 
-/// The joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for at each call. It
-/// fails if the skeleton is no humanoid, or has no such part.
+/// Gives the number of the joint that is a part of a humanoid's body, such as `left_hand`. The parts are searched for
+/// at each call. It fails if the skeleton is no humanoid, or has no such part.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_find_part(rig: In<Rig>, part: In<c_char>, mut out: Out<u32>) -> Status {
     guard(|| {
@@ -209,7 +210,7 @@ pub extern "C" fn throng_rig_find_part(rig: In<Rig>, part: In<c_char>, mut out: 
     })
 }
 
-/// The floats in one pose's joints.
+/// Gives the number of floats in one pose's joints, in the format `space`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usize>) -> Status {
     guard(|| {
@@ -218,7 +219,7 @@ pub extern "C" fn throng_rig_pose_len(rig: In<Rig>, space: u32, mut out: Out<usi
     })
 }
 
-/// A hash of the compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
+/// Gives a hash of a rig's compiled clips, masks and modifiers. Rigs that agree in it make the same pose of any recipe.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_pose_hash(rig: In<Rig>, mut out: Out<u64>) -> Status {
     guard(|| {
@@ -227,7 +228,7 @@ pub extern "C" fn throng_rig_pose_hash(rig: In<Rig>, mut out: Out<u64>) -> Statu
     })
 }
 
-/// Each joint's parent, or -1 for a root.
+/// Lists each joint's parent, or -1 for a root.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_parents(
     rig: In<Rig>,
@@ -241,7 +242,7 @@ pub extern "C" fn throng_rig_parents(
     })
 }
 
-/// The joint of each skinning matrix; none if the rig has no skin.
+/// Lists the joint of each skinning matrix in a pose with repeated skins. The list is empty if the rig has no skin.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_skin_joints(
     rig: In<Rig>,
@@ -259,14 +260,14 @@ pub extern "C" fn throng_rig_skin_joints(
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct SkinPlace {
-    /// The index of its first joint.
+    /// The index of the skin's first joint in the pose.
     pub start: u32,
-    /// Three rows of four that the vertices of its meshes have to be moved by, once, before those joints skin them.
-    /// Only with `THRONG_WITHOUT_REPEATED_SKINS` can it be other than the identity.
+    /// The matrix, as three rows of four, that the vertices of the skin's meshes have to be moved by, once, before its
+    /// joints skin them. Only with `THRONG_WITHOUT_REPEATED_SKINS` can it be other than the identity.
     pub vertex_transform: [f32; 12],
 }
 
-/// The place of each skin, in a skinning pose of that space and encoding.
+/// Lists where each skin's joints are in a skinning pose of the format `space`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_skin_places(
     rig: In<Rig>,
@@ -284,7 +285,7 @@ pub extern "C" fn throng_rig_skin_places(
     })
 }
 
-/// In seconds.
+/// Gives a clip's length, in seconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_clip_length(rig: In<Rig>, clip: u32, mut out: Out<f64>) -> Status {
     guard(|| {
@@ -293,7 +294,7 @@ pub extern "C" fn throng_rig_clip_length(rig: In<Rig>, clip: u32, mut out: Out<f
     })
 }
 
-/// The time of a clip's first marker of that name.
+/// Gives the time of a clip's first marker called `name`, in seconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_marker(rig: In<Rig>, clip: u32, name: In<c_char>, mut out: Out<f64>) -> Status {
     guard(|| {
@@ -304,7 +305,7 @@ pub extern "C" fn throng_rig_marker(rig: In<Rig>, clip: u32, name: In<c_char>, m
     })
 }
 
-/// The ends of a clip's first region of that name.
+/// Gives the start and end of a clip's first region called `name`, in seconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_region(
     rig: In<Rig>,
@@ -324,7 +325,8 @@ pub extern "C" fn throng_rig_region(
     })
 }
 
-/// For each of `count` skinning poses, six floats: the least and greatest corners of a box round its meshes.
+/// Writes a box round the meshes in each of `count` skinning poses, as six floats: its least and greatest corners. The
+/// poses are 3x4 matrices with repeated skins, and `poses_len` counts floats.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_rig_bounds(
     rig: In<Rig>,

@@ -6,13 +6,13 @@ use throng_flat::Crowd;
 use crate::pointers::{In, Out};
 use crate::status::{Status, guard};
 
-/// An empty snapshot. Taken again and again, it reuses its memory.
+/// Creates an empty snapshot. Taken again and again, it reuses its memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_snapshot_new(out: Out<*mut Snapshot>) -> Status {
     guard(|| out.create(|| Ok(Snapshot::default())))
 }
 
-/// Null does nothing.
+/// Frees a snapshot. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_snapshot_free(snapshot: Out<Snapshot>) {
     snapshot.free();
@@ -38,13 +38,13 @@ pub extern "C" fn throng_crowd_snapshot_characters(
     })
 }
 
-/// Goes back to a snapshot; from there, the same calls give the same bits.
+/// Takes a crowd back to a snapshot; from there, the same calls give the same bits.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_restore(mut crowd: Out<Crowd>, snapshot: In<Snapshot>) -> Status {
     guard(|| Ok(crowd.get("crowd")?.inner.restore(snapshot.get("snapshot")?)?))
 }
 
-/// The whole crowd as bytes, which open in any later release.
+/// Saves the whole crowd as bytes, which open in any later release.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_save(
     crowd: In<Crowd>,
@@ -55,7 +55,7 @@ pub extern "C" fn throng_crowd_save(
     guard(|| out.fill(capacity, count, crowd.get("crowd")?.inner.try_save()?.into_iter()))
 }
 
-/// The same for `chosen` characters.
+/// Saves some characters as bytes, which open in any later release. `chosen` is the length of `characters`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_crowd_save_characters(
     mut crowd: Out<Crowd>,

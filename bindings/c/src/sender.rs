@@ -10,8 +10,8 @@ use crate::packets::Packets;
 use crate::pointers::{In, Out};
 use crate::status::{Status, guard};
 
-/// The server's end of one connection, with packets of at most `packet_limit` bytes, such as 1,200. Unless
-/// `sends_worlds` is 0, they carry world transforms. From now on the crowd rounds its recipes to what the wire
+/// Creates a sender, the server's end of one connection, with packets of at most `packet_limit` bytes, such as 1,200.
+/// Unless `sends_worlds` is 0, they carry world transforms. From now on the crowd rounds its recipes to what the wire
 /// carries, so that both ends pose the same bits.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_new(
@@ -27,7 +27,7 @@ pub extern "C" fn throng_sender_new(
     guard(|| out.create(|| crowd.get("crowd")?.sender(configure)))
 }
 
-/// Null does nothing.
+/// Frees a sender. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_free(sender: Out<Sender>) {
     sender.free();
@@ -63,21 +63,21 @@ pub extern "C" fn throng_sender_write(
     })
 }
 
-/// Numbers the session, above 0 and before the first write, so that the same calls give the same packets. By
+/// Numbers a sender's session, above 0 and before the first write, so that the same calls give the same packets. By
 /// default the number comes from the clock. Give each of a receiver's senders a higher one than the last.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_set_session(mut sender: Out<Sender>, session: u64) -> Status {
     guard(|| Ok(sender.get("sender")?.set_session(session)?))
 }
 
-/// Limits the bytes of all the packets of a tick to 64 or more; 0 is no limit, as at first.
+/// Limits the bytes of all the packets of a tick. The limit must be at least 64, or 0 for none, which is the default.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_set_budget(mut sender: Out<Sender>, bytes: usize) -> Status {
     guard(|| Ok(sender.get("sender")?.set_budget((bytes > 0).then_some(bytes))?))
 }
 
-/// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
-/// after 64 writes without a turn any character goes first.
+/// Sets each row's share of a sender's budget; rows past the array's end have 1. Twice the priority is sent about twice
+/// as often, and after 64 writes without a turn any character goes first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_set_priorities(
     mut sender: Out<Sender>,
@@ -99,7 +99,8 @@ pub extern "C" fn throng_sender_receive_acknowledgement(
     })
 }
 
-/// Unless `on` is 0, it also tells the client when a character leaves its set, as if that were a despawn.
+/// Sets whether a sender tells the client when a character leaves the client's set, as if that were a despawn. With 0,
+/// which is the default, it does not.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_send_departures(mut sender: Out<Sender>, on: u8) -> Status {
     guard(|| {
@@ -108,26 +109,27 @@ pub extern "C" fn throng_sender_send_departures(mut sender: Out<Sender>, on: u8)
     })
 }
 
-/// From now on, the events of a key are sent until they are acknowledged, and each arrives exactly once. If the
-/// client falls 65,536 of them behind, every later write fails.
+/// Makes the events of a key reliable: from now on they are sent until they are acknowledged, and each arrives exactly
+/// once. If the client falls 65,536 of them behind, every later write fails.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_send_reliably(mut sender: Out<Sender>, key: In<c_char>) -> Status {
     guard(|| Ok(sender.get("sender")?.send_reliably(key.text("key")?)?))
 }
 
-/// An empty capture.
+/// Creates an empty capture, which holds characters that are encoded once for any number of senders.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_capture_new(out: Out<*mut Capture>) -> Status {
     guard(|| out.create(|| Ok(Capture::default())))
 }
 
-/// Null does nothing.
+/// Frees a capture. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_capture_free(capture: Out<Capture>) {
     capture.free();
 }
 
-/// Encodes these characters as they stand, once for any number of senders: all that any client sees.
+/// Encodes these characters as they stand into a capture, once for any number of senders. List all that any client
+/// sees.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_capture_take(
     mut capture: Out<Capture>,
@@ -142,7 +144,8 @@ pub extern "C" fn throng_capture_take(
     })
 }
 
-/// `throng_sender_write` at the tick of a capture. Threads may share the capture while none takes it.
+/// Writes packets as `throng_sender_write` does, but from a capture and at its tick. Threads may share the capture
+/// while none takes it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_sender_write_captured(
     mut sender: Out<Sender>,

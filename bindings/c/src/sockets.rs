@@ -10,8 +10,8 @@ use crate::pointers::{In, Out};
 use crate::rig::Rig;
 use crate::status::{Status, guard};
 
-/// Plans a query for sockets, as for weapons, riders and hit boxes. Each is a joint's name, and ten floats of `offsets`
-/// in that joint's own frame: translation, rotation (x, y, z, w) and scale. Free it as a joint set.
+/// Creates a set of sockets, as for weapons, riders and hit boxes. Each is a joint's name, and ten floats of `offsets`
+/// in that joint's own frame: translation, rotation (x, y, z, w) and scale. Free it with `throng_joint_set_free`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_socket_set_new(
     rig: In<Rig>,
@@ -50,7 +50,8 @@ pub extern "C" fn throng_crowd_sockets(
     })
 }
 
-/// The same for each recipe. One from a crowd or a receiver has its character's place in the world.
+/// Writes the sockets of each recipe's pose. `space` is the model's or the world's, in any encoding, and `len` counts
+/// floats. A recipe from a crowd or a receiver has its character's place in the world.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_evaluator_sockets(
     mut evaluator: Out<Evaluator>,

@@ -7,11 +7,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use throng::ErrorKind;
 use throng_flat::Result;
 
-/// What a call returns. Later releases may add failures.
+/// The result of a call: success, or the kind of failure. Later releases may add failures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub enum Status {
-    /// It worked.
+    /// The call worked.
     Ok = 0,
     /// A file could not be read or written.
     Io,
@@ -21,7 +21,7 @@ pub enum Status {
     Unsupported,
     /// The input is past one of the stated limits.
     Limit,
-    /// Nothing has that name.
+    /// Nothing has the name that was given.
     UnknownName,
     /// A parameter was used as a type that it does not have.
     WrongType,
@@ -31,7 +31,7 @@ pub enum Status {
     Mismatch,
     /// An array is too short, or has the wrong length.
     BufferSize,
-    /// A bug in throng. Free the handles that the call was given.
+    /// The call met a bug in throng. Free the handles that it was given.
     Panic,
 }
 
@@ -72,13 +72,13 @@ fn status_of(kind: ErrorKind) -> Status {
     }
 }
 
-/// The message of this thread's last failure, until its next. It is never null.
+/// Gives the message of this thread's last failure, which lasts until its next. It is never null.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_error() -> *const c_char {
     MESSAGE.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
-/// The library's version, such as "0.1.0".
+/// Gives the library's version, such as "0.1.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -48,7 +48,8 @@ fn curve_named(name: &str) -> Result<FadeCurve> {
 
 #[pymethods]
 impl Crowd {
-    /// Fades to a state of a layer, by default the bottom one, at the start of the next step.
+    /// Fades characters to a state over `fade` seconds, from the start of the next step. By default they are all the
+    /// characters, and the layer is the bottom one. `curve` is "linear", "smooth", "ease_in" or "ease_out".
     #[pyo3(signature = (state, characters = None, *, layer = None, fade = 0.0, curve = "linear"))]
     fn play(
         &mut self,
@@ -62,7 +63,8 @@ impl Crowd {
         Ok(self.flat.play(handles(characters)?.as_deref(), state, fade, curve_named(curve)?)?)
     }
 
-    /// Fades to a bare clip on a layer, by default the bottom one, at the start of the next step.
+    /// Fades characters to a bare clip over `fade` seconds, from the start of the next step. By default they are all
+    /// the characters, and the layer is the bottom one. `curve` is "linear", "smooth", "ease_in" or "ease_out".
     #[pyo3(signature = (clip, characters = None, *, layer = None, fade = 0.0, curve = "linear"))]
     fn play_clip(
         &mut self,
@@ -76,60 +78,63 @@ impl Crowd {
         Ok(self.flat.play_clip(handles(characters)?.as_deref(), layer, clip, fade, curve_named(curve)?)?)
     }
 
-    /// Puts a node at positions in seconds, in silence. With no node, it gives new characters their phases.
+    /// Puts a node at a position in seconds for each character, without raising the events that it skips. The node is
+    /// by default the bottom layer, which gives new characters their phases.
     #[pyo3(signature = (positions, characters = None, *, node = None))]
     fn seek(&mut self, positions: &Any, characters: Option<&Any>, node: Option<&str>) -> Result<()> {
         self.move_to((positions, characters, node), throng::Crowd::seek)
     }
 
-    /// Moves a node to positions in seconds, and raises what it passes with the next step's events. A position counts
-    /// from the start of the node's current cycle: in a 1 s loop, 1.25 is in the next cycle. To follow a phase, use
-    /// `sweep_phases`.
+    /// Plays a node, by default the bottom layer, to a position in seconds for each character, and raises what it
+    /// passes with the next step's events. A position counts from the start of the node's current cycle: in a 1 s loop,
+    /// 1.25 is in the next cycle. To follow a phase, use `sweep_phases`.
     #[pyo3(signature = (positions, characters = None, *, node = None))]
     fn sweep(&mut self, positions: &Any, characters: Option<&Any>, node: Option<&str>) -> Result<()> {
         self.move_to((positions, characters, node), throng::Crowd::sweep)
     }
 
-    /// Each row's position in a node, by default the bottom layer, as a share of its length. It is NaN in a vacant row,
-    /// and where the node is not playing.
+    /// Returns each row's phase in a node, by default the bottom layer: its position as a share of the node's length.
+    /// It is NaN in a vacant row, and where the node is not playing.
     #[pyo3(signature = (*, node = None, out = None))]
     fn phases<'py>(&self, py: Python<'py>, node: Option<&str>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
         let (crowd, node) = (&self.flat.inner, self.node(node)?);
         filled(py, out, &[crowd.rows()], |out: &mut [f32]| crowd.phases(node, out))
     }
 
-    /// Sweeps a node of each row to a phase from 0 to 1; round a loop, by the nearer way. NaN leaves a row alone. For one
-    /// crowd to drive another, give the driven node a speed of 0.
+    /// Plays a node of each row, by default the bottom layer, to a phase from 0 to 1, and raises what it passes with
+    /// the next step's events. It goes round a loop by the nearer way. NaN leaves a row alone. For one crowd to drive
+    /// another, give the driven node a speed of 0.
     #[pyo3(signature = (phases, *, node = None))]
     fn sweep_phases(&mut self, phases: &Any, node: Option<&str>) -> Result<()> {
         self.move_phases((phases, node), throng::Crowd::sweep_phases)
     }
 
-    /// Puts a node of each row at a phase from 0 to 1, in silence. NaN leaves a row alone.
+    /// Puts a node of each row, by default the bottom layer, at a phase from 0 to 1, without raising the events that it
+    /// skips. NaN leaves a row alone.
     #[pyo3(signature = (phases, *, node = None))]
     fn seek_phases(&mut self, phases: &Any, node: Option<&str>) -> Result<()> {
         self.move_phases((phases, node), throng::Crowd::seek_phases)
     }
 
-    /// From now on, each edge that fires raises an event, whose key is the edge's name.
+    /// Makes each edge that fires from now on raise an event, whose key is the edge's name.
     fn watch_edges(&mut self) {
         self.flat.inner.watch_edges();
     }
 
-    /// What keeps each edge out of a character's current states from firing, by its name. Ask between your writes and
-    /// the step.
+    /// Returns what keeps each edge out of a character's current states from firing, by the edge's name. Ask between
+    /// your writes and the step.
     fn explain_edges<'py>(&self, py: Python<'py>, character: u64) -> Result<Bound<'py, PyDict>> {
         let reasons = self.flat.inner.explain_edges(Character::from_bits(character))?;
         Ok(reasons.into_iter().map(|(edge, reason)| (edge.name(), reason)).into_py_dict(py)?)
     }
 
-    /// Lets their clips go on past the next pause point or loop region.
+    /// Lets the clips of some characters, by default all, go on past the next pause point or loop region.
     #[pyo3(signature = (characters = None))]
     fn release(&mut self, characters: Option<&Any>) -> Result<()> {
         Ok(self.flat.each(handles(characters)?.as_deref(), throng::Crowd::release)?)
     }
 
-    /// A node's time, by default the bottom layer's; None if it is not playing.
+    /// Returns the `TimeInfo` of a character's node, by default the bottom layer, or None if the node is not playing.
     #[pyo3(signature = (character, node = None))]
     fn time_info<'py>(
         &self,
@@ -141,12 +146,12 @@ impl Crowd {
         info.map(|info| records::time_info(py, info)).transpose()
     }
 
-    /// A node's weight within its mixer, a layer's weight, or the weight of a state's slots.
+    /// Returns a character's weight for a node within its mixer, for a layer, or for a state's slots.
     fn weight(&self, character: u64, node: &str) -> Result<f32> {
         Ok(self.flat.inner.weight(Character::from_bits(character), self.node(Some(node))?)?)
     }
 
-    /// A layer's slots, from the oldest to the current state's.
+    /// Returns the slots of a character's layer, by default the bottom one, from the oldest to the current state's.
     #[pyo3(signature = (character, layer = None))]
     fn slots<'py>(&self, py: Python<'py>, character: u64, layer: Option<&str>) -> Result<Vec<Any<'py>>> {
         let each = self.flat.inner.slots(Character::from_bits(character), self.layer(layer)?)?.map(|slot| {

@@ -24,7 +24,7 @@ pub fn handle_array(py: Python<'_>, characters: impl IntoIterator<Item = Charact
 #[pyclass(module = "throng")]
 pub struct Crowd {
     pub flat: throng_flat::Crowd,
-    /// The rig.
+    /// The rig that the crowd's characters share.
     #[pyo3(get)]
     pub rig: Py<Rig>,
     pub threads: Threads,
@@ -72,7 +72,7 @@ impl Crowd {
         self.flat.inner.rows()
     }
 
-    /// Every living character's handle, in order of rows.
+    /// Returns every living character's handle, in order of rows.
     fn characters<'py>(&self, py: Python<'py>) -> Handles<'py> {
         handle_array(py, self.flat.inner.characters())
     }
@@ -90,36 +90,39 @@ impl Crowd {
         Ok(py.detach(|| self.flat.despawn(who))?)
     }
 
-    /// Parameters, time, events and root motion alone, as on a server.
+    /// Steps the crowd by `dt` seconds without posing it, as on a server: parameters, time, events and root motion
+    /// alone.
     fn step(&mut self, py: Python, dt: f64) -> Result<()> {
         self.flat.inner.set_execution(self.threads.execution()?);
         Ok(py.detach(|| self.flat.inner.step(dt))?)
     }
 
-    /// What the last update, step or pose did.
+    /// Returns the counts and times of the last update, step or pose, as a `Stats`.
     fn stats<'py>(&self, py: Python<'py>) -> Result<Any<'py>> {
         let stats = self.flat.inner.stats();
         let seconds = Phase::ALL.iter().map(|&phase| (phase.name(), stats.time(phase).as_secs_f64()));
         record(py, "Stats", (stats.stepped, stats.posed, stats.samples, seconds.into_py_dict(py)?))
     }
 
-    /// The events of the last step, with the dtype `EVENT`.
+    /// Returns the events of the last step, as an array with the dtype `EVENT`.
     fn events<'py>(&self, py: Python<'py>) -> Result<Any<'py>> {
         records::events(py, self.flat.inner.events())
     }
 
-    /// The `key` that the events of a marker, region or state carry.
+    /// Returns the `key` that the events of a marker, region or state carry. A name that the rig lacks comes into
+    /// being, unless the schema is frozen.
     fn event_key(&mut self, name: &str) -> Result<usize> {
         Ok(self.flat.inner.event_key(name)?.index())
     }
 
-    /// The text of each event key.
+    /// The text of each event key, indexed by an event's `key`.
     #[getter]
     fn event_names(&self) -> Vec<&str> {
         self.flat.inner.event_keys().map(|(_, name)| name).collect()
     }
 
-    /// Each row's travel in the last step, in its own frame: x, y, z, and a turn about +Y in radians.
+    /// Returns each row's root motion in the last step, in its own frame, as (rows, 4): x, y, z, and a turn about +Y in
+    /// radians.
     #[pyo3(signature = (*, out = None))]
     fn root_motions<'py>(&self, py: Python<'py>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
         let crowd = &self.flat.inner;
@@ -128,14 +131,16 @@ impl Crowd {
         })
     }
 
-    /// Each row's position and heading, likewise.
+    /// Returns each row's world transform, as (rows, 4): x, y, z, and a heading about +Y in radians. The crowd must
+    /// have been made with `world_transforms`.
     #[pyo3(signature = (*, out = None))]
     fn worlds<'py>(&self, py: Python<'py>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
         let crowd = &self.flat.inner;
         filled(py, out, &[crowd.rows(), 4], |out: &mut [f32]| crowd.worlds(bytemuck::cast_slice_mut(out)))
     }
 
-    /// Their recipes as they stand, whatever their level of detail, to be posed whole or for a few joints.
+    /// Returns the recipes of some characters, by default all, as they stand, whatever their level of detail, to be
+    /// posed whole or for a few joints.
     #[pyo3(signature = (characters = None))]
     fn recipes(&mut self, py: Python, characters: Option<&Any>) -> Result<Recipes> {
         let mut recipes = throng_flat::Recipes::new(&self.flat.rig);

@@ -22,7 +22,7 @@ impl Crowd {
 
 #[pymethods]
 impl Crowd {
-    /// Gives characters a level of detail. Pose indices change.
+    /// Gives some characters, by default all, a level of detail. Pose indices change.
     #[pyo3(signature = (detail, characters = None))]
     fn set_detail(&mut self, py: Python, detail: &Any, characters: Option<&Any>) -> Result<()> {
         let (detail, who) = (records::detail(&self.flat.rig, detail)?, handles(characters)?);
@@ -30,7 +30,7 @@ impl Crowd {
         Ok(py.detach(|| self.flat.set_detail(who, detail))?)
     }
 
-    /// Chooses each row's level from its distance. There is one boundary fewer than there are levels, and a
+    /// Chooses each row's level of detail from its distance. There is one boundary fewer than there are levels, and a
     /// character keeps its level until it is past a boundary by the share `hysteresis`.
     #[pyo3(signature = (levels, boundaries, distances, *, hysteresis = 0.1))]
     fn set_details_by_distance(
@@ -46,8 +46,9 @@ impl Crowd {
         Ok(py.detach(|| self.flat.set_details_by_distance(levels, distances))?)
     }
 
-    /// The same by distance from a camera's `position`, for the characters that the next step will step. Call it before
-    /// each frame, and then size the output. Those that you have given the level `exception` are left alone.
+    /// Chooses levels of detail by distance from a camera's `position`, for the characters that the next step will
+    /// step. `levels`, `boundaries` and `hysteresis` are as for `set_details_by_distance`. Call it before each frame,
+    /// and then size the output. Those that you have given the level `exception` are left alone.
     ///
     /// `world_to_clip @ [x, y, z, 1]` is in clip space. A character that is beyond a side of that view by more than
     /// `radius` is infinitely far, so a last boundary of `inf` starts the level for those.
@@ -76,7 +77,8 @@ impl Crowd {
         Ok(py.detach(|| self.flat.set_details_by_camera(levels, &camera))?)
     }
 
-    /// Limits each frame's posing to about that many poses, or seconds over all threads; with neither, to none.
+    /// Limits each frame's posing to about `poses` poses, or `seconds` seconds added up over threads. With neither
+    /// there is no limit, which is the default.
     #[pyo3(signature = (*, poses = None, seconds = None))]
     fn set_budget(&mut self, poses: Option<usize>, seconds: Option<f64>) -> Result<()> {
         self.flat.inner.set_budget(throng_flat::budget(poses, seconds)?);

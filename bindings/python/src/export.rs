@@ -15,12 +15,12 @@ use crate::records::record;
 use crate::rig::Rig;
 use crate::threads::Threads;
 
-/// Keeps what a crowd did, to be played at `fps` frames a second. `save_glb` writes it, and so does `throng.usd.save`.
-/// A broken image is a `UserWarning`, and is left out.
+/// A recording of what a crowd did, to be played at `fps` frames a second. `save_glb` writes it, and so does
+/// `throng.usd.save`. A broken image is a `UserWarning`, and is left out.
 #[pyclass(module = "throng")]
 pub struct Recorder {
     inner: throng::export::Recorder,
-    /// The rig.
+    /// The rig of the characters that are recorded.
     #[pyo3(get)]
     rig: Py<Rig>,
     threads: Threads,
@@ -38,26 +38,26 @@ impl Recorder {
         Ok(Self { inner, rig, threads: Threads::new(threads)? })
     }
 
-    /// The rate at which its frames are played.
+    /// The rate at which the recording is played, in frames a second.
     #[getter]
     fn fps(&self) -> f64 {
         self.inner.fps()
     }
 
-    /// How many frames it has.
+    /// The number of frames that have been recorded.
     #[getter]
     fn frames(&self) -> usize {
         self.inner.frames()
     }
 
-    /// Adds a frame of some characters, as they stand. They may come and go from frame to frame.
+    /// Records a frame of some characters, by default all, as they stand. They may come and go from frame to frame.
     #[pyo3(signature = (crowd, characters = None))]
     fn record(&mut self, py: Python, crowd: &mut Crowd, characters: Option<&Any>) -> Result<()> {
         let (crowd, characters) = crowd.flat.choose(handles(characters)?.as_deref())?;
         Ok(py.detach(move || self.inner.record(crowd, characters))?)
     }
 
-    /// Adds a frame from a recipe for each character, as from a receiver. Any numbers that tell them apart do as
+    /// Records a frame from a recipe for each character, as from a receiver. Any numbers that tell them apart do as
     /// `characters`; by default they count from 0.
     #[pyo3(signature = (recipes, characters = None))]
     fn record_recipes(&mut self, recipes: &Recipes, characters: Option<&Any>) -> Result<()> {
@@ -69,12 +69,12 @@ impl Recorder {
             .record_recipes(recipes, &numbers.into_iter().map(Character::from_bits).collect::<Vec<_>>())?)
     }
 
-    /// Keeps only that many frames, as after a rollback.
+    /// Keeps only the first `frames` frames of the recording, as after a rollback.
     fn truncate(&mut self, frames: usize) {
         self.inner.truncate(frames);
     }
 
-    /// A copy of all that it has recorded, for a writer of another format.
+    /// Returns a copy of all that has been recorded, as a list of `Appearance`, for a writer of another format.
     fn appearances<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
         let each = self.inner.appearances().iter().map(|appearance| {
             let (places, mut recipes): (Vec<Transform>, _) =
@@ -89,7 +89,7 @@ impl Recorder {
         each.collect()
     }
 
-    /// Each of the rig's images as a PNG or a JPEG, or None if it is broken.
+    /// Returns each of the rig's images as a PNG or a JPEG, or None if it is broken.
     fn images<'py>(&self, py: Python<'py>) -> Result<Vec<Option<Any<'py>>>> {
         self.inner
             .images()
@@ -98,13 +98,14 @@ impl Recorder {
             .collect()
     }
 
-    /// About how many bytes the GLB file of that many characters and frames would have. It needs nothing recorded, and
-    /// raises `LimitError` if no such file could hold them.
+    /// Estimates the size in bytes of a GLB file with the given numbers of characters and frames. It needs nothing
+    /// recorded, and raises `LimitError` if no such file could hold them.
     fn estimate_glb(&self, characters: usize, frames: usize) -> Result<u64> {
         Ok(self.inner.estimate_glb(characters, frames)?)
     }
 
-    /// Writes a binary glTF file, whole or not at all. `progress` is called with the bytes done, and those in all.
+    /// Writes the recording as a binary glTF file, whole or not at all. `progress` is called with the bytes done, and
+    /// those in all.
     #[pyo3(signature = (path, *, progress = None))]
     fn save_glb(&mut self, py: Python, path: PathBuf, progress: Option<Py<PyAny>>) -> Result<()> {
         self.inner.set_execution(self.threads.execution()?);

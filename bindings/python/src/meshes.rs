@@ -25,7 +25,7 @@ fn rows<'py, const WIDTH: usize>(py: Python<'py>, rows: &[[f32; WIDTH]]) -> Resu
 
 #[pymethods]
 impl Rig {
-    /// How each mesh looks and changes shape, in the order of `meshes`.
+    /// Returns a `Surface` for each mesh, in the order of `meshes`: how it looks and changes shape.
     fn surfaces<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
         let each = self.0.meshes().iter().enumerate().map(|(index, mesh)| {
             let wrap = |wrap| match wrap {
@@ -60,7 +60,7 @@ impl Rig {
         each.collect()
     }
 
-    /// Copies of the textures' images, still encoded.
+    /// Returns copies of the textures' images, still encoded.
     fn images<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
         self.0.images().iter().map(|image| image_record(py, image)).collect()
     }
@@ -81,7 +81,7 @@ impl Rig {
 
 #[pymethods]
 impl Crowd {
-    /// Which meshes each character shows, by the rig's choices: (rows, meshes) of bool.
+    /// Returns which meshes each character shows, by the rig's choices: (rows, meshes) of bool.
     fn shown_meshes<'py>(&self, py: Python<'py>) -> Result<Any<'py>> {
         let crowd = &self.flat.inner;
         shown_meshes(py, [crowd.rows(), crowd.rig().meshes().len()], |mesh, column| {
@@ -101,8 +101,8 @@ pub fn shown_meshes(
     Ok(PyArray1::from_vec(py, shown).reshape([meshes, rows])?.getattr("T")?)
 }
 
-/// Morphs and skins a rig's meshes on the CPU. `threads` is by default one for each core. Without `unit_normals`,
-/// normals are left at whatever length they come to, which is faster.
+/// A skinner, which morphs and skins a rig's meshes on the CPU. `threads` is by default one for each core. Without
+/// `unit_normals`, normals are left at whatever length they come to, which is faster.
 #[pyclass(module = "throng")]
 pub struct Skinner {
     inner: throng::Skinner,
@@ -121,8 +121,9 @@ impl Skinner {
         Ok(Self { inner, rig, threads })
     }
 
-    /// One of `Rig.meshes`, by number, in each pose: (poses, vertices, 2, 3), a position and then a normal. `poses` are
-    /// skinning matrices, in the world or not. `curves` is (poses, curves), and by default their defaults.
+    /// Returns the vertices of one of `Rig.meshes`, by number, in each pose: (poses, vertices, 2, 3), a position and
+    /// then a normal. `poses` are skinning matrices, in the world or not. `curves` is (poses, curves); without it, each
+    /// curve has its default.
     #[pyo3(signature = (mesh, poses, curves = None, *, out = None))]
     fn skin<'py>(
         &mut self,

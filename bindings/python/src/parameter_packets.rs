@@ -9,7 +9,7 @@ use crate::crowd::Crowd;
 use crate::errors::Result;
 use crate::replication::{borrow, packets};
 
-/// Sends a frozen crowd's parameters to one other crowd that runs the same graph. A trigger that is over
+/// A sender of a frozen crowd's parameters to one other crowd that runs the same graph. A trigger that is over
 /// `trigger_lifetime` ticks late, by default 100, is dropped. `session` is as for a `Sender`.
 #[pyclass(module = "throng")]
 pub struct ParameterSender(replication::ParameterSender, Py<Crowd>);
@@ -32,8 +32,8 @@ impl ParameterSender {
         Ok(Self(sender, crowd))
     }
 
-    /// Packets of the values that have changed since each character's last acknowledged packet. Call it before
-    /// each step, with a `tick` that goes up.
+    /// Returns packets of the parameter values that have changed since each character's last acknowledged packet. Call
+    /// it before each step, with a `tick` that goes up.
     #[pyo3(signature = (tick, characters = None))]
     fn write(&mut self, py: Python, tick: u32, characters: Option<&Any>) -> Result<Vec<Vec<u8>>> {
         packets((py, &self.1, characters), |crowd, characters, send| {
@@ -41,18 +41,19 @@ impl ParameterSender {
         })
     }
 
-    /// Takes a number that the other end's `receive` returned.
+    /// Acknowledges one packet, by the number that `ParameterReceiver.receive` returned at the other end.
     fn acknowledge(&mut self, packet: u32) {
         self.0.acknowledge(packet);
     }
 
-    /// Limits the bytes of all the packets of a tick; `None` is no limit.
+    /// Limits the bytes of all the packets of a tick. The limit must be at least 64. With None, which is the default,
+    /// there is no limit.
     fn set_budget(&mut self, bytes: Option<usize>) -> Result<()> {
         Ok(self.0.set_budget(bytes)?)
     }
 
-    /// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
-    /// after 64 writes without a turn any character goes first.
+    /// Sets each row's share of the budget; rows past the array's end have 1. Twice the priority is sent about twice as
+    /// often, and after 64 writes without a turn any character goes first.
     fn set_priorities(&mut self, priorities: &Any) -> Result<()> {
         Ok(self.0.set_priorities(&In::<f32>::new("priorities", priorities, &[None])?)?)
     }
@@ -63,7 +64,8 @@ impl ParameterSender {
     }
 }
 
-/// Writes a `ParameterSender`'s values into a frozen crowd, for the sender's rows below `capacity`.
+/// A receiver that writes a `ParameterSender`'s values into a frozen crowd, for the sender's rows below `capacity`.
+/// `schema_hash` is what `freeze` returned for the sender's crowd.
 #[pyclass(module = "throng")]
 pub struct ParameterReceiver(replication::ParameterReceiver, Py<Crowd>);
 
@@ -76,14 +78,14 @@ impl ParameterReceiver {
         Ok(Self(receiver, crowd))
     }
 
-    /// Applies a packet. `local` has this crowd's handle for each of the sender's rows, or `NO_CHARACTER`.
-    /// Returns the number to acknowledge, or None if a character was unknown and must come again.
+    /// Applies a packet of parameters to the crowd. `local` has this crowd's handle for each of the sender's rows, or
+    /// `NO_CHARACTER`. Returns the number to acknowledge, or None if a character was unknown and must come again.
     fn receive(&mut self, py: Python, packet: PyBackedBytes, local: &Any) -> Result<Option<u32>> {
         let local = In::new("local", local, &[None])?;
         Ok(borrow(py, &self.1)?.flat.receive_parameters(&mut self.0, &packet, &local)?)
     }
 
-    /// What to send back about once a tick.
+    /// Returns the acknowledgement to send back to the `ParameterSender`, about once a tick.
     fn acknowledgement(&mut self) -> &[u8] {
         self.0.acknowledgement()
     }

@@ -13,25 +13,28 @@ use crate::rig::parameter_types;
 
 #[pymethods]
 impl Crowd {
-    /// Each parameter's type, by key.
+    /// The type of each of the crowd's parameters, by key.
     #[getter]
     fn parameters<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         parameter_types(py, self.flat.inner.parameters())
     }
 
-    /// Makes sure of a parameter: a key that the rig lacks comes into being, unless the schema is frozen.
+    /// Declares a parameter of the type `kind`: "float", "vec2", "vec3", "int", "bool" or "trigger". A key that the rig
+    /// lacks comes into being, unless the schema is frozen.
     fn declare(&mut self, key: &str, kind: &str) -> Result<()> {
         self.flat.parameter(key, choice("kind", kind, &PARAMETER_TYPES)?)?;
         Ok(())
     }
 
-    /// From now on, refuses any key that does not exist. Returns a hash of the parameters' keys and types.
+    /// Freezes the crowd's schema, so that from now on it refuses any key that does not exist. Returns a hash of the
+    /// parameters' keys and types.
     fn freeze(&mut self) -> u64 {
         self.flat.inner.freeze();
         self.flat.inner.schema_hash()
     }
 
-    /// Writes a parameter: a value each, or one for all. With `snap`, a smoothed one is there at once.
+    /// Writes a parameter for some characters, by default for all by row: a value each, or one for all. With `snap`, a
+    /// smoothed parameter is at the values at once.
     #[pyo3(signature = (key, values, characters = None, *, snap = false))]
     fn set(
         &mut self,
@@ -57,7 +60,7 @@ impl Crowd {
         })
     }
 
-    /// What was last written, by row.
+    /// Returns the values that were last written to a parameter, by row.
     fn get<'py>(&mut self, py: Python<'py>, key: &str) -> Result<Any<'py>> {
         let ((number, kind), rows) = (self.flat.find_parameter(key)?, self.flat.inner.rows());
         let mut floats =
@@ -72,7 +75,8 @@ impl Crowd {
         Ok(if kind == PARAMETER_INT { ints } else { ints.call_method1("astype", ("bool",))? })
     }
 
-    /// From now on, a step that finds a character's value changed raises an event. Returns those events' key.
+    /// Watches a parameter: from now on, a step that finds a character's value changed raises an event. Returns those
+    /// events' key.
     fn watch(&mut self, key: &str) -> Result<u32> {
         Ok(self.flat.watch(self.flat.find_parameter(key)?.0)?)
     }

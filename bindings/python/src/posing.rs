@@ -23,23 +23,23 @@ impl Crowd {
 
 #[pymethods]
 impl Crowd {
-    /// The poses that `out` must have room for.
+    /// The number of poses that `out` must have room for.
     #[getter]
     fn pose_count(&self) -> usize {
         self.flat.inner.pose_count()
     }
 
-    /// The records that `instances` must have room for: a multiple of 64, a little over the characters.
+    /// The number of records that `instances` must have room for: a multiple of 64, a little over the characters.
     #[getter]
     fn instance_count(&self) -> usize {
         self.flat.inner.instance_count()
     }
 
-    /// Steps by `dt` seconds and returns the poses, in `out` if it is given. Pose `i` is that of row `i` until a
-    /// character is despawned or given a level of detail; from then on, see `pose_indices`.
+    /// Steps the crowd by `dt` seconds and returns the poses, in `out` if it is given. Pose `i` is that of row `i`
+    /// until a character is despawned or given a level of detail; from then on, see `pose_indices`.
     ///
-    /// `space` is by default "skinning". `sockets` is a `Sockets` and an array for those of each pose. `instances` is an
-    /// array of `INSTANCE`, for each character's pose index and place.
+    /// `space` is by default "skinning". `sockets` is a `Sockets` and an array for those of each pose. `instances` is
+    /// an array of `INSTANCE`, for each character's pose index and place.
     #[pyo3(signature = (dt, *, space = Format::SKINNING, out = None, curves = None, sockets = None, instances = None))]
     #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn update<'py>(
@@ -56,7 +56,7 @@ impl Crowd {
         self.frame(py, Some(dt), Poses { space, out, curves, sockets, instances })
     }
 
-    /// The poses as of the last step.
+    /// Returns the poses as of the last step, without stepping. The arguments are as for `update`.
     #[pyo3(signature = (*, space = Format::SKINNING, out = None, curves = None, sockets = None, instances = None))]
     fn pose<'py>(
         &mut self,
@@ -71,7 +71,8 @@ impl Crowd {
         self.frame(py, None, Poses { space, out, curves, sockets, instances })
     }
 
-    /// Every row's sockets in model or world space, from its exact pose at its last step, however it is drawn.
+    /// Returns every row's sockets, from its exact pose at its last step, however it is drawn. They are in model space
+    /// by default, or in world space.
     #[pyo3(signature = (sockets, *, space = Format::MODEL, out = None))]
     fn sockets<'py>(
         &mut self,
@@ -86,23 +87,25 @@ impl Crowd {
         filled(py, out, &shape, |out| crowd.sockets(&sockets.0, space.inner, out))
     }
 
-    /// Where each row's pose is in the output, or `NO_POSE`.
+    /// Returns each row's pose index: where its pose is in the output, or `NO_POSE`.
     #[pyo3(signature = (*, out = None))]
     fn pose_indices<'py>(&self, py: Python<'py>, out: Option<&Any<'py>>) -> Result<Any<'py>> {
         filled(py, out, &[self.flat.inner.rows()], |out| self.flat.inner.pose_indices(out))
     }
 
-    /// The (start, stop) of each run of poses that the last frame wrote.
+    /// Returns the (start, stop) of each run of poses that the last frame wrote.
     fn written_poses(&self) -> Vec<(usize, usize)> {
         self.flat.inner.written_poses().iter().map(|range| (range.start, range.end)).collect()
     }
 
-    /// The same for instance records. Ask before the crowd is changed.
+    /// Returns the (start, stop) of each run of instance records that the last frame wrote. Ask before the crowd is
+    /// changed.
     fn written_instances(&self) -> Vec<(usize, usize)> {
         self.flat.inner.written_instances().map(|range| (range.start, range.end)).collect()
     }
 
-    /// Makes the next frame write every pose and instance. Call it if you have overwritten `out` and use levels of detail.
+    /// Makes the next frame write every pose and instance record. Call it if you have overwritten `out` and use levels
+    /// of detail.
     fn rewrite_poses(&mut self) {
         self.flat.inner.rewrite_poses();
     }

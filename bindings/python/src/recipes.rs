@@ -50,7 +50,7 @@ impl Recipes {
         tasks.map(|task| records::task_object(py, &self.0.rig, task?)).collect()
     }
 
-    /// A pose for each recipe.
+    /// Returns a pose for each recipe, by default in skinning space.
     #[pyo3(signature = (*, space = Format::SKINNING, out = None, curves = None, sockets = None, threads = None))]
     fn pose<'py>(
         &self,
@@ -66,7 +66,8 @@ impl Recipes {
             .write(py, (rig, inner.len()), |out| evaluator.evaluate(inner, out))
     }
 
-    /// For each recipe, its sockets in model or world space. One from a crowd or a receiver has its character's place.
+    /// Returns each recipe's sockets, in model space by default or in world space. A recipe from a crowd or a receiver
+    /// has its character's place in the world.
     #[pyo3(signature = (sockets, *, space = Format::MODEL, out = None, threads = None))]
     fn sockets<'py>(
         &self,
@@ -81,7 +82,7 @@ impl Recipes {
         filled(py, out, &shape, |out| evaluator.sockets(recipes, &sockets.0, space.inner, out))
     }
 
-    /// For each recipe, the model matrices of the named joints alone: (recipes, joints, 3, 4).
+    /// Returns the model matrices of the named joints alone, for each recipe: (recipes, joints, 3, 4).
     #[pyo3(signature = (names, *, out = None, threads = None))]
     fn joints<'py>(
         &self,

@@ -71,7 +71,8 @@ impl Sender {
         Ok(())
     }
 
-    /// Packets for these characters as they stand, for despawns and for queued events. `tick` must not go down.
+    /// Returns packets for some characters as they stand, by default all, and for despawns and queued events.
+    /// `tick` must not go down.
     #[pyo3(signature = (tick, characters = None))]
     fn write(&mut self, py: Python, tick: u32, characters: Option<&Any>) -> Result<Vec<Vec<u8>>> {
         packets((py, &self.1, characters), |crowd, characters, send| {
@@ -79,7 +80,8 @@ impl Sender {
         })
     }
 
-    /// `write` at the tick of a capture. Senders on other threads may share it.
+    /// Returns packets as `write` does, but from a capture and at its tick. Senders on other threads may share the
+    /// capture.
     fn write_captured(&mut self, py: Python, capture: &Capture, characters: &Any) -> Result<Vec<Vec<u8>>> {
         let (handles, mut packets) = (In::<u64>::new("characters", characters, &[None])?, Vec::new());
         let characters: Vec<_> = handles.iter().copied().map(Character::from_bits).collect();
@@ -87,13 +89,14 @@ impl Sender {
         Ok(packets)
     }
 
-    /// Limits the bytes of all the packets of a tick; `None` is no limit.
+    /// Limits the bytes of all the packets of a tick. The limit must be at least 64. With None, which is the default,
+    /// there is no limit.
     fn set_budget(&mut self, bytes: Option<usize>) -> Result<()> {
         Ok(self.0.set_budget(bytes)?)
     }
 
-    /// Sets each row's share of the budget; later rows have 1. Twice the priority is sent about twice as often, and
-    /// after 64 writes without a turn any character goes first.
+    /// Sets each row's share of the budget; rows past the array's end have 1. Twice the priority is sent about twice as
+    /// often, and after 64 writes without a turn any character goes first.
     fn set_priorities(&mut self, priorities: &Any) -> Result<()> {
         Ok(self.0.set_priorities(&In::<f32>::new("priorities", priorities, &[None])?)?)
     }
@@ -115,7 +118,8 @@ impl Capture {
         Self(replication::Capture::default())
     }
 
-    /// Replaces what it holds with these characters as they stand: all that any client sees.
+    /// Replaces what the capture holds with some characters as they stand, by default all. List all that any client
+    /// sees.
     #[pyo3(signature = (crowd, tick, characters = None))]
     fn take(&mut self, py: Python, crowd: &mut Crowd, tick: u32, characters: Option<&Any>) -> Result<()> {
         let (crowd, characters) = crowd.flat.choose(handles(characters)?.as_deref())?;
@@ -123,9 +127,9 @@ impl Capture {
     }
 }
 
-/// The client's end, for rows below `capacity`. It keeps `depth` recipes of each, and runs no graph. `pose_hash`
-/// is that of the sender's rig. A character that moves over `teleport_distance` between two ticks is never shown on the
-/// way; by default that is ten times the skeleton's size, and at least 10.
+/// The client's end of a connection, for rows below `capacity`. It keeps `depth` recipes of each row, and runs no
+/// graph. `pose_hash` is that of the sender's rig. A character that moves over `teleport_distance` between two ticks is
+/// never shown on the way; by default that is ten times the skeleton's size, and at least 10.
 #[pyclass(module = "throng")]
 pub struct Receiver {
     inner: replication::Receiver,
@@ -150,12 +154,12 @@ impl Receiver {
         Ok(Self { inner, rig: rig.0.clone(), threads: Threads::new(threads)? })
     }
 
-    /// Takes in a packet, whole or not at all, in any order.
+    /// Takes in a sender's packet, whole or not at all, in any order.
     fn receive(&mut self, packet: PyBackedBytes) -> Result<()> {
         Ok(self.inner.receive(&packet)?)
     }
 
-    /// What to send back about once a tick.
+    /// Returns the acknowledgement to send back to the `Sender`, about once a tick.
     fn acknowledgement(&mut self) -> &[u8] {
         self.inner.acknowledgement()
     }
@@ -171,34 +175,35 @@ impl Receiver {
         self.inner.forget_before(tick);
     }
 
-    /// One more than the highest row heard of.
+    /// The length of every array by row: one more than the highest row heard of.
     #[getter]
     fn rows(&self) -> usize {
         self.inner.rows()
     }
 
-    /// The highest tick so far.
+    /// The highest tick that has been taken in so far, or None before the first.
     #[getter]
     fn newest_tick(&self) -> Option<u32> {
         self.inner.newest_tick()
     }
 
-    /// The sender's handle of every character that was here at a time in ticks, by default the latest, in order of
-    /// rows.
+    /// Returns the sender's handle of every character that was here at a time in ticks, by default the latest, in order
+    /// of rows.
     #[pyo3(signature = (tick = None))]
     fn characters<'py>(&self, py: Python<'py>, tick: Option<f64>) -> Handles<'py> {
         let tick = tick.unwrap_or(f64::INFINITY);
         handle_array(py, (0..self.inner.rows()).filter_map(|row| self.inner.character_at(row, tick)))
     }
 
-    /// Which meshes each row showed at a time in ticks: (rows, meshes) of bool.
+    /// Returns which meshes each row showed at a time in ticks: (rows, meshes) of bool.
     fn shown_meshes<'py>(&self, py: Python<'py>, tick: f64) -> Result<Any<'py>> {
         shown_meshes(py, [self.rows(), self.rig.meshes().len()], |mesh, column| {
             self.inner.rows_showing_mesh(mesh, tick, column)
         })
     }
 
-    /// A pose for each row at a time in ticks. Between two ticks it blends their poses.
+    /// Returns a pose for each row at a time in ticks, by default in skinning space. Between two ticks it blends their
+    /// poses.
     #[pyo3(signature = (tick, *, space = Format::SKINNING, out = None, curves = None, sockets = None, instances = None))]
     #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn pose<'py>(
@@ -219,7 +224,7 @@ impl Receiver {
         )
     }
 
-    /// Each row's position and heading at a time in ticks.
+    /// Returns each row's world transform at a time in ticks, as (rows, 4): x, y, z, and a heading about +Y in radians.
     #[pyo3(signature = (tick, *, out = None))]
     fn worlds<'py>(&self, py: Python<'py>, tick: f64, out: Option<&Any<'py>>) -> Result<Any<'py>> {
         filled(py, out, &[self.inner.rows(), 4], |out: &mut [f32]| {
@@ -227,7 +232,8 @@ impl Receiver {
         })
     }
 
-    /// Their recipes at a time in ticks.
+    /// Returns the recipes of some characters at a time in ticks. By default they are the characters that are here at
+    /// the latest tick.
     #[pyo3(signature = (tick, characters = None))]
     fn recipes<'py>(&self, py: Python<'py>, tick: f64, characters: Option<Any<'py>>) -> Result<Recipes> {
         let characters = characters.unwrap_or_else(|| self.characters(py, None).into_any());
@@ -237,7 +243,8 @@ impl Receiver {
         Ok(Recipes(recipes))
     }
 
-    /// Asks for the events of a key, and returns the `key` that they will carry here. Others are dropped.
+    /// Asks for the events of a key, and returns the `key` that they will carry here. Events of keys that were not
+    /// asked for are dropped.
     fn event_key(&mut self, name: &str) -> usize {
         self.inner.event_key(name).index()
     }
@@ -248,7 +255,7 @@ impl Receiver {
     }
 
     /// Takes the events that are due at a time in ticks, in order, so that they play in step with the poses. Returns
-    /// their ticks, and them.
+    /// two arrays: their ticks, and the events.
     fn drain_due_events<'py>(&mut self, py: Python<'py>, tick: f64) -> Result<(Any<'py>, Any<'py>)> {
         let (ticks, events): (Vec<_>, Vec<_>) = self.inner.drain_due_events(tick).unzip();
         Ok((PyArray1::from_vec(py, ticks).into_any(), records::events(py, &events)?))

@@ -48,13 +48,14 @@ impl Rig {
         built(py, || throng::Rig::from_text(text, folder.unwrap_or_default()))
     }
 
-    /// Loads what `to_baked` made.
+    /// Loads a baked rig from the bytes that `to_baked` made.
     #[staticmethod]
     fn from_baked(py: Python, data: PyBackedBytes) -> Result<Self> {
         built(py, || throng::Rig::from_baked(&data))
     }
 
-    /// The built-in character; or its clips and graph on the humanoid in the file `body`, turned to face +Z.
+    /// Returns the rig of the built-in character. With `body`, its clips and graph are put on the humanoid in that
+    /// file, which is turned to face +Z.
     #[staticmethod]
     #[pyo3(signature = (body = None))]
     fn mannequin(py: Python, body: Option<PathBuf>) -> Result<Self> {
@@ -69,7 +70,8 @@ impl Rig {
         built(py, || asset.0.rig(text, &folder.unwrap_or_default()))
     }
 
-    /// The rig as the bytes of a baked file. Without its images or its meshes, it has the same poses and bounds.
+    /// Returns the rig as the bytes of a baked file. Without its images or its meshes, it has the same poses and
+    /// bounds.
     #[pyo3(signature = (*, meshes = true, images = true))]
     fn to_baked(&self, py: Python, meshes: bool, images: bool) -> Vec<u8> {
         let carried = match (meshes, images) {
@@ -98,24 +100,25 @@ impl Rig {
         self.0.skeleton().joints().iter().map(|joint| joint.name.as_str()).collect()
     }
 
-    /// Each joint's parent, or None.
+    /// The index of each joint's parent, or None for a root.
     #[getter]
     fn parents(&self) -> Vec<Option<usize>> {
         self.0.skeleton().joints().iter().map(|joint| joint.parent).collect()
     }
 
-    /// The joint of each part of its body, by the part's name. It raises an error if the skeleton is no humanoid.
+    /// Returns the joint of each part of a humanoid's body, by the part's name. It raises an error if the skeleton is
+    /// no humanoid.
     fn find_humanoid<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         Ok(pyo3::types::IntoPyDict::into_py_dict(self.0.find_humanoid()?.parts(), py)?)
     }
 
-    /// The joint of each skinning matrix; empty if there is no skin.
+    /// The joint of each skinning matrix in a pose with repeated skins; empty if there is no skin.
     #[getter]
     fn skin_joints(&self) -> Vec<usize> {
         self.0.skins().iter().flat_map(|skin| skin.joints.clone()).collect()
     }
 
-    /// The skin that each mesh is bound to.
+    /// The number of the skin that each mesh is bound to.
     #[getter]
     fn mesh_skins(&self) -> Vec<usize> {
         self.0.meshes().iter().map(|mesh| mesh.skin).collect()
@@ -133,7 +136,7 @@ impl Rig {
         self.0.masks().map(|(_, name)| name).collect()
     }
 
-    /// Each layer's states, from the bottom layer up.
+    /// The names of each layer's states, by the layer's name, from the bottom layer up.
     #[getter]
     fn layers<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         let states =
@@ -156,31 +159,31 @@ impl Rig {
         self.0.curves().iter().map(|curve| curve.name.as_str()).collect()
     }
 
-    /// Each parameter's type, by key.
+    /// The type of each of the rig's parameters, by key.
     #[getter]
     fn parameters<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         parameter_types(py, self.0.parameters())
     }
 
-    /// The names of its modifiers' inputs, for `Input` tasks.
+    /// The names of the inputs of the rig's modifiers, for `Input` tasks.
     #[getter]
     fn modifier_inputs(&self) -> &[String] {
         self.0.modifier_inputs()
     }
 
-    /// How many feet its `Feet` modifier has, or 0 if it has none.
+    /// The number of feet that the rig's `Feet` modifier has, or 0 if it has none.
     #[getter]
     fn feet(&self) -> usize {
         self.0.feet()
     }
 
-    /// When each edge fires, in a few words, by its name.
+    /// The terms on which each edge fires, in a few words, by the edge's name.
     #[getter]
     fn edges<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         Ok(pyo3::types::IntoPyDict::into_py_dict(self.0.edges().map(|edge| (edge.name(), edge.terms())), py)?)
     }
 
-    /// What the importer and the compiler left out, mended or found odd.
+    /// The rig's warnings: what the importer and the compiler left out, mended or found odd.
     #[getter]
     fn warnings(&self) -> &[String] {
         self.0.warnings()
@@ -192,7 +195,7 @@ impl Rig {
         self.0.pose_hash()
     }
 
-    /// One clip, by name or number.
+    /// Returns a `Clip` with the length, markers and regions of one clip, by name or number.
     fn clip<'py>(&self, clip: &Any<'py>) -> Result<Any<'py>> {
         let info = self.0.clip(self.0.clip_id(records::clip(&self.0, clip)?)?)?;
         let markers: Vec<_> = info.markers().iter().map(|marker| (&marker.name, marker.time)).collect();
@@ -201,7 +204,7 @@ impl Rig {
         record(clip.py(), "Clip", (info.name(), info.length(), info.is_additive(), markers, regions))
     }
 
-    /// Copies of the meshes. `surfaces` has their textures and morph targets.
+    /// Returns copies of the meshes. `surfaces` has their textures and morph targets.
     fn meshes<'py>(&self, py: Python<'py>) -> Result<Vec<Any<'py>>> {
         let each = self.0.meshes().iter().map(|mesh| {
             let vertices = structured(py, &mesh.vertices, "VERTEX")?;

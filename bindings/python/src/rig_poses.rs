@@ -14,7 +14,7 @@ use crate::threads::Threads;
 
 #[pymethods]
 impl Rig {
-    /// Where each skin's joints are in a skinning pose of that format.
+    /// Returns where each skin's joints are in a skinning pose of the format `space`.
     #[pyo3(signature = (space = Format::SKINNING))]
     fn skin_places<'py>(&self, py: Python<'py>, space: Format) -> Result<Vec<Any<'py>>> {
         let place = |place: throng::SkinPlace| {
@@ -25,7 +25,8 @@ impl Rig {
         self.0.skin_places(space.inner).into_iter().map(place).collect()
     }
 
-    /// A zeroed, cache-aligned array for `out`: (count, joints, 3, 4), or as the format has it.
+    /// Returns a zeroed, cache-aligned array of `count` poses, for use as `out`: (count, joints, 3, 4), or as the
+    /// format has it.
     #[pyo3(signature = (count, space = Format::SKINNING))]
     fn pose_buffer<'py>(&self, py: Python<'py>, count: usize, space: Format) -> Result<Any<'py>> {
         // An empty buffer checks the format.
@@ -33,7 +34,8 @@ impl Rig {
         Ok(Out::<f32>::new(py, "out", None, &space.pose_shape(&self.0, count))?.into_any())
     }
 
-    /// For each skinning pose, the least and greatest corners of a box round its meshes: (poses, 2, 3).
+    /// Returns the least and greatest corners of a box round the meshes in each skinning pose: (poses, 2, 3). The poses
+    /// are 3x4 matrices with repeated skins.
     fn bounds<'py>(&self, poses: &Any<'py>) -> Result<Any<'py>> {
         let (py, floats) = (poses.py(), self.0.pose_len(Space::Skinning));
         let poses = &*In::<f32>::new("poses", poses, &[None, Some(floats / 12), Some(3), Some(4)])?;
@@ -42,8 +44,9 @@ impl Rig {
         })
     }
 
-    /// A batch of poses with no graph. `times` is (poses,), or (poses, samples) for blends. `clips`, by name or
-    /// number, and `weights` have that shape, or are one row for all. A pose's weights are scaled to sum to 1.
+    /// Returns a batch of poses sampled from clips, with no graph. `times` is in seconds, and is (poses,), or (poses,
+    /// samples) for blends. `clips`, by name or number, and `weights` have that shape, or are one row for all. A pose's
+    /// weights are scaled to sum to 1.
     #[pyo3(signature = (clips, times, weights = None, *, space = Format::SKINNING, out = None, curves = None, sockets = None, threads = None))]
     #[allow(clippy::too_many_arguments, reason = "most are keywords")]
     fn evaluate<'py>(

@@ -22,7 +22,8 @@ impl Crowd {
         self.load(py, state)
     }
 
-    /// A copy for `restore`, of the crowd or of some characters. An old snapshot as `out` gives its memory.
+    /// Returns a copy of the whole crowd, or of some characters, for `restore`. Pass an old snapshot as `out` to reuse
+    /// its memory.
     #[pyo3(signature = (characters = None, *, out = None))]
     fn snapshot<'py>(
         &mut self,
@@ -44,12 +45,12 @@ impl Crowd {
         Ok(out)
     }
 
-    /// Goes back to a snapshot; from there, the same calls give the same bits.
+    /// Takes the crowd back to a snapshot; from there, the same calls give the same bits.
     fn restore(&mut self, py: Python, snapshot: &Snapshot) -> Result<()> {
         Ok(py.detach(|| self.flat.inner.restore(&snapshot.0))?)
     }
 
-    /// The crowd, or some characters, as bytes that open in any later release.
+    /// Returns the whole crowd, or some characters, as bytes that open in any later release.
     #[pyo3(signature = (characters = None))]
     fn save<'py>(&mut self, py: Python<'py>, characters: Option<&Any>) -> Result<Bound<'py, PyBytes>> {
         let saved = match handles(characters)? {

@@ -9,7 +9,8 @@ use crate::errors::Result;
 use crate::records::{floats, is};
 use crate::rig::Rig;
 
-/// A few joints of a rig, as for weapons, riders and hit boxes. Each is a name, or a `Socket` with an offset.
+/// A set of sockets: a few joints of a rig, as for weapons, riders and hit boxes. Each is a name, or a `Socket` with an
+/// offset.
 #[pyclass(module = "throng", frozen)]
 pub struct Sockets(pub JointSet);
 

@@ -47,7 +47,7 @@ pub fn set_simd(name: &str) -> Result<()> {
     Ok(throng_flat::simd::choose(name)?)
 }
 
-/// The back end that this choice gives: "portable", "avx2" or "avx512".
+/// Returns the SIMD back end that throng uses on this processor: "portable", "avx2" or "avx512".
 #[pyfunction]
 pub fn simd() -> &'static str {
     throng_flat::simd::chosen().name()

@@ -197,7 +197,10 @@ class Clip(NamedTuple):
 
 
 class Mesh(NamedTuple):
-    """Skinned triangles of one material. A vertex's `joints` count from `first_matrix` of a skinning pose."""
+    """Skinned triangles of one material. A vertex's `joints` count from `first_matrix` of a skinning pose.
+
+    That holds for a pose with repeated skins, as by default. `Rig.skin_places` serves any format.
+    """
 
     name: str
     vertices: NDArray[Any]
