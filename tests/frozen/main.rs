@@ -1,6 +1,7 @@
 //! Exact bits from a rig that never changes: on every platform, thread count and back end.
 
 mod formats;
+mod hiker;
 mod script;
 
 use script::{Random, push, rig};
