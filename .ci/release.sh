@@ -47,3 +47,26 @@ release_c() {
 release_python() {
   step env -C "$released/bindings/python" pytest -q
 }
+
+install_semver_checks() {
+  # Its own profile would optimise every dependency, which takes longer than it saves.
+  CARGO_TARGET_DIR=$work/semver/target nice cargo install --quiet --locked --debug \
+    --config 'profile.dev.package."*".opt-level=0' --root "$work/semver" cargo-semver-checks@0.51.0
+}
+
+# The API as rustdoc describes it, made here so that the dependencies are not checked again.
+describe_api() {
+  RUSTC_BOOTSTRAP=throng cargo rustdoc --quiet --lib --all-features --manifest-path "$1/Cargo.toml" -- \
+    -Z unstable-options --output-format=json --document-private-items --document-hidden-items --cap-lints=allow
+  mv "$CARGO_TARGET_DIR/doc/throng.json" "$2"
+}
+
+release_api() {
+  local features
+  features=$(sed -n '/^\[features\]/,/^$/s/^\([a-z-]*\) = .*/\1/p' "$released/Cargo.toml" | xargs)
+  step cargo tree --depth 0 --features "$features"
+  step describe_api "$released" "$released/then.json"
+  step describe_api . "$released/now.json"
+  step "$work/semver/bin/cargo-semver-checks" semver-checks --release-type minor \
+    --baseline-rustdoc "$released/then.json" --current-rustdoc "$released/now.json"
+}
