@@ -65,8 +65,8 @@ fn read_modules(folder: &Path, parent: &[String], modules: &mut BTreeMap<Names, 
     }
 }
 
-/// What the `crate::` and `super::` paths in a module's code lead to.
-fn imports(module: &[String], code: &str) -> Vec<Names> {
+/// What the `crate::` and `super::` paths in a module's code lead to. The library may take nothing at all from its root.
+fn imports(module: &[String], code: &str, is_library: bool) -> Vec<Names> {
     let words = code.split(|letter: char| !letter.is_alphanumeric() && !"_:{,".contains(letter));
     let text = words.collect::<Vec<_>>().join(" ");
     let mut found = Vec::new();
@@ -84,6 +84,8 @@ fn imports(module: &[String], code: &str) -> Vec<Names> {
                         names.push(name.into());
                     }
                 }
+                let is_from_root = is_library && start == "crate::" && !ORDER.contains(&names[0].as_str());
+                assert!(!is_from_root, "{module:?} imports {names:?} by way of the root, which hides rings");
                 found.push(names);
             }
         }
@@ -101,7 +103,8 @@ fn sibling_imports(folder: &str) -> BTreeMap<Names, BTreeSet<Names>> {
     let reexported: BTreeSet<_> = reexports.flat_map(|list| list.split([' ', ',', ':', '{', '}'])).collect();
     let mut uses = BTreeMap::<Names, BTreeSet<Names>>::new();
     for (module, code) in &modules {
-        for target in imports(module, code) {
+        for target in imports(module, code, folder == "src") {
+            // A binding's root has items of its own, so there only what it re-exports is refused.
             let first = target.first().filter(|name| !name.is_empty() && !modules.contains_key(&target[..1]));
             let hides_rings = first.is_some_and(|name| reexported.contains(name.as_str()));
             assert!(!hides_rings, "{folder}: {module:?} imports {target:?} by way of the root");
