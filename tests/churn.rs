@@ -155,14 +155,18 @@ fn send_badly(
 }
 
 /// After one tick that all gets through, the client has the pose of everyone on the server.
-fn send_well_and_compare(server: &mut Host, client: &mut Receiver, tick: u32) -> Result<()> {
+fn send_well_and_compare(
+    server: &mut Host,
+    client: &mut Receiver,
+    tick: u32,
+    exact: &PoseBuffer,
+) -> Result<()> {
     let characters: Vec<_> = server.crowd.characters().collect();
     server.sender.set_budget(None)?;
     server.sender.write(&server.crowd, tick, &characters, |packet| client.receive(packet).unwrap())?;
     let (mut shown, mut has_mesh) =
         (client.rig().pose_buffer(Space::World, MOST)?, vec![false; client.rows()]);
     client.pose(tick.into(), &mut shown).and(client.rows_showing_mesh(0, tick.into(), &mut has_mesh))?;
-    let exact = server.poses(&characters)?;
     for (index, &one) in characters.iter().enumerate() {
         assert_eq!(client.character(one.row()), Some(one), "tick {tick}");
         assert_eq!(shown.joints(one.row()), exact.joints(index), "tick {tick}: row {}", one.row());
@@ -198,12 +202,13 @@ fn a_crowd_its_restored_twin_and_its_client_agree_and_do_not_grow() -> Result<()
         server.frame(tick, seed).and(twin.frame(tick, seed))?;
         let characters: Vec<_> = server.crowd.characters().collect();
         assert_eq!(server.events(), twin.events(), "tick {tick}");
-        assert!(*server.poses(&characters)? == *twin.poses(&characters)?, "tick {tick}: the twin differs");
+        let exact = server.poses(&characters)?;
+        assert!(*exact == *twin.poses(&characters)?, "tick {tick}: the twin differs");
 
         hits += server.crowd.events_of(hit).count();
         server.sender.queue_events(server.crowd.events());
         if tick % CYCLE >= BAD_TICKS {
-            send_well_and_compare(&mut server, &mut client, tick)?;
+            send_well_and_compare(&mut server, &mut client, tick, &exact)?;
         } else {
             send_badly(&mut server, &mut client, &mut late, tick, &mut random)?;
         }

@@ -6,20 +6,11 @@ use std::path::{Path, PathBuf};
 use throng::replication::{ParameterReceiver, ParameterSender, Receiver, Sender};
 use throng::*;
 
+use crate::files::{NEAR, assert_all_near, path, read};
 use crate::script::{Random, push, rig};
 
 const COUNT: usize = 12;
 const POSE_HASH: u64 = 0xd0ba_45dc_c670_84aa;
-/// The files stay as they are, but clips may be compiled better: a little over the rig's tolerance, twice.
-const NEAR: f32 = 2e-3;
-
-fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen").join(name)
-}
-
-fn read(name: &str) -> Vec<u8> {
-    std::fs::read(path(name)).unwrap()
-}
 
 /// A list of version 1's `poses.json`, or else the file of that name.
 fn expected(name: &str) -> Vec<f32> {
@@ -47,11 +38,7 @@ fn numbers(poses: &PoseBuffer, worlds: &[Motion]) -> Vec<f32> {
 }
 
 fn assert_near(got: &[f32], name: &str, most: f32) {
-    let wanted = expected(name);
-    assert_eq!(got.len(), wanted.len());
-    for (index, (got, wanted)) in got.iter().zip(wanted).enumerate() {
-        assert!((got - wanted).abs() <= most, "{name}[{index}] is {got}, not {wanted}");
-    }
+    assert_all_near(got, &expected(name), name, most);
 }
 
 fn play_on(crowd: &mut Crowd) {

@@ -1,18 +1,14 @@
 //! Version 2 files of a crowd that has what version 1 could not hold: chance, sizes, machines beneath a mixer, a choice
 //! of meshes, modifiers and a ground.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use throng::replication::{Receiver, Sender};
 use throng::*;
 
-const COUNT: usize = 8;
-/// Clips may be compiled better: a little over the rig's tolerance, twice.
-const NEAR: f32 = 2e-3;
+use crate::files::{NEAR, assert_all_near, path, read};
 
-fn path(extension: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/version-2/hiker").with_extension(extension)
-}
+const COUNT: usize = 8;
 
 fn play(crowd: &mut Crowd, frames: usize) {
     let slope = |[x, _, z]: [f32; 3]| Some(0.2 * x + 0.1 * z);
@@ -39,18 +35,15 @@ fn of_crowd(crowd: &mut Crowd) -> Vec<f32> {
 
 /// The list is the saved one, the one from playing on, or the one that was sent.
 fn assert_near(got: &[f32], list: usize, most: f32) {
-    let lists: [Vec<f32>; 3] = serde_json::from_slice(&std::fs::read(path("json")).unwrap()).unwrap();
-    assert_eq!(got.len(), lists[list].len());
-    for (index, (got, wanted)) in got.iter().zip(&lists[list]).enumerate() {
-        assert!((got - wanted).abs() <= most, "number {index} of list {list} is {got}, not {wanted}");
-    }
+    let lists: [Vec<f32>; 3] = serde_json::from_slice(&read("version-2/hiker.json")).unwrap();
+    assert_all_near(got, &lists[list], &format!("list {list}"), most);
 }
 
 #[test]
 fn save_opens_on_the_rig_file_and_on_the_baked_rig() {
-    for extension in ["ron", "throng"] {
-        let mut crowd = Crowd::new(&Rig::load(path(extension)).unwrap());
-        crowd.load(&std::fs::read(path("save")).unwrap()).unwrap();
+    for file in ["version-2/hiker.ron", "version-2/hiker.throng"] {
+        let mut crowd = Crowd::new(&Rig::load(path(file)).unwrap());
+        crowd.load(&read("version-2/hiker.save")).unwrap();
         assert_near(&of_crowd(&mut crowd), 0, NEAR);
         play(&mut crowd, 30);
         assert_near(&of_crowd(&mut crowd), 1, NEAR);
@@ -59,10 +52,10 @@ fn save_opens_on_the_rig_file_and_on_the_baked_rig() {
 
 #[test]
 fn packet_decodes_on_the_baked_rig() {
-    let rig = Rig::load(path("throng")).unwrap();
+    let rig = Rig::load(path("version-2/hiker.throng")).unwrap();
     let mut receiver = Receiver::new(&rig, rig.pose_hash(), COUNT).unwrap();
     let mut poses = rig.pose_buffer(Space::World, COUNT).unwrap();
-    receiver.receive(&std::fs::read(path("packet")).unwrap()).and(receiver.pose(7.0, &mut poses)).unwrap();
+    receiver.receive(&read("version-2/hiker.packet")).and(receiver.pose(7.0, &mut poses)).unwrap();
     assert_near(&extremities(&rig, &poses), 2, 1e-5);
 }
 
@@ -72,7 +65,7 @@ fn write_files() {
     let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("hiker");
     let write =
         |extension: &str, bytes: &[u8]| std::fs::write(file.with_extension(extension), bytes).unwrap();
-    let mut crowd = Crowd::new(&Rig::load(path("ron")).unwrap());
+    let mut crowd = Crowd::new(&Rig::load(path("version-2/hiker.ron")).unwrap());
     crowd.keep_world_transforms();
     let all = crowd.spawn_many(COUNT).unwrap();
     for &one in &all {

@@ -1,5 +1,6 @@
 //! Exact bits from a rig that never changes: on every platform, thread count and back end.
 
+mod files;
 mod formats;
 mod hiker;
 mod script;
