@@ -134,3 +134,61 @@ fn sender_can_be_rolled_back_to_a_clone() {
         assert_eq!(connection.receiver.world(solo.one, LATEST).unwrap(), solo.world());
     }
 }
+
+#[test]
+fn senders_side_by_side_are_all_heard() {
+    // The last writes in every fifth tick, and any of them may be the first to arrive.
+    for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0]] {
+        let (mut crowd, all) = game_crowd(66, pool(1));
+        let (rig, footstep) = (crowd.rig().clone(), crowd.event_key("footstep").unwrap());
+        let (mut senders, mut client) = ([(); 3].map(|()| Sender::new(&mut crowd)), receiver(&rig, 66));
+        senders.iter_mut().for_each(|sender| sender.send_world_transforms(true));
+        client.event_key("footstep");
+        let mut count = 0;
+        for tick in 100..200 {
+            crowd.step(0.05).unwrap();
+            let seen = &all[..if tick % 5 == 0 { 66 } else { 44 }];
+            let mut packets = [(); 3].map(|()| Vec::new());
+            for ((sender, part), packets) in senders.iter_mut().zip(seen.chunks(22)).zip(&mut packets) {
+                sender.queue_events(crowd.events());
+                sender.write(&crowd, tick, part, |packet| packets.push(packet.to_vec())).unwrap();
+            }
+            for packet in [order, order].as_flattened().iter().flat_map(|&index| &packets[index]) {
+                client.receive(packet).unwrap();
+            }
+            let heard = client.drain_events().len();
+            if tick > 100 {
+                assert_eq!(
+                    heard,
+                    crowd.events_of(footstep).filter(|step| seen.contains(&step.character)).count()
+                );
+                assert!(
+                    seen.iter()
+                        .all(|&one| likeness_at(&client, &rig, one, tick.into()) == likeness(&crowd, one))
+                );
+                count += heard;
+            }
+        }
+        assert!(count > 100);
+
+        // Once it answers, it listens to one of them.
+        client.acknowledgement();
+        senders[0].write(&crowd, 200, &all, |packet| client.receive(packet).unwrap()).unwrap();
+        assert_eq!(client.newest_tick(), Some(199));
+    }
+}
+
+#[test]
+fn parameter_senders_side_by_side_are_both_heard() {
+    let mut mirror = Mirror::new(64, [Link::clean(0), Link::clean(0)], true);
+    let mut other = ParameterSender::new(&mirror.server).unwrap();
+    for tick in 0..50 {
+        mirror.set_speeds(tick as f32);
+        mirror.tick(tick, 0..32);
+        let Mirror { server, client, all, receiver, .. } = &mut mirror;
+        other
+            .write(server, tick, &all[32..], |packet| _ = receiver.receive(packet, client, Some).unwrap())
+            .unwrap();
+        assert!(mirror.agrees(), "tick {tick}");
+    }
+}

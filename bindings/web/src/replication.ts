@@ -64,7 +64,7 @@ export class Sender extends Owned {
 export interface ReceiverOptions {
   /** The keys of the events to keep. Others are dropped. */
   events?: readonly string[];
-  /** How many ticks of each character; by default 4. */
+  /** How many ticks of each character; by default 4. It must be more than the delay that is shown. */
   depth?: number;
   /** A longer move between two ticks is never shown on the way. By default it is ten times the skeleton's size. */
   teleportDistance?: number;

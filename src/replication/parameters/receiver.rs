@@ -57,7 +57,7 @@ impl ParameterReceiver {
     ///
     /// An older value never overwrites a newer. A trigger is set once for each time that it was at the sender; firings
     /// that arrive together are set one after another, with a step between them. The first packet of a new sender ends
-    /// the last, whose own packets are then ignored.
+    /// the last, as for a [`Receiver`](crate::replication::Receiver::receive).
     ///
     /// Returns a number that [acknowledges](super::ParameterSender::acknowledge) this packet alone, or `None` if a
     /// character was unknown and must come again.
@@ -91,7 +91,7 @@ impl ParameterReceiver {
         }
         let is_whole = self.apply(&mut records, header, crowd, local)?;
         if is_whole {
-            self.inbox.take_packet(header.sequence);
+            self.inbox.take_packet(&header);
         }
         Ok(is_whole.then(|| packet_number(header.session, header.sequence)))
     }

@@ -152,7 +152,9 @@ impl Receiver {
     /// Takes in a packet, whole or not at all. A duplicate changes nothing, and a late one only fills a gap.
     ///
     /// The first packet of a new [`Sender`](super::Sender) replaces all the characters of the last, whose own packets
-    /// are then ignored. So is a packet of differences from states that this receiver does not have.
+    /// are then ignored. So is a packet of differences from states that this receiver does not have. Only a receiver
+    /// that has never been asked for an [acknowledgement](Receiver::acknowledgement) hears senders side by side: an
+    /// earlier one that writes on past the new one's first tick is heard again.
     ///
     /// # Errors
     /// Fails if the packet is damaged, is of a later version or another rig, or has a row or a recipe that there is no
@@ -187,9 +189,9 @@ impl Receiver {
         self.event_ticks.iter_mut().for_each(|own| *own = tick.min(*own));
     }
 
-    fn keep_contents(&mut self, Header { sequence, tick, .. }: Header) {
+    fn keep_contents(&mut self, header @ Header { tick, .. }: Header) {
         let (Contents { states, departures, events, bytes, most_poses, .. }, is_new) =
-            (&self.contents, self.inbox.take_packet(sequence));
+            (&self.contents, self.inbox.take_packet(&header));
         (self.newest, self.most_poses) = (self.newest.max(Some(tick)), self.most_poses.max(*most_poses));
         for state in states {
             let (character, body) = (state.character, &bytes[state.body.clone()]);
@@ -199,9 +201,10 @@ impl Receiver {
             }
         }
         departures.iter().for_each(|&(row, departure)| self.history.depart(row as usize, departure));
-        for record in events.iter().filter(|record| record.id.map_or(is_new, |id| self.inbox.take_event(id)))
-        {
-            if let Some(key) = self.keys.iter().position(|&known| known == record.key_hash) {
+        for record in events {
+            if record.id.map_or(is_new, |id| self.inbox.take_event(&header, id))
+                && let Some(key) = self.keys.iter().position(|&known| known == record.key_hash)
+            {
                 self.events.push(Event { key: EventKey(key as u32), ..record.event });
                 self.event_ticks.push(tick - record.age);
             }
@@ -295,7 +298,8 @@ impl Receiver {
     }
 
     /// Removes and returns the events that are due at a time in ticks, each with its tick and in order of tick. Given
-    /// the time that is [posed](Receiver::pose), it plays them in step with the poses.
+    /// the time that is [posed](Receiver::pose), it plays them in step with the poses. One that arrives late is in the
+    /// next call's, even if those of later ticks have been returned.
     pub fn drain_due_events(&mut self, tick: f64) -> impl ExactSizeIterator<Item = (u32, Event)> + '_ {
         let is_due = |own: u32| f64::from(own) <= tick;
         let mut ticks = self.event_ticks.iter().copied().enumerate();
