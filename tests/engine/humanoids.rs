@@ -169,10 +169,14 @@ fn vrm_tables_name_the_parts() {
     {
         let mut asset = body(&joints);
         asset.clips =
-            vec![RawClip::new("nod", vec![track(Target::Rotation(6), &[0.0], &[0.0, 0.0, 0.0, 1.0])])];
+            vec![RawClip::new("wave", vec![track(Target::Rotation(36), &[0.0], &[0.0, 0.0, 0.0, 1.0])])];
         let mut gltf = gltf_of(&asset);
+        let plain = Rig::load(save(folder.path(), "plain.gltf", gltf.clone())).unwrap();
         gltf["extensions"] = json!({extension: {"humanoid": {"humanBones": bones}}});
         let rig = Rig::load(save(folder.path(), "avatar.vrm", gltf)).unwrap();
+        // The table adds joints, and moves none.
+        let [few, all] = [&plain, &rig].map(|rig| rig.skeleton().joints());
+        assert!(few.len() < all.len() && all.starts_with(few));
         for rig in [Rig::from_baked(&rig.to_baked()).unwrap(), rig] {
             let humanoid = rig.find_humanoid().unwrap();
             let node = |part| humanoid.joint(part).and_then(|joint| rig.skeleton().joints()[joint].node);

@@ -23,21 +23,16 @@ impl Nodes {
         let nodes = &document.nodes;
         ensure!(!nodes.is_empty(), Invalid, "the file has no nodes, so nothing to animate");
         let parents = parents(nodes)?;
-        let order = depth_first(nodes, &parents)?;
+        let mut order = depth_first(nodes, &parents)?;
         let (mut kept, moved) = named_nodes(document)?;
         if !kept.contains(&true) || (keeps_still_nodes && document.skins.is_empty()) {
             kept.fill(true);
         }
-        // A VRM animation need not move every part of its body.
+        // A VRM animation need not move every part of its body. The rest come last, so they move no other's index.
+        let first = with_relatives(kept.clone(), &order, &parents);
         super::vrm::parts(document).into_iter().for_each(|(_, node)| kept[node] = true);
-        for &node in &order {
-            kept[node] |= parents[node].is_some_and(|parent| kept[parent]);
-        }
-        for &node in order.iter().rev() {
-            if let Some(parent) = parents[node].filter(|_| kept[node]) {
-                kept[parent] = true;
-            }
-        }
+        let kept = with_relatives(kept, &order, &parents);
+        order.sort_by_key(|&node| !first[node]);
 
         let mut joints = Vec::new();
         let mut joint_of = vec![None; nodes.len()];
@@ -78,6 +73,19 @@ impl Nodes {
     pub fn joint(&self, node: usize) -> usize {
         self.joints[node].expect("every node that the file names is a joint")
     }
+}
+
+/// Adds all that is beneath the kept nodes, and then all that is above.
+fn with_relatives(mut kept: Vec<bool>, order: &[usize], parents: &[Option<usize>]) -> Vec<bool> {
+    for &node in order {
+        kept[node] |= parents[node].is_some_and(|parent| kept[parent]);
+    }
+    for &node in order.iter().rev() {
+        if let Some(parent) = parents[node].filter(|_| kept[node]) {
+            kept[parent] = true;
+        }
+    }
+    kept
 }
 
 fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
