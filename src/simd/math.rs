@@ -1,4 +1,6 @@
 //! Vectors, quaternions and matrices, one in each lane.
+//!
+//! They are inlined only in an optimised build. In any other, their temporaries would overflow a thread's stack.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -12,17 +14,17 @@ use crate::base::transform::Matrix;
 pub(crate) struct Vec3<L>(pub [L; 3]);
 
 impl<L: Lanes> Vec3<L> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn splat(&[x, y, z]: &[f32; 3]) -> Self {
         Self([L::splat(x), L::splat(y), L::splat(z)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn dot(self, Self([x, y, z]): Self) -> L {
         self.0[0] * x + self.0[1] * y + self.0[2] * z
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn cross(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[1] * z - self.0[2] * y, self.0[2] * x - self.0[0] * z, self.0[0] * y - self.0[1] * x])
     }
@@ -38,7 +40,7 @@ unsafe impl<L: Lanes> Pod for Affine<L> {}
 impl<L: Lanes> Add for Vec3<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn add(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0] + x, self.0[1] + y, self.0[2] + z])
     }
@@ -47,7 +49,7 @@ impl<L: Lanes> Add for Vec3<L> {
 impl<L: Lanes> Sub for Vec3<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn sub(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0] - x, self.0[1] - y, self.0[2] - z])
     }
@@ -56,7 +58,7 @@ impl<L: Lanes> Sub for Vec3<L> {
 impl<L: Lanes> Mul<L> for Vec3<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn mul(self, factor: L) -> Self {
         Self([self.0[0] * factor, self.0[1] * factor, self.0[2] * factor])
     }
@@ -72,18 +74,18 @@ pub(crate) struct Quat<L> {
 }
 
 impl<L: Lanes> Quat<L> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn identity() -> Self {
         Self::splat(&[0.0, 0.0, 0.0, 1.0])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn splat(&[x, y, z, w]: &[f32; 4]) -> Self {
         Self { x: L::splat(x), y: L::splat(y), z: L::splat(z), w: L::splat(w) }
     }
 
     /// `yes` in the lanes of `mask`, otherwise `no`.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
         Self {
             x: mask.select(yes.x, no.x),
@@ -93,37 +95,37 @@ impl<L: Lanes> Quat<L> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn dot(self, other: Self) -> L {
         (self.x * other.x + self.y * other.y) + (self.z * other.z + self.w * other.w)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn normalize(self) -> Self {
         self * (L::splat(1.0) / self.dot(self).sqrt())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn conjugate(self) -> Self {
         let sign = L::splat(-0.0);
         Self { x: self.x ^ sign, y: self.y ^ sign, z: self.z ^ sign, w: self.w }
     }
 
     /// `self + other * weight`, with `other` negated where that is the short way.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn accumulate(self, other: Self, weight: L) -> Self {
         self + other * (weight ^ (self.dot(other) & L::splat(-0.0)))
     }
 
     /// Blends two unit quaternions by the short way.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn blend(self, other: Self, weight: L) -> Self {
         let signed = weight ^ (self.dot(other) & L::splat(-0.0));
         (self * (L::splat(1.0) - weight) + other * signed).normalize()
     }
 
     /// The columns of the rotation's matrix, times a uniform scale. `factor` is 2 over its squared length.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn axes(self, factor: L, scale: L) -> [Vec3<L>; 3] {
         let Self { x, y, z, w } = self;
         let twice = scale * factor;
@@ -142,7 +144,7 @@ impl<L: Lanes> Quat<L> {
 
 impl<L: GroupLanes> Quat<L> {
     /// Two groups side by side; with eight lanes, the first alone.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn join([x, y, z, w]: &[F32x8; 4], last: &[F32x8; 4]) -> Self {
         Self {
             x: L::join(x, &last[0]),
@@ -153,7 +155,7 @@ impl<L: GroupLanes> Quat<L> {
     }
 
     /// Its first group and its last, which with eight lanes are the same.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn split(self) -> [[F32x8; 4]; 2] {
         let (x, y, z, w) = (self.x.split(), self.y.split(), self.z.split(), self.w.split());
         [[x[0], y[0], z[0], w[0]], [x[1], y[1], z[1], w[1]]]
@@ -161,12 +163,12 @@ impl<L: GroupLanes> Quat<L> {
 }
 
 impl<E: Eight> Quat<E> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn load(group: &[F32x8; 4]) -> Self {
         Self::join(group, group)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn store(self) -> [F32x8; 4] {
         self.split()[0]
     }
@@ -175,7 +177,7 @@ impl<E: Eight> Quat<E> {
 impl<L: Lanes> Add for Quat<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn add(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z, w: self.w + other.w }
     }
@@ -184,7 +186,7 @@ impl<L: Lanes> Add for Quat<L> {
 impl<L: Lanes> Mul<L> for Quat<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn mul(self, factor: L) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor, w: self.w * factor }
     }
@@ -193,7 +195,7 @@ impl<L: Lanes> Mul<L> for Quat<L> {
 impl<L: Lanes> Mul for Quat<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn mul(self, b: Self) -> Self {
         let a = self;
         Self {
@@ -213,7 +215,7 @@ pub(crate) struct Affine<L> {
 }
 
 impl<L: Lanes> Affine<L> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn splat(Matrix { rows: [x, y, z] }: &Matrix) -> Self {
         Self {
             axes: [
@@ -225,12 +227,12 @@ impl<L: Lanes> Affine<L> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn vector(&self, Vec3([x, y, z]): Vec3<L>) -> Vec3<L> {
         self.axes[0] * x + self.axes[1] * y + self.axes[2] * z
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn point(&self, Vec3([x, y, z]): Vec3<L>) -> Vec3<L> {
         (self.axes[0] * x + self.axes[1] * y) + (self.axes[2] * z + self.origin)
     }
@@ -239,7 +241,7 @@ impl<L: Lanes> Affine<L> {
 impl<L: Lanes> Mul for Affine<L> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn mul(self, Self { axes: [x, y, z], origin }: Self) -> Self {
         Self { axes: [self.vector(x), self.vector(y), self.vector(z)], origin: self.point(origin) }
     }

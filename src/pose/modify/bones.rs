@@ -23,7 +23,7 @@ pub(super) struct Bones<'a, L: Lanes> {
 }
 
 impl<'a, L: Lanes> Bones<'a, L> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn load(
         links: &'a [Link],
         pose: &'a mut LanePose<L>,
@@ -54,29 +54,29 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// The number at a place in the pose.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn number(&self, place: usize) -> L {
         self.pose.numbers[place]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn rotation(&self, joint: usize) -> Quat<L> {
         self.rotations[joint]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn translation(&self, joint: usize) -> Vec3<L> {
         self.vectors[joint][0]
     }
 
     /// The joint is scaled.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn scale(&self, joint: usize) -> Vec3<L> {
         self.vectors[joint][1]
     }
 
     /// It must have unit length, or else not be finite.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn set_rotation(&mut self, joint: usize, rotation: Quat<L>) {
         let written = self.active & rotation.w.magnitude().less_than(L::splat(2.0));
         let Some(index) = self.links[joint].rotation_index else { return };
@@ -91,12 +91,12 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Turns a joint by a rotation in its parent's frame.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn turn(&mut self, joint: usize, turn: Quat<L>) {
         self.set_rotation(joint, turn * self.rotations[joint]);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn set_translation(&mut self, joint: usize, translation: Vec3<L>) {
         let link = &self.links[joint];
         let unfolded = Quat::splat(&link.parent_fold).rotate(translation);
@@ -104,7 +104,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         self.vectors[joint][0] = chosen(written, translation, self.vectors[joint][0]);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn set_scale(&mut self, joint: usize, scale: Vec3<L>) {
         let written = self.write_vector(self.links[joint].scale_place, scale);
         let scale = Vec3::select(written, scale, self.scale(joint));
@@ -112,7 +112,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Returns the lanes that it wrote.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn write_vector(&mut self, place: Option<usize>, vector: Vec3<L>) -> L::Mask {
         let written = self.active & vector.dot(vector).less_than(L::splat(LARGEST * LARGEST));
         if let Some(place) = place {
@@ -122,20 +122,20 @@ impl<'a, L: Lanes> Bones<'a, L> {
         written
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn vector_out_of(&self, joint: usize, vector: Vec3<L>) -> Vec3<L> {
         let scaled = if self.links[joint].is_scaled { vector.times(self.scale(joint)) } else { vector };
         self.rotations[joint].rotate(scaled)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn vector_into(&self, joint: usize, vector: Vec3<L>) -> Vec3<L> {
         let turned = self.rotations[joint].conjugate().rotate(vector);
         if self.links[joint].is_scaled { turned.times(self.vectors[joint][2]) } else { turned }
     }
 
     /// A rotation on one side of a joint's scale, as it is on the other. Only a mirror changes it.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn across_scale(&self, joint: usize, rotation: Quat<L>) -> Quat<L> {
         if !self.links[joint].is_scaled {
             return rotation;
@@ -146,7 +146,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         Quat::new(Vec3(axis), rotation.w)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn vector_up(&self, path: &[usize], mut vector: Vec3<L>) -> Vec3<L> {
         for &joint in path.iter().rev() {
             vector = self.vector_out_of(joint, vector);
@@ -154,7 +154,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         vector
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn vector_down(&self, path: &[usize], mut vector: Vec3<L>) -> Vec3<L> {
         for &joint in path {
             vector = self.vector_into(joint, vector);
@@ -162,7 +162,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         vector
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn point_up(&self, path: &[usize], mut point: Vec3<L>) -> Vec3<L> {
         for &joint in path.iter().rev() {
             point = self.vector_out_of(joint, point) + self.translation(joint);
@@ -170,7 +170,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         point
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn point_down(&self, path: &[usize], mut point: Vec3<L>) -> Vec3<L> {
         for &joint in path {
             point = self.vector_into(joint, point - self.translation(joint));
@@ -179,7 +179,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Carries the way that something is turned.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn rotation_up(&self, path: &[usize], mut rotation: Quat<L>) -> Quat<L> {
         for &joint in path.iter().rev() {
             rotation = self.rotations[joint] * self.across_scale(joint, rotation);
@@ -187,7 +187,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
         rotation
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn rotation_down(&self, path: &[usize], mut rotation: Quat<L>) -> Quat<L> {
         for &joint in path {
             rotation = self.across_scale(joint, self.rotations[joint].conjugate() * rotation);
@@ -196,7 +196,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Carries a change of rotation: the same angle, about the same axis as it is there.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn turn_down(&self, path: &[usize], mut turn: Quat<L>) -> Quat<L> {
         for &joint in path {
             let axis = self.rotations[joint].conjugate().rotate(turn.axis());
@@ -206,7 +206,7 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Takes a point from a target's space to the model's.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn point_from(&self, target: &ModifierTarget, point: Vec3<L>) -> Vec3<L> {
         match &target.joint {
             Some((path, fold)) => self.point_up(path, Quat::splat(fold).conjugate().rotate(point)),
@@ -215,13 +215,13 @@ impl<'a, L: Lanes> Bones<'a, L> {
     }
 
     /// Where a target is in model space.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn target(&self, target: &ModifierTarget, inputs: Inputs) -> Vec3<L> {
         self.point_from(target, inputs.vector(target.point))
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn chosen<L: Lanes>(written: L::Mask, new: Vec3<L>, old: Vec3<L>) -> Vec3<L> {
     if written.is_full() { new } else { Vec3::select(written, new, old) }
 }

@@ -29,14 +29,14 @@ pub(super) struct Bent<L> {
 
 impl<L: Lanes> Bent<L> {
     /// The way that the elbow points, across the span. It is known even where the limb is straight.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn elbow(&self, limb: &Limb, bones: &Bones<L>) -> Vec3<L> {
         bones.vector_up(&limb.upper, self.along * self.offsets[1] - self.side * self.offsets[0])
     }
 }
 
 /// Where the end is, within the last joint of the lower bone.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn tip<L: Lanes>(limb: &Limb, bones: &Bones<L>) -> Vec3<L> {
     let Some(above_end) = &limb.above_loose_end else { return bones.translation(limb.end) };
     let mut point = bones.point_up(above_end, bones.translation(limb.end));
@@ -47,7 +47,7 @@ pub(super) fn tip<L: Lanes>(limb: &Limb, bones: &Bones<L>) -> Vec3<L> {
 }
 
 /// Moves an end that does not hang from the limb back to its tip.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn reattach<L: Lanes>(limb: &Limb, bones: &mut Bones<L>, mut tip: Vec3<L>) {
     let Some(above_end) = &limb.above_loose_end else { return };
     for path in [&limb.lower, &limb.upper, &limb.above] {
@@ -56,7 +56,7 @@ pub(super) fn reattach<L: Lanes>(limb: &Limb, bones: &mut Bones<L>, mut tip: Vec
     bones.set_translation(limb.end, bones.point_down(above_end, tip));
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn shape<L: Lanes>(limb: &Limb, bones: &Bones<L>, tip: Vec3<L>) -> Shape<L> {
     let upper = bones.translation(limb.lower[0]) - bones.point_down(&limb.upper[1..], Vec3::zero());
     let lower = bones.vector_up(&limb.lower[..1], bones.point_up(&limb.lower[1..], tip));
@@ -67,7 +67,7 @@ pub(super) fn shape<L: Lanes>(limb: &Limb, bones: &Bones<L>, tip: Vec3<L>) -> Sh
 ///
 /// The limb stays in the plane that it is animated in, but what is added to its bend is about the hinge. So a limb that
 /// is already right does not move, and a straight one bends its own way.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn bend<L: Lanes>(limb: &Limb, bones: &mut Bones<L>, shape: Shape<L>, distance: L) -> Bent<L> {
     let (zero, one, own_way) = (L::splat(0.0), L::splat(1.0), Vec3::<L>::splat(&limb.bend));
     let (along, upper_length) = shape.upper.direction_or(own_way.any_across());
@@ -103,13 +103,13 @@ pub(super) fn bend<L: Lanes>(limb: &Limb, bones: &mut Bones<L>, shape: Shape<L>,
 }
 
 /// The end's rotation in the upper joint's parent.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn end_rotation<L: Lanes>(limb: &Limb, bones: &Bones<L>) -> Quat<L> {
     bones.rotation_up(&limb.upper, bones.rotation_up(&limb.lower, bones.rotation(limb.end)))
 }
 
 /// The local rotation that gives the end that one.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn local_end_rotation<L: Lanes>(limb: &Limb, bones: &Bones<L>, rotation: Quat<L>) -> Quat<L> {
     bones.rotation_down(&limb.lower, bones.rotation_down(&limb.upper, rotation))
 }
