@@ -148,12 +148,17 @@ impl<'a> Source<'a> {
         self.tracks.iter().any(|(track, _)| track.is_cubic())
     }
 
-    /// The pose as authored, less any travel.
-    pub fn whole_pose(&self, time: f32, side: Side) -> ExactPose {
+    pub fn authored_pose(&self, time: f32, side: Side) -> ExactPose {
         let mut pose = self.still.clone();
         for &(track, index) in &self.tracks {
             pose.write(track, index, track.sample(time, side));
         }
+        pose
+    }
+
+    /// The pose as authored, less any travel.
+    pub fn whole_pose(&self, time: f32, side: Side) -> ExactPose {
+        let mut pose = self.authored_pose(time, side);
         if let Some(extraction) = &self.extraction {
             extraction.remove_travel(self.skeleton, &mut pose.joints, time, side);
         }

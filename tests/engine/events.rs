@@ -329,24 +329,6 @@ fn bad_markers_are_refused_with_their_place() {
 }
 
 #[test]
-fn foot_plants_are_found_where_the_feet_land() {
-    let feet = [("left", "toe_left"), ("right", "toe_right")]
-        .map(|(name, joint)| (name.to_owned(), joint.to_owned()));
-    let def = ["run", "walk_back", "idle"]
-        .into_iter()
-        .fold(RigDef::new(), |def, clip| def.clip(ClipDef::new(clip).foot_plants(feet.clone().into())));
-    let rig = def.build_on(&mannequin::asset()).unwrap();
-    for (_, clip) in rig.clips().take(2) {
-        assert_eq!(clip.markers().len(), 2, "{}", clip.name());
-        for (foot, phase) in [("left", 1.0), ("right", 0.5)] {
-            let gap = (clip.marker(foot).unwrap().time / clip.length() - phase).abs();
-            assert!(gap.min(1.0 - gap) < 0.1, "{} {foot}: {gap}", clip.name());
-        }
-    }
-    assert!(rig.clips().last().unwrap().1.markers().is_empty());
-}
-
-#[test]
 fn one_press_releases_one_pause() {
     let pause = |time| Marker::new("pause", time).pause(true).until("go");
     let def =

@@ -21,6 +21,7 @@ mod fbx_text;
 mod feet;
 #[path = "../common/flag.rs"]
 mod flag;
+mod foot_plants;
 mod formats;
 mod gltf_exporters;
 mod heading;
