@@ -1,7 +1,7 @@
 //! The quick half of building a rig: markers, slices, masks, the graph and the hashes.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -14,7 +14,8 @@ use crate::base::error::{At, Result, ensure, error};
 use crate::base::ids::ClipId;
 use crate::base::tag::Tag;
 use crate::base::{limits, names, time};
-use crate::clip::ClipInfo;
+use crate::clip::keys::Keys;
+use crate::clip::{ClipInfo, RootTrack};
 use crate::def::{Mask, RigDef};
 use crate::graph::{self, Library, MaskInfo};
 use crate::modifier;
@@ -38,35 +39,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
     let shown_by = mesh_rules::apply(&def.meshes, &mut meshes)?;
     let images = mesh_rules::used_images(&mut meshes, &images);
     let morph_curves = morph_curves(&meshes, &curves)?;
-    let is_delta = |keys_at: usize| match keys_at.checked_sub(ClipId::BUILT_IN) {
-        Some(index) => def.clips[index].additive.is_some(),
-        None => keys_at == ClipId::NO_CHANGE.index(),
-    };
-    let spreads = Spread::of_all(&keys, is_delta, layout.rotation_groups);
-    let window = |keys_at: usize| Window {
-        keys: keys_at,
-        start: 0.0,
-        end: keys[keys_at].times.length(),
-        is_delta: is_delta(keys_at),
-        centres: spreads[keys_at].centres,
-        sides: spreads[keys_at].sides,
-    };
-    let mut windows = vec![window(0), window(1)];
-    let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
-    for (index, (clip, (error, root))) in def.clips.iter().zip(compiled).enumerate() {
-        let whole = window(ClipId::BUILT_IN + index);
-        let mut info = ClipInfo {
-            looping: clip.looping,
-            root: root.map(Arc::new),
-            bytes: keys[whole.keys].bytes(),
-            error,
-            ..ClipInfo::new(&clip.name, time::key_ticks(whole.end), whole.is_delta)
-        };
-        info.mark(&played_tracks(clip)).at(format_args!("clips[{index}].tracks"))?;
-        windows.push(whole);
-        clips.push(info);
-    }
-    add_slices(&mut clips, &mut windows)?;
+    let (clips, windows, spreads) = describe_clips(&def, &keys, compiled, layout.rotation_groups)?;
 
     ensure!(def.masks.len() <= limits::MASKS, Limit, at "masks", "the limit is {} masks", limits::MASKS);
     let modifiers = modifier::compile(&def.modifiers, &skeleton, &layout, &curves)?;
@@ -116,6 +89,7 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         pose_tag,
     );
     Ok(Rig(Arc::new(Parts {
+        humanoid: OnceLock::new(),
         def,
         skeleton,
         skins,
@@ -137,6 +111,45 @@ pub(super) fn assemble(def: RigDef, assets: CompiledAssets, other_clips: &[&str]
         warnings,
         warning_places,
     })))
+}
+
+/// The built-in clips, the definition's and their slices; where each is in the keys; and the spread of each set of keys.
+fn describe_clips(
+    def: &RigDef,
+    keys: &[Keys],
+    compiled: Vec<(f64, Option<RootTrack>)>,
+    rotation_groups: usize,
+) -> Result<(Vec<ClipInfo>, Vec<Window>, Vec<Spread>)> {
+    let is_delta = |keys_at: usize| match keys_at.checked_sub(ClipId::BUILT_IN) {
+        Some(index) => def.clips[index].additive.is_some(),
+        None => keys_at == ClipId::NO_CHANGE.index(),
+    };
+    let spreads = Spread::of_all(keys, is_delta, rotation_groups);
+    let window = |keys_at: usize| Window {
+        keys: keys_at,
+        start: 0.0,
+        end: keys[keys_at].times.length(),
+        is_delta: is_delta(keys_at),
+        centres: spreads[keys_at].centres,
+        sides: spreads[keys_at].sides,
+    };
+    let mut windows = vec![window(0), window(1)];
+    let mut clips = vec![ClipInfo::new("@rest", 0, false), ClipInfo::new("@no_change", 0, true)];
+    for (index, (clip, (error, root))) in def.clips.iter().zip(compiled).enumerate() {
+        let whole = window(ClipId::BUILT_IN + index);
+        let mut info = ClipInfo {
+            looping: clip.looping,
+            root: root.map(Arc::new),
+            bytes: keys[whole.keys].bytes(),
+            error,
+            ..ClipInfo::new(&clip.name, time::key_ticks(whole.end), whole.is_delta)
+        };
+        info.mark(&played_tracks(clip)).at(format_args!("clips[{index}].tracks"))?;
+        windows.push(whole);
+        clips.push(info);
+    }
+    add_slices(&mut clips, &mut windows)?;
+    Ok((clips, windows, spreads))
 }
 
 /// For each mesh, the curve of each of its morph targets.

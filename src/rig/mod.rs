@@ -56,6 +56,7 @@ use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::{EdgeInfo, LayerId, NodeId, NodeInfo, StateId};
 use crate::humanoid::Humanoid;
+use crate::humanoid::part::Part;
 use crate::humanoid::tree::Tree;
 use crate::pose::{Format, PoseBuffer, SkinPlace};
 use crate::simd::with_standard_floats;
@@ -86,6 +87,17 @@ impl Rig {
     pub fn find_humanoid(&self) -> Result<Humanoid> {
         let Parts { skeleton, skins, meshes, def, .. } = &*self.0;
         with_standard_floats(|| Humanoid::find(&Tree::new(skeleton, skins, meshes), &def.humanoid))
+    }
+
+    /// Finds a joint by its own name or, if none has that name, as a part of a humanoid such as `left_hand`.
+    ///
+    /// # Errors
+    /// Fails if it is neither. The message has the nearest names of joints.
+    pub fn find_joint(&self, name: &str) -> Result<usize> {
+        self.skeleton().find(name).or_else(|unknown| {
+            let humanoid = || self.0.humanoid.get_or_init(|| self.find_humanoid().ok()).as_ref();
+            Part::find(name).ok().and_then(|part| humanoid()?.parts[part]).ok_or(unknown)
+        })
     }
 
     /// Returns the rig's skins, in the order that a pose in [`Space::Skinning`](crate::Space::Skinning) has them.

@@ -1,5 +1,7 @@
 //! What a compiled rig holds, as the rest of the crate sees it.
 
+use std::sync::OnceLock;
+
 use super::bounds::Boxes;
 use super::measures::Measures;
 use super::mesh_rules::ShownBy;
@@ -10,10 +12,13 @@ use crate::clip::ClipInfo;
 use crate::def::RigDef;
 use crate::graph::schema::{Field, Schema};
 use crate::graph::{Graph, MaskInfo};
+use crate::humanoid::Humanoid;
 use crate::pose::PoseTables;
 use crate::recipe::Wire;
 
 pub(crate) struct Parts {
+    /// Searched for when a joint is first named by its part.
+    pub humanoid: OnceLock<Option<Humanoid>>,
     /// With every clip listed and every marker in place.
     pub def: RigDef,
     pub skeleton: Skeleton,

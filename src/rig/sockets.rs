@@ -25,8 +25,8 @@ impl Rig {
         self.select(joints.iter().map(|&joint| (joint, Matrix::IDENTITY)).collect())
     }
 
-    /// Plans a query for sockets, in the order wanted. Each is a joint's name, and an offset in that joint's own frame.
-    /// The offset's rotation is made a unit one.
+    /// Plans a query for sockets, in the order wanted. Each is a [joint's name](Rig::find_joint), and an offset in that
+    /// joint's own frame. The offset's rotation is made a unit one.
     ///
     /// ```
     /// use throng::{Crowd, Space, Transform};
@@ -54,7 +54,7 @@ impl Rig {
                 Invalid,
                 "the offset's rotation is all zeros; no turn is 0, 0, 0, 1"
             );
-            Ok((self.skeleton().find(name)?, exact::matrix(&Exact::from(offset).affine())))
+            Ok((self.find_joint(name)?, exact::matrix(&Exact::from(offset).affine())))
         };
         let each = sockets.iter().enumerate().map(|(index, (name, offset))| {
             with_standard_floats(|| resolve(name.as_ref(), *offset)).at(format_args!("sockets[{index}]"))

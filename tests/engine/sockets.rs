@@ -107,3 +107,20 @@ fn wrong_sockets_are_refused_and_nothing_is_written() {
     assert_refused(crowd.update(0.1, short), ErrorKind::BufferSize, &["sockets"]);
     assert!(out == [7.0; 5 * 36] && poses.iter().all(|&number| number == 0.0) && crowd.save() == saved);
 }
+
+#[test]
+fn a_part_names_its_joint() {
+    let rig = mannequin::rig().unwrap();
+    let foot = rig.skeleton().find("foot_left").unwrap();
+    assert_eq!([rig.find_joint("left_foot").unwrap(), rig.find_joint("foot_left").unwrap()], [foot; 2]);
+    let (mut crowd, mut matrices) = (Crowd::new(&rig), [0.0; 24]);
+    crowd.spawn().unwrap();
+    let set =
+        rig.select_sockets(&["left_foot", "foot_left"].map(|name| (name, Transform::IDENTITY))).unwrap();
+    crowd.sockets(&set, Space::Model, &mut matrices).unwrap();
+    assert_eq!(matrices[..12], matrices[12..]);
+    assert_refused(rig.find_joint("left_fot"), ErrorKind::UnknownName, &["left_fot"]);
+
+    let no_body = def::RigDef::new().build_on(&toy([ramp("x", 1.0)])).unwrap();
+    assert_refused(no_body.find_joint("left_foot"), ErrorKind::UnknownName, &["joint", "left_foot"]);
+}

@@ -96,7 +96,7 @@ impl Poses {
 
     /// The index of a joint's socket, which is written from the next frame on.
     pub fn add_socket(&mut self, rig: &Rig, joint: &str) -> throng::Result<usize> {
-        let joint = rig.skeleton().find(joint)?;
+        let joint = rig.find_joint(joint)?;
         if let Some(known) = self.ridden.iter().position(|&known| known == joint) {
             return Ok(known);
         }

@@ -24,8 +24,8 @@ use crate::poses::Poses;
 #[cfg_attr(feature = "render", require(Visibility))]
 #[non_exhaustive]
 pub struct Socket {
-    /// The name of the joint to ride on. A name that the rig lacks is an error in the log, and the rider stays where it
-    /// is.
+    /// The joint to ride on, by its name or its part's, such as `left_hand`. A name that the rig lacks is an error in
+    /// the log, and the rider stays where it is.
     pub joint: String,
     /// The rider's transform in the joint's own frame, which has the joint's scale; by default the identity.
     pub offset: Transform,

@@ -93,8 +93,7 @@ impl Recipes {
     ) -> Result<Any<'py>> {
         let (mut evaluator, throng_flat::Recipes { inner, rig, .. }) = (self.evaluator(threads)?, &self.0);
         let names: Vec<String> = names.extract().map(|one| vec![one]).or_else(|_| names.extract())?;
-        let joints: Vec<_> =
-            names.iter().map(|name| rig.skeleton().find(name)).collect::<throng::Result<_>>()?;
+        let joints: Vec<_> = names.iter().map(|name| rig.find_joint(name)).collect::<throng::Result<_>>()?;
         let joints = rig.select_joints(&joints)?;
         filled(py, out, &[inner.len(), joints.len(), 3, 4], |out: &mut [f32]| {
             evaluator.joints(inner, &joints, bytemuck::cast_slice_mut(out))

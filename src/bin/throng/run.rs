@@ -85,9 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let shown: Vec<Character> = arguments.show.iter().map(find).collect::<Result<_>>()?;
     let joints: Vec<usize> = match arguments.joints.as_deref() {
         Some([]) => (0..rig.skeleton().joints().len()).collect(),
-        names => {
-            names.into_iter().flatten().map(|name| rig.skeleton().find(name)).collect::<Result<_, _>>()?
-        }
+        names => names.into_iter().flatten().map(|name| rig.find_joint(name)).collect::<Result<_, _>>()?,
     };
     let mut script = Script::new(&arguments.script, &mut crowd)?;
     let mut poses = rig.pose_buffer(Space::Model, if joints.is_empty() { 0 } else { characters.len() })?;

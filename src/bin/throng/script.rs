@@ -12,7 +12,7 @@ const MOST_BYTES: u64 = 64 << 20;
 #[group(skip)]
 pub struct Arguments {
     /// A file of writes, one a line: `SECONDS KEY [VALUE...] [for ROW]`. A trigger has no value, a vector has
-    /// two, and `#` starts a comment.
+    /// two or three, and `#` starts a comment.
     #[arg(long)]
     script: Option<PathBuf>,
     /// One more write, as `[SECONDS:]KEY[=VALUE]`, such as `speed=1.4`, `0.5:move=0,1` or `2:jump`.
