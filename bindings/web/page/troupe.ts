@@ -34,7 +34,10 @@ export class Troupe {
   ) {
     const { size, floor } = measure(rig);
     this.crowd = new Crowd(rig, { worldTransforms: true });
-    this.mesh = new CrowdMesh(this.crowd, { materials, tinted: isBuiltIn ? ["shirt"] : ["bones"] });
+    const names = rig.meshes().map(({ name }) => name);
+    // Bones have no colours of their own, so they are all tinted.
+    const tinted = names.length > 0 ? names.filter((name) => isBuiltIn && name === "shirt") : undefined;
+    this.mesh = new CrowdMesh(this.crowd, { materials, tinted });
     this.mesh.scale.setScalar(SHOWN_SIZE / size);
     this.mesh.position.y = (-floor * SHOWN_SIZE) / size;
     this.rings = new Rings(this.crowd, size);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Bands, Crowd, INSTANCE, NO_POSE, Output, REST, Receiver, Rig, Sender, rowOf } from "throng";
+import { CrowdMesh } from "throng/three";
 import { refusal } from "./common.js";
 
 const rig = await Rig.mannequin();
@@ -225,4 +226,28 @@ test("an exception from the ground's function is passed on, and the crowd still 
     assert.throws(() => crowd.placeOnGround(use), /its own height/);
   crowd.placeOnGround(() => 3);
   assert.deepEqual([crowd.size, crowd.worlds()[1]], [2, 3]);
+});
+
+test("modifiers fade out of a level that has none", async () => {
+  const rig = await Rig.fromText(`(version: 1, extends: "@mannequin", modifiers: [Feet])`);
+  const slope = (x) => 0.4 * x;
+  const [bent, plain, flat] = [
+    [true, slope],
+    [false, slope],
+    [false, () => 0],
+  ].map(([modifiers, ground]) => {
+    const [[crowd], output] = [spawned(1, rig), new Output(rig)];
+    crowd.setDetail({ modifiers });
+    for (let frame = 0; frame < 30; frame++) {
+      crowd.followGround(ground);
+      crowd.update(0.1, output);
+    }
+    return output.poses.slice();
+  });
+  assert.deepEqual(plain, flat);
+  assert.notDeepEqual(bent, flat);
+});
+
+test("a tinted mesh that the rig lacks is refused", () => {
+  assert.throws(() => new CrowdMesh(spawned(1)[0], { tinted: ["shrit"] }), /tinted mesh.*shirt/);
 });

@@ -1,4 +1,5 @@
 import * as THREE from "three";
+import { choice } from "../arguments.js";
 import type { Mesh } from "../meshes.js";
 import type { Output } from "../output.js";
 import type { Rig } from "../rig.js";
@@ -38,9 +39,12 @@ export class Parts {
   constructor(plan: Plan) {
     const own = plan.rig.meshes();
     this.areBones = own.length === 0;
+    const drawn = this.areBones ? [plan.rest.bones()] : own;
+    const names = drawn.map(({ name }) => name);
+    for (const name of plan.tinted ?? []) choice("a tinted mesh", name, names);
     this.poses = new PoseTexture(plan.output);
     this.#looks = new Looks(plan.rig.images(), plan.materials);
-    this.meshes = (this.areBones ? [plan.rest.bones()] : own).map((mesh) => this.#levelsOf(mesh, plan));
+    this.meshes = drawn.map((mesh) => this.#levelsOf(mesh, plan));
     this.ready = Promise.all([...this.#looks.decoding, ...this.#simplifying]).then(() => {});
   }
 
