@@ -333,6 +333,15 @@ fn host_plays_a_state_or_a_clip() {
 }
 
 #[test]
+fn played_clip_can_be_sought_after_a_step_of_no_time() {
+    let def = RigDef::new().clip(ClipDef::new("shot")).graph("base");
+    let mut solo = Solo::new(&def, &toy([constant("base", 2.0), slide("shot", 1.0, 0.0, 10.0)]));
+    let shot = solo.step(0.1).rig.find_clip("shot").unwrap();
+    solo.crowd.play_clip(solo.one, LayerId::BASE, shot, 0.0, FadeCurve::Linear).unwrap();
+    assert_near(solo.step(0.0).seek(0.5).step(0.1).value(), 6.0);
+}
+
+#[test]
 fn additive_layer_adds_by_its_weight() {
     let def = RigDef::new().clip(ClipDef::new("delta").additive(Reference::FirstFrame)).graph("base");
     let def = def.layer(Layer::new("extra", "delta").additive(true).weight("amount"));

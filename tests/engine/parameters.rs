@@ -112,6 +112,9 @@ fn smoothing_is_independent_of_frame_rate() {
     for steps in [vec![1.0 / 30.0; 15], vec![1.0 / 144.0; 72]].into_iter().chain(splits(0.5)) {
         let mut solo = Solo::new(&def, &toy(clips()));
         assert_near(solo.set("speed", 1.0_f32).steps(&steps).value(), 5.93994);
+        let speed = solo.crowd.parameter::<f32>("speed").unwrap();
+        assert_near(solo.crowd.get_smoothed(solo.one, speed).unwrap(), 0.593994);
+        assert_eq!(solo.crowd.get(solo.one, speed).unwrap(), 1.0);
         assert_eq!(solo.step(60.0).value(), 10.0);
     }
 }

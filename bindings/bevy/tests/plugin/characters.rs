@@ -207,6 +207,23 @@ fn ground_that_is_found_through_the_crowd_lifts_the_entities() {
 }
 
 #[test]
+fn entity_leads_to_its_own_character() {
+    let mut app = server();
+    let rig = app.add_rig(&rig_of(r#"extends: "@mannequin""#));
+    let ([still, moved], other) = ([(); 2].map(|()| app.spawn(Character(rig.clone()))), app.spawn(()));
+    app.frames(2);
+    let place = throng::Motion { translation: [3.0, 0.0, 0.0], yaw: 0.0 };
+    let teleport = move |mut crowds: Crowds| {
+        assert!(crowds.of(other).is_none() && crowds.of_mut(other).is_none());
+        let (crowd, character) = crowds.of_mut(moved).unwrap();
+        crowd.teleport(character, place).unwrap();
+    };
+    app.add_systems(PostUpdate, teleport.in_set(ThrongSystems::Control));
+    app.frames(1);
+    assert_eq!([still, moved].map(|entity| app.get::<Transform>(entity).translation.x.round()), [0.0, 3.0]);
+}
+
+#[test]
 fn rider_is_on_its_joint_in_the_same_frame() {
     let (mut app, turning) = (server(), turning());
     let rig = app.add_rig(&turning);
