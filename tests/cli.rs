@@ -141,6 +141,20 @@ fn inspect_shows_who_uses_each_parameter() {
 }
 
 #[test]
+fn inspect_says_how_far_a_clip_turns() {
+    let folder = tempfile::tempdir().unwrap();
+    let skeleton =
+        "HIERARCHY\nROOT hips\n{\nOFFSET 0 1 0\nCHANNELS 1 Yrotation\nEnd Site\n{\nOFFSET 0 1 0\n}\n}";
+    let motion = "MOTION\nFrames: 3\nFrame Time: 0.5\n0\n20\n40";
+    std::fs::write(folder.path().join("turn.bvh"), format!("{skeleton}\n{motion}\n")).unwrap();
+    let clip = r#"(name: "turn", root_motion: (joint: "hips", yaw: true))"#;
+    let rig = format!(r#"(version: 1, asset: "turn.bvh", clips: [{clip}])"#);
+    std::fs::write(folder.path().join("rig.ron"), rig).unwrap();
+    let output = throng(folder.path(), "inspect", Some("rig.ron"), "");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("turns 40 degrees"), "{output:?}");
+}
+
+#[test]
 fn run_follows_its_script() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(
@@ -178,6 +192,17 @@ fn render_draws_pictures_that_move() {
         ["a.png", "b.png"].map(|name| tiny_skia::Pixmap::load_png(folder.path().join(name)).unwrap());
     assert!(a != b && a.pixels().iter().filter(|pixel| pixel.red() > 120).count() > 50);
     assert!(std::fs::read(folder.path().join("c.gif")).unwrap().starts_with(b"GIF89a"));
+}
+
+#[test]
+fn frames_fill_a_sheet_to_its_edges() {
+    let folder = tempfile::tempdir().unwrap();
+    // Neither side divides by its tiles; and four frames on the tall sheet need only two rows.
+    for arguments in ["--frames 10 --size 204x121", "--frames 4 --size 60x161"] {
+        assert!(throng(folder.path(), "render", None, arguments).status.success());
+        let sheet = tiny_skia::Pixmap::load_png(folder.path().join("crowd.png")).unwrap();
+        assert!(sheet.pixels().last().unwrap().green() > 20, "{arguments}");
+    }
 }
 
 /// For red, green, blue and magenta: how many pixels of the picture are so, and their mean place.

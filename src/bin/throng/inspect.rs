@@ -110,14 +110,17 @@ fn modifier_row((kind, fields): (String, Value)) -> Vec<String> {
 
 pub fn clips_title(rig: &Rig) -> String {
     let bytes: usize = rig.clips().map(|(_, clip)| clip.bytes()).sum();
-    format!("clips ({:.1} KB; errors are shares of the skeleton's size)", bytes as f64 / 1e3)
+    let kilobytes = bytes as f64 / 1e3;
+    format!("clips ({kilobytes:.1} KB; errors are shares of the skeleton's size; travel is in its units)")
 }
 
 pub fn clip_rows(rig: &Rig) -> Vec<Vec<String>> {
     let row = |(index, (_, clip)): (usize, (_, &ClipInfo))| {
-        let [x, y, z] = clip.travel().translation;
+        let throng::Motion { translation: [x, y, z], yaw } = clip.travel();
         let travel =
             (clip.travel() != throng::Motion::NONE).then(|| format!("travels ({x:.2}, {y:.2}, {z:.2})"));
+        let degrees = yaw.to_degrees().round();
+        let turn = (degrees != 0.0).then(|| format!("turns {degrees} degrees"));
         let markers = clip.markers().iter().map(|marker| format!("{} {:.2}", marker.name, marker.time));
         let regions = clip
             .regions()
@@ -128,6 +131,7 @@ pub fn clip_rows(rig: &Rig) -> Vec<Vec<String>> {
             .then(|| "additive".to_owned())
             .into_iter()
             .chain(travel)
+            .chain(turn)
             .chain(markers)
             .chain(regions)
             .collect();

@@ -132,13 +132,17 @@ fn contact_sheet(
     let rows =
         ((frames as f32 * height as f32 / width as f32 * 0.75).sqrt().round() as u32).clamp(1, frames as u32);
     let columns = (frames as u32).div_ceil(rows);
-    let tile = [(width / columns).max(1), (height / rows).max(1)];
+    // Full rows may hold them all in fewer.
+    let rows = (frames as u32).div_ceil(columns);
     let mut sheet = Pixmap::new(width, height).context("the picture has no area")?;
     sheet.fill(tiny_skia::Color::BLACK);
     for frame in 0..frames as u32 {
-        let (x, y) = (frame % columns * tile[0], frame / columns * tile[1]);
+        // Tiles differ by a pixel, so that they leave no strip at the edge.
+        let [left, right] = [0, 1].map(|side| (frame % columns + side) * width / columns);
+        let [top, bottom] = [0, 1].map(|side| (frame / columns + side) * height / rows);
+        let tile = draw(frame as usize, [right - left, bottom - top])?;
         let (paint, transform) = (tiny_skia::PixmapPaint::default(), tiny_skia::Transform::identity());
-        sheet.draw_pixmap(x as i32, y as i32, draw(frame as usize, tile)?.as_ref(), &paint, transform, None);
+        sheet.draw_pixmap(left as i32, top as i32, tile.as_ref(), &paint, transform, None);
     }
     Ok(sheet)
 }
