@@ -343,13 +343,13 @@ static void sockets_follow_their_joints(void) {
     ThrongEvaluator *evaluator;
     float drawn[COUNT][12], exact[COUNT][12], offset[10] = {0, 0.5f, 0, 0, 0, 0, 1, 1, 1, 1};
     FAILS(UNKNOWN_NAME, "head", socket_set_new(rig, (const char *[]){"haed"}, offset, 1, &set));
-    OK(socket_set_new(rig, (const char *[]){"head"}, offset, 1, &set));
+    OK(socket_set_new(rig, (const char *[]){"left_hand"}, offset, 1, &set));
     ThrongOutputs out = {sizeof out, into(first), NULL, drawn[0], 12 * COUNT, NULL, 0};
     FAILS(INVALID, "`socket_set` is null", crowd_update_into(crowd, 0.3, &out));
     out.socket_set = set;
     OK(crowd_update_into(crowd, 0.3, &out));
-    const float *head = first + 7 * POSE + 12 * find(THRONG_LIST_JOINTS, "head");
-    ASSERT(fabsf(drawn[7][7] - head[7] - 0.5f * head[5]) < 1e-5f);
+    const float *hand = first + 7 * POSE + 12 * find(THRONG_LIST_JOINTS, "hand_left");
+    ASSERT(fabsf(drawn[7][7] - hand[7] - 0.5f * hand[5]) < 1e-5f);
     OK(crowd_set_detail(crowd, who, COUNT, (ThrongDetail){.posing = THRONG_POSING_UNSEEN}));
     FAILS(BUFFER_SIZE, "floats", crowd_sockets(crowd, set, THRONG_SPACE_MODEL, exact[0], 12 * COUNT - 1));
     OK(crowd_sockets(crowd, set, THRONG_SPACE_MODEL, exact[0], 12 * COUNT));

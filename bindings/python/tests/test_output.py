@@ -81,6 +81,12 @@ def test_sockets_follow_their_joints_at_any_detail(rig, placed):
         Sockets(rig, ["head", "haed"])
 
 
+def test_a_part_names_its_joint(rig, placed):
+    names = ["left_hand", "hand_left"]
+    for hands in (placed.sockets(Sockets(rig, names)), placed.recipes().joints(names)):
+        assert hands.any() and (hands[:, 0] == hands[:, 1]).all()
+
+
 def test_camera_and_instances_serve_a_renderer(rig, placed):
     levels, hero = [Detail(), Detail(posing="shared"), Detail(posing="unseen")], Detail(priority=9)
     down_z = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1], [0, 0, -1, 0]]

@@ -92,10 +92,10 @@ test("a pose with no graph is the crowd's pose of that clip, and a socket is its
   const [crowd, [one]] = spawned(1);
   crowd.playClip("wave", one);
   crowd.step(0.5);
-  const output = new Output(rig, { space: "model", encoding: "matrix4x4", sockets: ["head"] });
+  const output = new Output(rig, { space: "model", encoding: "matrix4x4", sockets: ["left_hand"] });
   rig.evaluate({ clips: ["wave", REST], times: [0.5, 0] }, output);
-  const [waving, head] = [output.poses.slice(0, output.poseLength), 16 * rig.joints.indexOf("head")];
-  assert.ok(output.sockets.slice(0, 16).every((number, at) => Math.abs(number - waving[head + at]) < 1e-5));
+  const [waving, hand] = [output.poses.slice(0, output.poseLength), 16 * rig.joints.indexOf("hand_left")];
+  assert.ok(output.sockets.slice(0, 16).every((number, at) => Math.abs(number - waving[hand + at]) < 1e-5));
   assert.deepEqual(posed(crowd, { space: "model", encoding: "matrix4x4" }), waving);
   assert.notDeepEqual(output.poses.slice(output.poseLength), waving);
 });

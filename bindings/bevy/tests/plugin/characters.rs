@@ -246,6 +246,9 @@ fn rider_is_on_its_joint_in_the_same_frame() {
     check(&mut app, "head");
     app.entity(rider).get_mut::<Socket>().unwrap().joint = "hand_left".into();
     (0..10).for_each(|_| check(&mut app, "hand_left"));
+    // A part names its joint.
+    app.entity(rider).get_mut::<Socket>().unwrap().joint = "right_foot".into();
+    check(&mut app, "foot_right");
 }
 
 #[test]
