@@ -56,7 +56,6 @@ use crate::clip::ClipInfo;
 use crate::def::{ParameterDef, RigDef};
 use crate::graph::{EdgeInfo, LayerId, NodeId, NodeInfo, StateId};
 use crate::humanoid::Humanoid;
-use crate::humanoid::part::Part;
 use crate::humanoid::tree::Tree;
 use crate::pose::{Format, PoseBuffer, SkinPlace};
 use crate::simd::with_standard_floats;
@@ -95,8 +94,8 @@ impl Rig {
     /// Fails if it is neither. The message has the nearest names of joints.
     pub fn find_joint(&self, name: &str) -> Result<usize> {
         self.skeleton().find(name).or_else(|unknown| {
-            let humanoid = || self.0.humanoid.get_or_init(|| self.find_humanoid().ok()).as_ref();
-            Part::find(name).ok().and_then(|part| humanoid()?.parts[part]).ok_or(unknown)
+            let humanoid = self.0.humanoid.get_or_init(|| self.find_humanoid().ok());
+            humanoid.as_ref().and_then(|humanoid| humanoid.joint(name)).ok_or(unknown)
         })
     }
 

@@ -17,7 +17,7 @@ use crate::pose::PoseTables;
 use crate::recipe::Wire;
 
 pub(crate) struct Parts {
-    /// Searched for when a joint is first named by its part.
+    /// Searched for when a name is first found to be no joint's own.
     pub humanoid: OnceLock<Option<Humanoid>>,
     /// With every clip listed and every marker in place.
     pub def: RigDef,
